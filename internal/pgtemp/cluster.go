@@ -1,0 +1,149 @@
+package pgtemp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const superuser = "postgres"
+
+// A cluster is a data directory and the means to run programs on it.
+type cluster struct {
+	bin   string              // holds initdb and postgres
+	dir   string              // holds data/ and the log of the latest program
+	owner *syscall.Credential // nil for the calling user
+}
+
+func newCluster(ctx context.Context) (*cluster, error) {
+	bin, err := findBinaries()
+	if err != nil {
+		return nil, err
+	}
+	owner, err := serverUser()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "pgrank-postgres-")
+	if err != nil {
+		return nil, fmt.Errorf("create a directory for postgres: %w", err)
+	}
+	c := &cluster{bin: bin, dir: dir, owner: owner}
+	if err := c.initialise(ctx); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return c, nil
+}
+
+func (c *cluster) initialise(ctx context.Context) error {
+	if c.owner != nil {
+		if err := os.Chown(c.dir, int(c.owner.Uid), int(c.owner.Gid)); err != nil {
+			return fmt.Errorf("hand a directory to the user nobody: %w", err)
+		}
+	}
+	initdb, err := c.run("initdb", "--pgdata=data", "--username="+superuser,
+		"--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	if err != nil {
+		return err
+	}
+	select {
+	case <-initdb.exited:
+		if !initdb.cmd.ProcessState.Success() {
+			return c.failure(initdb)
+		}
+		return nil
+	case <-ctx.Done():
+		initdb.quit()
+		return fmt.Errorf("run initdb: %w", context.Cause(ctx))
+	}
+}
+
+// serve starts a postmaster and waits until it accepts connections.
+func (c *cluster) serve(ctx context.Context, port int, settings []string) (*process, error) {
+	args := []string{"-D", "data"}
+	for _, setting := range settings {
+		args = append(args, "-c", setting)
+	}
+	// The address comes last so that no setting can widen it.
+	args = append(args, "-h", host, "-p", strconv.Itoa(port), "-k", "")
+	postmaster, err := c.run("postgres", args...)
+	if err != nil {
+		return nil, err
+	}
+
+	poll := time.Tick(5 * time.Millisecond)
+	for !c.ready(postmaster) {
+		select {
+		case <-poll:
+		case <-postmaster.exited:
+			return nil, c.failure(postmaster)
+		case <-ctx.Done():
+			postmaster.quit()
+			return nil, fmt.Errorf("start postgres: %w", context.Cause(ctx))
+		}
+	}
+	return postmaster, nil
+}
+
+// ready reads postmaster.pid, as pg_ctl does. A trial connection could reach
+// another server that won the race for the port.
+func (c *cluster) ready(postmaster *process) bool {
+	const pidLine, statusLine = 0, 7
+
+	content, err := os.ReadFile(filepath.Join(c.dir, "data", "postmaster.pid"))
+	if err != nil {
+		return false
+	}
+	lines := strings.Split(string(content), "\n")
+	return len(lines) > statusLine &&
+		lines[pidLine] == strconv.Itoa(postmaster.cmd.Process.Pid) &&
+		strings.TrimSpace(lines[statusLine]) == "ready"
+}
+
+// run starts one of PostgreSQL's programs in the cluster's directory.
+func (c *cluster) run(program string, args ...string) (*process, error) {
+	log, err := os.Create(c.logPath())
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", program, err)
+	}
+	defer log.Close()
+
+	cmd := exec.Command(filepath.Join(c.bin, program), args...)
+	cmd.Dir = c.dir
+	cmd.Env = append(cmd.Environ(), "LC_ALL=C") // macOS needs a valid locale here
+	cmd.Stdout, cmd.Stderr = log, log
+
+	p, err := startProcess(cmd, c.owner)
+	if c.owner != nil && errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("start %s as the user nobody, who must be able to reach both %s (set TMPDIR) and %s (set %s): %w",
+			program, c.dir, c.bin, binVariable, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", program, err)
+	}
+	return p, nil
+}
+
+// failure describes a program that has exited, with the end of its log.
+func (c *cluster) failure(p *process) error {
+	const tailLines = 20
+
+	failed := fmt.Errorf("%s: %s", p.cmd.Path, p.cmd.ProcessState)
+	log, err := os.ReadFile(c.logPath())
+	if err != nil {
+		return errors.Join(failed, err)
+	}
+	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
+	tail := lines[max(0, len(lines)-tailLines):]
+	return fmt.Errorf("%w\n%s", failed, strings.Join(tail, "\n"))
+}
+
+func (c *cluster) logPath() string { return filepath.Join(c.dir, "log") }
