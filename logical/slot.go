@@ -1,0 +1,121 @@
+package logical
+
+import (
+	"context"
+	_ "embed" // for the queries
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5"
+)
+
+var (
+	//go:embed sql/slots.sql
+	slotsSQL string
+	//go:embed sql/blockers.sql
+	blockersSQL string
+)
+
+// Slot is the state of a logical replication slot.
+type Slot struct {
+	Name     string
+	Plugin   string
+	Database string
+
+	Active    bool // a session holds it
+	Temporary bool
+	Lost      bool // the server invalidated it, and it will never stream again
+
+	Confirmed     LSN   // zero while the slot is being created
+	RetainedBytes int64 // log that the slot keeps the server from removing
+	LagBytes      int64 // log written past Confirmed
+}
+
+// CreateSlot creates a permanent slot for pgoutput.
+//
+// It waits for every open write transaction in the cluster, the caller's own
+// included; [Blockers] names them. If ctx ends the wait, no slot is left.
+func (c *Conn) CreateSlot(ctx context.Context, name string) error {
+	_, err := c.createSlot(ctx, name, pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"})
+	if err != nil {
+		return fmt.Errorf("create slot %q: %w", name, err)
+	}
+	return nil
+}
+
+func (c *Conn) createSlot(ctx context.Context, name string, options pglogrepl.CreateReplicationSlotOptions) (pglogrepl.CreateReplicationSlotResult, error) {
+	if err := checkSlotName(name); err != nil {
+		return pglogrepl.CreateReplicationSlotResult{}, err
+	}
+	options.Mode = pglogrepl.LogicalReplication
+	created, err := pglogrepl.CreateReplicationSlot(ctx, c.pg, quoteIdentifier(name), "pgoutput", options)
+	if err != nil {
+		return created, causeOr(ctx, err)
+	}
+	return created, nil
+}
+
+// Blockers describes the transactions that the creation of a slot in the server
+// process pid is waiting for at this moment. It never quotes a query.
+func Blockers(ctx context.Context, conn *pgx.Conn, pid uint32) ([]string, error) {
+	rows, _ := conn.Query(ctx, blockersSQL, pid) // CollectRows reports the error
+	blockers, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return nil, fmt.Errorf("find what blocks process %d: %w", pid, err)
+	}
+	return blockers, nil
+}
+
+// Slots returns every logical slot of the cluster, in order of name.
+func Slots(ctx context.Context, conn *pgx.Conn) ([]Slot, error) {
+	rows, _ := conn.Query(ctx, slotsSQL) // CollectRows reports the error
+	slots, err := pgx.CollectRows(rows, pgx.RowToStructByName[Slot])
+	if err != nil {
+		return nil, fmt.Errorf("list slots: %w", err)
+	}
+	return slots, nil
+}
+
+// FindSlot returns the logical slot of that name, whichever database it is in.
+func FindSlot(ctx context.Context, conn *pgx.Conn, name string) (slot Slot, found bool, err error) {
+	slots, err := Slots(ctx, conn)
+	if err != nil {
+		return Slot{}, false, err
+	}
+	i := slices.IndexFunc(slots, func(s Slot) bool { return s.Name == name })
+	if i < 0 {
+		return Slot{}, false, nil
+	}
+	return slots[i], true, nil
+}
+
+// DropSlot drops a slot if it exists. It fails with SQLSTATE 55006 while
+// another session holds the slot.
+func DropSlot(ctx context.Context, conn *pgx.Conn, name string) error {
+	if err := checkSlotName(name); err != nil {
+		return fmt.Errorf("drop slot %q: %w", name, err)
+	}
+	_, err := conn.Exec(ctx, "SELECT pg_catalog.pg_drop_replication_slot($1)", name)
+	if err != nil && sqlState(err) != undefinedObject {
+		return fmt.Errorf("drop slot %q: %w", name, err)
+	}
+	return nil
+}
+
+// AdvanceSlot skips a slot past all the log that is on disk, and returns its new
+// position. It fails with SQLSTATE 55006 while another session holds the slot.
+func AdvanceSlot(ctx context.Context, conn *pgx.Conn, name string) (LSN, error) {
+	const query = `
+		SELECT end_lsn
+		FROM pg_catalog.pg_replication_slot_advance($1, pg_catalog.pg_current_wal_flush_lsn())`
+
+	if err := checkSlotName(name); err != nil {
+		return 0, fmt.Errorf("advance slot %q: %w", name, err)
+	}
+	var lsn LSN
+	if err := conn.QueryRow(ctx, query, name).Scan(&lsn); err != nil {
+		return 0, fmt.Errorf("advance slot %q: %w", name, err)
+	}
+	return lsn, nil
+}

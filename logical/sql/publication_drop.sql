@@ -1,0 +1,5 @@
+DO $$
+BEGIN
+    EXECUTE format('DROP PUBLICATION IF EXISTS %I', current_setting('pgrank.publication'));
+END
+$$
