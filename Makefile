@@ -1,0 +1,40 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+# Extra arguments, as in: make test TESTFLAGS='-race -run Snapshot'
+TESTFLAGS ?=
+BENCHFLAGS ?=
+# How long each fuzz target runs.
+FUZZTIME ?= 30s
+
+.PHONY: build demo test bench fuzz lint postgres
+
+build:
+	go build -o bin/replicator ./cmd/replicator
+
+demo: postgres build
+	bin/replicator demo
+
+test: postgres
+	go test -timeout 20m $(TESTFLAGS) ./...
+
+bench: postgres
+	go run ./tests/bench $(BENCHFLAGS)
+
+# go test fuzzes only one target at a time.
+fuzz:
+	@set -e; \
+	targets=$$(go test -list '^Fuzz' ./decode); \
+	for target in $$(echo "$$targets" | grep '^Fuzz'); do \
+		echo "$$target"; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./decode; \
+	done
+
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run
+
+postgres:
+	@scripts/ensure-postgres
+
+$(GOLANGCI_LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
