@@ -1,0 +1,65 @@
+-- Reading names as people type them.
+
+-- A pattern for one SQL identifier, quoted or not.
+CREATE OR REPLACE FUNCTION pgrank.identifier_pattern() RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN '(?:"(?:[^"]|"")+"|(?:[A-Za-z_]|[^\x01-\x7f])(?:[A-Za-z0-9_$]|[^\x01-\x7f])*)';
+
+-- An identifier by SQL's rules of case and quoting. What is no identifier stands for itself.
+CREATE OR REPLACE FUNCTION pgrank.parse_name(typed text) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN typed ~ ('^\s*' || pgrank.identifier_pattern() || '\s*$') THEN (parse_ident(typed))[1]
+            ELSE btrim(typed, E' \t\r\n') END;
+
+-- The name with as many underscores appended as it takes to be new, within the length of a name.
+CREATE OR REPLACE FUNCTION pgrank.unused_name(wanted text, taken text[]) RETURNS text
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    suffix text := '';
+BEGIN
+    WHILE wanted || suffix = ANY (taken) LOOP
+        suffix := suffix || '_';
+        WHILE octet_length(wanted || suffix) > 63 LOOP
+            wanted := left(wanted, -1);
+        END LOOP;
+    END LOOP;
+    RETURN wanted || suffix;
+END
+$$;
+
+-- The index that a name refers to: as pgrank.status shows it, or as SQL would write it.
+CREATE OR REPLACE FUNCTION pgrank.find_index(typed text, missing_ok boolean DEFAULT false) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    known text := (SELECT i.name FROM pgrank.indexes i WHERE i.name IN (typed, pgrank.parse_name(typed))
+                   ORDER BY i.name = typed DESC LIMIT 1);
+BEGIN
+    IF known IS NULL AND NOT missing_ok THEN
+        RAISE EXCEPTION 'rank index "%" does not exist', pgrank.parse_name(typed)
+            USING ERRCODE = 'undefined_object', HINT = 'The view pgrank.status and "replicator index list" list the indexes.';
+    END IF;
+    RETURN known;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.find_role(typed text) RETURNS regrole
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    known regrole := (SELECT r.oid FROM pg_catalog.pg_roles r WHERE r.rolname IN (typed, pgrank.parse_name(typed))
+                      ORDER BY r.rolname = typed DESC LIMIT 1);
+BEGIN
+    IF known IS NULL THEN
+        RAISE EXCEPTION 'role "%" does not exist', pgrank.parse_name(typed)
+            USING ERRCODE = 'undefined_object', HINT = 'Name a role of the target database, or make one with CREATE ROLE.';
+    END IF;
+    RETURN known;
+END
+$$;
+
+-- Refuses a definition or a request, naming the cause and the fix.
+CREATE OR REPLACE FUNCTION pgrank.refuse(condition text, cause text, fix text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION USING ERRCODE = condition, MESSAGE = cause, HINT = fix;
+END
+$$;

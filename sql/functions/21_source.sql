@@ -1,0 +1,103 @@
+-- Judging a source table from its description (see source/describe.sql), which may come from another server.
+
+-- Refuses a table that cannot be followed, or that following would harm.
+CREATE OR REPLACE FUNCTION pgrank.check_table(source jsonb, bypass_rls boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    name text := source ->> 'name';
+    identity jsonb := CASE source ->> 'replica_identity'
+        WHEN 'i' THEN source -> 'identity_index' WHEN 'n' THEN 'null' ELSE source -> 'primary_key' END;
+    generated text;
+BEGIN
+    IF source ->> 'kind' = 'p' THEN
+        PERFORM pgrank.refuse('feature_not_supported', format('%s is a partitioned table, which is not supported', name),
+            'Index one of its partitions, or an ordinary table.');
+    ELSIF source ->> 'kind' <> 'r' OR (source -> 'system')::boolean THEN
+        PERFORM pgrank.refuse('wrong_object_type',
+            format('%s is %s, so its changes are not replicated', name, CASE source ->> 'kind'
+                WHEN 'v' THEN 'a view' WHEN 'm' THEN 'a materialized view' WHEN 'f' THEN 'a foreign table'
+                WHEN 'r' THEN 'a system table' ELSE 'not a table' END),
+            'Index the table that holds the rows.');
+    ELSIF source ->> 'persistence' <> 'p' THEN
+        PERFORM pgrank.refuse('wrong_object_type', format('%s is unlogged or temporary, so its changes are not in the WAL', name),
+            format('Run ALTER TABLE %s SET LOGGED.', name));
+    ELSIF (source -> 'has_children')::boolean THEN
+        PERFORM pgrank.refuse('wrong_object_type', format('%s is inherited by other tables, whose rows it shows but whose keys may clash', name),
+            'Index a table that has no children.');
+    ELSIF source -> 'primary_key' = 'null' AND identity = 'null' THEN
+        PERFORM pgrank.refuse('invalid_table_definition', format('%s has no primary key, so its rows cannot be told apart', name),
+            format('Run ALTER TABLE %s ADD PRIMARY KEY (...).', name));
+    ELSIF source -> 'deferrable' = 'true' THEN
+        PERFORM pgrank.refuse('invalid_table_definition', format('the primary key of %s is deferrable, so it cannot identify a changed row', name),
+            'Make the primary key NOT DEFERRABLE.');
+    ELSIF identity = 'null' THEN
+        PERFORM pgrank.refuse('invalid_table_definition', format('%s has no replica identity, so publishing it would make its updates fail', name),
+            format('Run ALTER TABLE %s REPLICA IDENTITY DEFAULT.', name));
+    ELSIF NOT (source -> 'owned')::boolean THEN
+        PERFORM pgrank.refuse('insufficient_privilege', format('role %s does not own %s, so it cannot publish it', source ->> 'role', name),
+            format('Run GRANT %s TO %s, or connect as the owner.', source ->> 'owner', source ->> 'role'));
+    ELSIF (source -> 'row_security')::boolean AND NOT bypass_rls THEN
+        PERFORM pgrank.refuse('insufficient_privilege', format('%s has row security, which an index does not apply', name),
+            'Pass --bypass-rls if every reader of the index may see every row.');
+    ELSIF (source -> 'rows_hidden')::boolean THEN
+        PERFORM pgrank.refuse('insufficient_privilege', format('row security hides rows of %s from role %s', name, source ->> 'role'),
+            format('Run ALTER ROLE %s BYPASSRLS.', source ->> 'role'));
+    END IF;
+
+    SELECT key INTO generated FROM jsonb_each(source -> 'columns') WHERE (value -> 'generated')::boolean AND identity ? key;
+    IF FOUND THEN
+        PERFORM pgrank.refuse('invalid_table_definition',
+            format('the replica identity of %s includes generated column "%s", so a delete would arrive without its key', name, generated),
+            'Use a primary key or replica identity of ordinary columns.');
+    END IF;
+END
+$$;
+
+-- A source column as the side tables will hold it. Refuses one that they cannot.
+CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    described jsonb := source -> 'columns' -> name;
+    base regtype;
+BEGIN
+    IF described IS NULL THEN
+        PERFORM pgrank.refuse('undefined_column', format('column "%s" does not exist in %s', name, source ->> 'name'),
+            format('Its columns are %s.', (SELECT string_agg(quote_ident(key), ', ' ORDER BY value -> 'number')
+                                           FROM jsonb_each(source -> 'columns'))));
+    ELSIF (described -> 'generated')::boolean THEN
+        PERFORM pgrank.refuse('feature_not_supported', format('column "%s" is generated, which is not supported', name),
+            'Use the columns that it is computed from.');
+    ELSIF NOT (described -> 'readable')::boolean THEN
+        PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read column "%s" of %s', source ->> 'role', name, source ->> 'name'),
+            format('Run GRANT SELECT ON %s TO %s.', source ->> 'name', source ->> 'role'));
+    END IF;
+
+    base := to_regtype(described ->> 'base_type');
+    IF base IS NULL OR to_regtype(described ->> 'type') IS NULL THEN
+        PERFORM pgrank.refuse('undefined_object', format('type %s of column "%s" does not exist in the target database', described ->> 'type', name),
+            'Create it there as it is on the source.');
+    ELSIF described ->> 'collation' IS NOT NULL AND to_regcollation(described ->> 'collation') IS NULL THEN
+        PERFORM pgrank.refuse('undefined_object', format('collation %s of column "%s" does not exist in the target database', described ->> 'collation', name),
+            'Create it there as it is on the source.');
+    ELSIF described -> 'labels' <> (SELECT coalesce(jsonb_agg(enumlabel ORDER BY enumsortorder), 'null') FROM pg_enum WHERE enumtypid = base) THEN
+        PERFORM pgrank.refuse('datatype_mismatch', format('enum %s has other labels in the target database than on the source', base),
+            'Give it the same labels in the same order.');
+    END IF;
+    RETURN described - '{number, labels, generated, readable}'::text[] || jsonb_build_object('source', name);
+END
+$$;
+
+-- Refuses a column that a B-tree cannot order under the given collation, if any.
+CREATE OR REPLACE FUNCTION pgrank.check_orderable(planned jsonb, collation_name text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('SELECT NULL::%s%s ORDER BY 1', planned ->> 'base_type', ' COLLATE ' || collation_name);
+EXCEPTION
+    WHEN undefined_function THEN
+        PERFORM pgrank.refuse('datatype_mismatch', format('column "%s" has type %s, which has no order', planned ->> 'source', planned ->> 'type'),
+            'Use a column of a type that ORDER BY accepts.');
+    WHEN datatype_mismatch THEN
+        PERFORM pgrank.refuse('datatype_mismatch', format('column "%s" has type %s, which takes no collation', planned ->> 'source', planned ->> 'type'),
+            'Leave COLLATE out.');
+END
+$$;

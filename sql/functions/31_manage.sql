@@ -1,0 +1,123 @@
+-- Creating, dropping and granting indexes. Each works inside the caller's transaction.
+
+-- Validates and records an index and makes its objects. Returns its name.
+CREATE OR REPLACE FUNCTION pgrank.define_index(typed_name text, source jsonb, definition jsonb, if_not_exists boolean) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    index_name text := pgrank.parse_name(typed_name);
+    existing pgrank.indexes;
+    layout jsonb;
+    term jsonb;
+BEGIN
+    IF coalesce(octet_length(index_name) NOT BETWEEN 1 AND 63, true) OR index_name ^@ 'pg_' THEN
+        PERFORM pgrank.refuse('invalid_name', format('"%s" cannot name an index', left(index_name, 80)),
+            'An index is a schema: its name has 1 to 63 bytes and does not start with pg_.');
+    END IF;
+    -- Two sessions that create the same index take turns, so that if_not_exists holds for both.
+    PERFORM pg_advisory_xact_lock(hashtext('pgrank index'), hashtext(index_name));
+
+    SELECT i.* INTO existing FROM pgrank.indexes i WHERE i.name = index_name;
+    IF FOUND AND if_not_exists AND (existing.source_table, existing.definition) = (source ->> 'name', definition) THEN
+        RETURN index_name;
+    ELSIF FOUND THEN
+        PERFORM pgrank.refuse('duplicate_object',
+            format('rank index "%s" already exists%s', index_name, CASE WHEN if_not_exists THEN ', with another definition' END),
+            format('"replicator index show %1$I" prints it, and "replicator index drop %1$I" drops it.', index_name));
+    ELSIF EXISTS (SELECT FROM pg_namespace WHERE nspname = index_name) THEN
+        PERFORM pgrank.refuse('duplicate_schema', format('schema "%s" already exists', index_name),
+            'An index is a schema of its own: choose another name.');
+    END IF;
+
+    layout := pgrank.plan_layout(definition, source,
+        coalesce(nullif(current_setting('pgrank.bucket_size', true), '')::integer, 64),
+        coalesce(nullif(current_setting('pgrank.fanout', true), '')::integer, 128));
+    FOR term IN
+        SELECT t FROM jsonb_array_elements((definition -> 'order_by') || (definition -> 'tie_break')) t
+        JOIN jsonb_array_elements(layout -> 'outputs') o ON o -> 'name' = t -> 'name'
+        WHERE t @> '{"descending": true, "nulls_first": null}' AND (source -> 'columns' -> (o ->> 'source') -> 'nullable')::boolean
+    LOOP
+        RAISE WARNING 'column "%" can be NULL, and DESC ranks NULLs first', term ->> 'name'
+            USING HINT = format('Write %I DESC NULLS LAST to rank them last.', term ->> 'name');
+    END LOOP;
+
+    INSERT INTO pgrank.indexes (name, source_table, table_oid, capture, definition, layout)
+    VALUES (index_name, source ->> 'name', (source ->> 'oid')::oid, 'wal', definition, layout);
+    INSERT INTO pgrank.positions (name) VALUES (index_name);
+    EXECUTE format('CREATE SCHEMA %I', index_name);
+    PERFORM pgrank.generate(index_name, true);
+    RETURN index_name;
+END
+$$;
+
+-- The table and any collations are looked up in the caller's search_path.
+CREATE OR REPLACE FUNCTION pgrank.create_index(
+    name text, source_table text, order_by text, partition_by text DEFAULT NULL, tie_break text DEFAULT NULL,
+    select_list text DEFAULT NULL, where_clause text DEFAULT NULL, group_by text DEFAULT NULL, capture text DEFAULT 'wal',
+    if_not_exists boolean DEFAULT false, bypass_rls boolean DEFAULT false) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF NOT (SELECT i.target_is_source FROM pgrank.installation i) THEN
+        PERFORM pgrank.refuse('feature_not_supported', 'the source is another database, whose tables cannot be seen from here',
+            'Use "replicator index create".');
+    ELSIF to_regclass(source_table) IS NULL THEN
+        PERFORM pgrank.refuse('undefined_table', format('table %s does not exist', source_table),
+            'Qualify it with its schema, and put a name that has capitals in double quotes.');
+    END IF;
+    PERFORM pgrank.define_index(name, pgrank.describe(to_regclass(source_table)),
+        pgrank.parse_definition(order_by, partition_by, tie_break, select_list, where_clause, group_by, capture, bypass_rls),
+        if_not_exists);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.drop_index(name text, if_exists boolean DEFAULT false) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
+DECLARE
+    index_name text := pgrank.find_index(name, coalesce(if_exists, false));
+BEGIN
+    IF index_name IS NULL THEN
+        RETURN;
+    END IF;
+    -- The position first: the daemon locks it before anything else of the index.
+    DELETE FROM pgrank.positions p WHERE p.name = index_name;
+    DELETE FROM pgrank.indexes i WHERE i.name = index_name;
+    PERFORM pgrank.drop_all_objects(index_name);
+    EXECUTE format('DROP SCHEMA IF EXISTS %I', index_name);
+END
+$$;
+
+-- The privileges that let a role read an index, as the middles of GRANT or REVOKE statements.
+CREATE OR REPLACE FUNCTION pgrank.read_privileges(index_name text) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('USAGE ON SCHEMA %I', index_name)
+    UNION ALL
+    SELECT format('SELECT ON %I.%I', index_name, v) FROM unnest(pgrank.public_views()) v
+    UNION ALL
+    SELECT format('EXECUTE ON FUNCTION %I.%I', index_name, f) FROM unnest(pgrank.public_functions() || '_answers'::text) f
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.grant_index(name text, role text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    privilege text;
+BEGIN
+    FOR privilege IN
+        SELECT pgrank.read_privileges(pgrank.find_index(name))
+        UNION ALL
+        VALUES ('USAGE ON SCHEMA pgrank'), ('SELECT ON pgrank.status, pgrank.offsets'),
+               ('EXECUTE ON ROUTINE pgrank.sync, pgrank.wait_for, pgrank.mark')
+    LOOP
+        EXECUTE format('GRANT %s TO %s', privilege, pgrank.find_role(role));
+    END LOOP;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.revoke_index(name text, role text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    privilege text;
+BEGIN
+    FOR privilege IN SELECT pgrank.read_privileges(pgrank.find_index(name)) LOOP
+        EXECUTE format('REVOKE %s FROM %s', privilege, pgrank.find_role(role));
+    END LOOP;
+END
+$$;

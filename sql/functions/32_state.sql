@@ -1,0 +1,44 @@
+-- An index's state, and who may write it.
+--
+--   pending --> building --> ready <--> stale        any of them --> failed --> pending
+
+CREATE OR REPLACE VIEW pgrank.status AS
+SELECT i.name, 'index'::text AS kind, i.source_table, i.capture, i.state,
+       p.lsn::text AS position, p.current_as_of, i.error
+FROM pgrank.indexes i JOIN pgrank.positions p USING (name);
+
+CREATE OR REPLACE VIEW pgrank.offsets AS
+SELECT name, source_table, capture, position FROM pgrank.status;
+
+CREATE OR REPLACE FUNCTION pgrank.refuse_to_answer(index_name text) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    known pgrank.indexes := (SELECT i FROM pgrank.indexes i WHERE i.name = index_name);
+BEGIN
+    IF known.state = 'failed' THEN
+        RAISE EXCEPTION 'rank index "%" has failed: %', index_name, known.error
+            USING ERRCODE = 'object_not_in_prerequisite_state',
+                  HINT = format('Remove the cause, then run "replicator index rebuild %I".', index_name);
+    END IF;
+    RAISE EXCEPTION 'rank index "%" is not built yet', index_name
+        USING ERRCODE = 'object_not_in_prerequisite_state',
+              HINT = '"replicator run" builds it. The view pgrank.status shows its state.';
+END
+$$;
+
+-- Takes an index from its writer, once that writer's open transaction has ended, and has it
+-- repaired or failed. With a writer given, does nothing unless that one still has the index.
+CREATE OR REPLACE FUNCTION pgrank.demote(index_name text, writer uuid, failed boolean, reason text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE pgrank.positions p SET writer = NULL
+    WHERE p.name = index_name AND (demote.writer IS NULL OR p.writer = demote.writer);
+    IF FOUND THEN
+        UPDATE pgrank.indexes i
+        SET state = CASE WHEN failed THEN 'failed' WHEN i.state IN ('ready', 'stale') THEN 'stale' ELSE 'pending' END,
+            error = CASE WHEN failed OR i.state IN ('ready', 'stale') THEN reason END
+        WHERE i.name = index_name;
+    END IF;
+    RETURN FOUND;
+END
+$$;

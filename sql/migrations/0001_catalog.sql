@@ -1,0 +1,44 @@
+CREATE SCHEMA IF NOT EXISTS pgrank;
+COMMENT ON SCHEMA pgrank IS 'Catalog and functions of pgrank';
+
+CREATE TABLE pgrank.installation (
+    singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
+    version integer NOT NULL DEFAULT 0,   -- the last migration that ran
+    checksum text NOT NULL DEFAULT '',    -- of the functions and templates installed
+    -- Names both the slot and the publication. Random, so that installations can share a cluster.
+    slot text NOT NULL DEFAULT 'pgrank_' || left(md5(gen_random_uuid()::text), 16),
+    target_is_source boolean NOT NULL DEFAULT true
+);
+INSERT INTO pgrank.installation DEFAULT VALUES;
+
+CREATE TABLE pgrank.templates (
+    name text PRIMARY KEY,
+    body text NOT NULL
+);
+
+-- Every read of an index looks its state up here, so nothing in this table changes with a batch.
+CREATE TABLE pgrank.indexes (
+    name text COLLATE "C" PRIMARY KEY,
+    source_table text NOT NULL,  -- qualified and quoted
+    capture text NOT NULL,
+    definition jsonb NOT NULL,   -- see pgrank.parse_definition
+    layout jsonb NOT NULL,       -- see pgrank.plan_layout
+    state text NOT NULL DEFAULT 'pending'
+        CHECK (state IN ('pending', 'building', 'ready', 'stale', 'failed')),
+    error text,                  -- why it is stale or failed
+    -- What the entries were read from. When the source stops matching, they need a repair.
+    lineage text,                -- system identifier, timeline and database
+    table_oid oid NOT NULL,
+    fingerprint text
+);
+
+-- One row an index, written in the same transaction as the changes that it covers.
+CREATE TABLE pgrank.positions (
+    name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.indexes ON DELETE CASCADE,
+    lsn pg_lsn,                  -- all that committed before it is applied
+    current_as_of timestamptz,   -- by the source's clock
+    writer uuid                  -- who may write the side tables; replacing it fences that writer out
+) WITH (fillfactor = 10);
+
+-- A change to the totals of one child of a node.
+CREATE TYPE pgrank.delta AS (node bigint, child bigint, entries bigint, ties bigint);

@@ -1,0 +1,59 @@
+-- What defining an index needs to know of the table with OID $1. It runs on the source, where
+-- nothing of pgrank may be installed, under a search_path that makes every name come out qualified.
+WITH RECURSIVE
+attribute AS (
+    SELECT * FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+),
+under_domains AS (
+    SELECT attnum, atttypid AS type FROM attribute
+    UNION ALL
+    SELECT u.attnum, t.typbasetype FROM under_domains u JOIN pg_type t ON t.oid = u.type AND t.typtype = 'd'
+),
+unique_key AS (
+    SELECT i.indisprimary, i.indisreplident, i.indimmediate,
+           (SELECT jsonb_agg(a.attname ORDER BY k.n)
+            FROM unnest(i.indkey) WITH ORDINALITY k (attnum, n) JOIN attribute a USING (attnum)
+            WHERE k.n <= i.indnkeyatts) AS columns
+    FROM pg_index i
+    WHERE i.indrelid = $1 AND i.indisvalid
+)
+SELECT jsonb_build_object(
+    'oid', c.oid::bigint,
+    'name', c.oid::regclass::text,
+    'kind', c.relkind,
+    'persistence', c.relpersistence,
+    'system', c.oid < 16384 OR c.relnamespace::regnamespace::text = 'pgrank',
+    'has_children', EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+    'row_security', c.relrowsecurity,
+    'rows_hidden', row_security_active(c.oid),
+    'replica_identity', c.relreplident,
+    'primary_key', (SELECT columns FROM unique_key WHERE indisprimary),
+    'deferrable', (SELECT NOT indimmediate FROM unique_key WHERE indisprimary),
+    'identity_index', (SELECT columns FROM unique_key WHERE indisreplident),
+    'role', quote_ident(current_user),
+    'owned', pg_has_role(c.relowner, 'USAGE'),
+    'owner', c.relowner::regrole::text,
+    'server_version', current_setting('server_version_num')::integer,
+    'locale', (
+        SELECT jsonb_build_object(
+            'provider', coalesce(d ->> 'datlocprovider', 'c'),
+            'name', coalesce(d ->> 'datlocale', d ->> 'daticulocale', d ->> 'datcollate'))
+        FROM pg_database, to_jsonb(pg_database) d  -- the columns differ between versions
+        WHERE datname = current_database()),
+    'columns', (
+        SELECT jsonb_object_agg(a.attname, jsonb_build_object(
+            'number', a.attnum,
+            'type', format_type(a.atttypid, a.atttypmod),
+            'base_type', format_type(base.oid, -1),
+            'is_domain', base.oid <> a.atttypid,
+            'labels', (SELECT jsonb_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
+            'collation', (SELECT format('%s.%I', collnamespace::regnamespace, collname)
+                          FROM pg_collation WHERE oid = a.attcollation),
+            'nullable', NOT a.attnotnull,
+            'generated', a.attgenerated <> '',
+            'readable', has_column_privilege(c.oid, a.attnum, 'SELECT')))
+        FROM attribute a
+        JOIN under_domains u USING (attnum)
+        JOIN pg_type base ON base.oid = u.type AND base.typtype <> 'd'))
+FROM pg_class c
+WHERE c.oid = $1

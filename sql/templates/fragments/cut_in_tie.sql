@@ -1,0 +1,8 @@
+-- The bucket that holds `probe`, whose tie is a long one.
+{{#rungs b.tie <= probe}}
+(SELECT b.* FROM {{schema}}._bucket b
+ WHERE b.kind = 2 AND {{b.value = probe}} AND {{rung}} ORDER BY {{b.tie BACKWARD}})
+{{/rungs}}
+UNION ALL
+(SELECT b.* FROM {{schema}}._bucket b WHERE b.kind = 1 AND {{b.value = probe}})
+LIMIT 1

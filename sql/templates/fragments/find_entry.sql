@@ -1,0 +1,9 @@
+-- Opens a function that takes a key: `entry` is its ranked row, and `root` that of its partition.
+#variable_conflict use_column
+DECLARE
+    entry {{schema}}.ranked := (SELECT r.*::{{schema}}.ranked FROM {{schema}}.rank_of({{#key , }}${{n}}{{/key}}) r);
+    probe {{schema}}._probe;
+    root {{schema}}._node;
+BEGIN
+    {{#partition}}probe.{{column}} := entry.{{identifier}}; {{/partition}}
+    root := {{schema}}._root(probe);

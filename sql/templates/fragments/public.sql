@@ -1,0 +1,2 @@
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+{{> steady}}

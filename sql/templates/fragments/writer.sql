@@ -1,0 +1,2 @@
+{{> steady}}
+SET work_mem = '32MB'

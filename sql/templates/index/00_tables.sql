@@ -1,0 +1,69 @@
+-- Side tables name their columns by position (c1, c2, ...), so no column of the user's clashes with ours.
+
+{{#own_collation}}
+-- The source database's default collation, which is not this database's.
+CREATE COLLATION IF NOT EXISTS {{schema}}._default (provider = {{locale_provider}}, locale = {{locale}});
+{{/own_collation}}
+
+{{#sorted}}{{#nullable}}
+CREATE DOMAIN {{schema}}._{{column}} AS {{argument_type}};
+{{/nullable}}{{/sorted}}
+
+-- keyed and ordered are always true. Each is the predicate of one index, so a query that names one
+-- can use no other, whatever the statistics say: a cached plan must stay right as the table grows.
+CREATE TABLE {{schema}}._entry (
+    {{#columns}}{{column}} {{type}}{{collate}}{{^nullable}} NOT NULL{{/nullable}},
+    {{/columns}}
+    keyed boolean NOT NULL DEFAULT true,
+    ordered boolean NOT NULL DEFAULT true
+) WITH (autovacuum_vacuum_scale_factor = 0.05);
+
+-- A bucket holds the entries from its cut up to the next bucket's. There are three kinds of cut:
+--   0  before everything in the partition. This bucket stands for the partition, and shares its id
+--      with the root of the partition's tree.
+--   1  before all entries that have its order values
+--   2  inside a long tie, before the entry with its tie-break and key values. The tie then starts
+--      at a cut of kind 1, its head, so a shared rank never needs a count.
+CREATE TABLE {{schema}}._bucket (
+    id bigint PRIMARY KEY,
+    node bigint NOT NULL,
+    head bigint,
+    kind smallint NOT NULL,
+    {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}}
+) WITH (autovacuum_vacuum_scale_factor = 0.05);
+CREATE UNIQUE INDEX _bucket_first ON {{schema}}._bucket ({{#partitioned}}{{.partition FORWARD}}, {{/partitioned}}kind) WHERE kind = 0;
+CREATE INDEX _bucket_cut ON {{schema}}._bucket ({{.value FORWARD}}, kind, {{.tie FORWARD}}) WHERE kind > 0;
+CREATE INDEX _bucket_head ON {{schema}}._bucket (head) WHERE head IS NOT NULL;
+
+-- entries[i] and ties[i] are running totals over children[1..i], which are buckets at height 1.
+-- A tie is a distinct order value, counted in the bucket where a cut of kind 1 for it would fall.
+CREATE TABLE {{schema}}._node (
+    id bigint PRIMARY KEY,
+    parent bigint,
+    height integer NOT NULL,
+    children bigint[] NOT NULL,
+    entries bigint[] NOT NULL,
+    ties bigint[] NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0.05);
+ALTER TABLE {{schema}}._node
+    ALTER children SET STORAGE PLAIN, ALTER entries SET STORAGE PLAIN, ALTER ties SET STORAGE PLAIN,
+    ALTER children SET STATISTICS 0, ALTER entries SET STATISTICS 0, ALTER ties SET STATISTICS 0,
+    SET (fillfactor = 40);
+
+CREATE SEQUENCE {{schema}}._ids CACHE 32 OWNED BY {{schema}}._node.id;
+
+-- Values to look for. Its types are wide enough for any argument.
+CREATE TYPE {{schema}}._probe AS ({{#columns , }}{{column}} {{argument_type}}{{collate}}{{/columns}});
+
+-- An entry coming to (+1) or leaving (-1) a place in the order.
+CREATE TYPE {{schema}}._move AS (diff integer, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
+
+-- The net change to one source row. A delete fills in only the identity. Where carried[i] is true,
+-- column i keeps the value that the row with the origin's identity had before the batch.
+CREATE TYPE {{schema}}._change AS (
+    retracts boolean,
+    adds boolean,
+    carried boolean[],
+    {{#identity}}origin_{{column}} {{base_type}}{{collate}}, {{/identity}}
+    {{#columns , }}{{column}} {{base_type}}{{collate}}{{/columns}}
+);

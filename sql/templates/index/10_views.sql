@@ -1,0 +1,40 @@
+-- True, or an error if the index has no whole answer. It reads the catalog in the caller's
+-- snapshot, so a snapshot from before the build never takes the empty tables for an answer.
+CREATE OR REPLACE FUNCTION {{schema}}._answers() RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
+BEGIN
+    {{> guard}}
+    RETURN true;
+END
+$body$;
+
+CREATE OR REPLACE VIEW {{schema}}.entries AS
+SELECT {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
+FROM {{schema}}._entry e
+WHERE {{schema}}._answers() AND e.keyed AND e.ordered;
+
+CREATE OR REPLACE VIEW {{schema}}.partitions AS
+SELECT {{#partition}}b.{{column}}::{{type}}{{collate}} AS {{identifier}}, {{/partition}}
+       root.entries[cardinality(root.entries)] AS {{size_name}}
+FROM {{schema}}._bucket b
+JOIN {{schema}}._node root USING (id)
+WHERE {{schema}}._answers() AND b.kind = 0;
+
+-- A filter on the rank ends each partition's scan early. The planner does not price that in, but
+-- a LIMIT that it cannot evaluate makes it prefer the index. Where equal values are identical, a
+-- partition column comes from the bucket, so that a filter on it picks partitions.
+CREATE OR REPLACE VIEW {{schema}}.ranked AS
+SELECT r.rank, r.dense_rank, r.row_number,
+       {{#outputs , }}{{#from_bucket}}b.{{column}}::{{type}}{{collate}}{{/from_bucket}}{{^from_bucket}}r.{{column}}{{/from_bucket}} AS {{identifier}}{{/outputs}}
+FROM {{schema}}._bucket b,
+LATERAL (
+    SELECT rank() OVER ties, dense_rank() OVER ties, row_number() OVER places, e.*
+    FROM (SELECT e.*, {{#within , }}{{e.term}} AS term{{n}}{{/within}}
+          FROM {{schema}}._entry e
+          WHERE e.ordered AND {{e.partition = b}}
+          ORDER BY {{e.sort FORWARD}}
+          LIMIT (SELECT NULL::bigint)) e
+    WINDOW ties AS (ORDER BY {{#order , }}term{{n}} {{direction}}{{/order}} ROWS UNBOUNDED PRECEDING),
+           places AS (ORDER BY {{#within , }}term{{n}} {{direction}}{{/within}} ROWS UNBOUNDED PRECEDING)
+) r
+WHERE {{schema}}._answers() AND b.kind = 0;

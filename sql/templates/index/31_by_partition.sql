@@ -1,0 +1,70 @@
+-- The public functions that start from a partition.
+
+CREATE OR REPLACE FUNCTION {{schema}}.size({{#arguments partition}}{{/arguments}}) RETURNS bigint
+{{> public}} AS $body$
+{{> find_partition}}
+    RETURN pgrank.total(root.entries);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION {{schema}}.top({{#arguments partition}}n bigint{{/arguments}}) RETURNS SETOF {{schema}}.ranked
+{{> public}} ROWS 20 AS $body$
+{{> find_partition}}
+    RETURN QUERY SELECT * FROM {{schema}}._rows(root, 1, coalesce(n, 0), NULL, false);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION {{schema}}.by_rank({{#arguments partition}}
+    first bigint, last bigint, kind text DEFAULT 'row_number', max_rows bigint DEFAULT NULL, reverse boolean DEFAULT false
+{{/arguments}}) RETURNS SETOF {{schema}}.ranked
+{{> public}} ROWS 50 AS $body$
+{{> find_partition}}
+    kind := lower(btrim(kind));
+    IF kind IN ('rank', 'dense_rank') THEN
+        first := {{schema}}._count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
+        last := CASE WHEN last IS NOT NULL THEN {{schema}}._count_through(root, last, kind = 'dense_rank') END;
+    ELSIF kind IS DISTINCT FROM 'row_number' THEN
+        RAISE EXCEPTION 'kind is %, but must be ''row_number'', ''rank'' or ''dense_rank''', quote_nullable(kind)
+            USING ERRCODE = 'invalid_parameter_value';
+    END IF;
+    RETURN QUERY SELECT * FROM {{schema}}._rows(root, first, last, max_rows, reverse);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION {{schema}}.percentile({{#arguments partition}}fraction float8{{/arguments}}) RETURNS SETOF {{schema}}.ranked
+{{> public}} ROWS 1 AS $body$
+{{> find_partition}}
+    IF (fraction BETWEEN 0 AND 1) IS NOT TRUE THEN
+        RAISE EXCEPTION 'fraction is %, but must be between 0 and 1', coalesce(fraction::text, 'NULL')
+            USING ERRCODE = 'invalid_parameter_value', HINT = 'The 90th percentile is 0.9.';
+    END IF;
+    RETURN QUERY SELECT * FROM {{schema}}._rows(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION {{schema}}.rank_for({{#arguments given}}{{/arguments}}) RETURNS bigint
+{{> public}} AS $body$
+{{> find_partition}}
+    {{#given}}probe.{{column}} := ${{n}}; {{/given}}
+    RETURN 1 + {{schema}}._count_before(root, probe, {{order_terms}}, false);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION {{schema}}.by_value({{#arguments partition}}
+    low {{lead_type}}, high {{lead_type}}, max_rows bigint DEFAULT NULL, reverse boolean DEFAULT false
+{{/arguments}}) RETURNS SETOF {{schema}}.ranked
+{{> public}} ROWS 50 AS $body$
+{{> find_partition}}
+    RETURN QUERY
+    SELECT r.* FROM {{schema}}._between(root, probe, low, high) b, {{schema}}._rows(root, b.first, b.last, max_rows, reverse) r;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION {{schema}}.count_between({{#arguments partition}}
+    low {{lead_type}}, high {{lead_type}}
+{{/arguments}}) RETURNS bigint
+{{> public}} AS $body$
+{{> find_partition}}
+    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM {{schema}}._between(root, probe, low, high) b);
+END
+$body$;

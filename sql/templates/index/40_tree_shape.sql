@@ -1,0 +1,187 @@
+-- Keeping buckets and nodes near their intended sizes. Totals are running ones, so a split adds
+-- elements to a node's arrays and a merge removes one; no other total changes.
+
+-- Writes a node back. One with too many or too few children is dealt out afresh, with a sibling if
+-- need be, which changes its parent in turn. The root keeps its id as the tree grows and shrinks.
+CREATE OR REPLACE FUNCTION {{schema}}._store(here {{schema}}._node) RETURNS void
+LANGUAGE plpgsql AS $body$
+DECLARE
+    above {{schema}}._node;
+    sibling {{schema}}._node;
+    piece {{schema}}._node;
+    width integer;
+    pieces integer;
+    first integer;  -- `here` takes the place of above.children[first..last]
+    last integer;
+BEGIN
+    LOOP
+        width := cardinality(here.children);
+        IF here.parent IS NULL AND here.height > 1 AND width = 1 THEN
+            DELETE FROM {{schema}}._node n WHERE n.id = here.children[1]
+            RETURNING here.id, NULL, n.height, n.children, n.entries, n.ties INTO STRICT here;
+            PERFORM {{schema}}._adopt(here);
+            CONTINUE;
+        END IF;
+        EXIT WHEN width <= {{fanout}} AND (here.parent IS NULL OR width >= greatest({{fanout}} / 4, 2));
+
+        IF here.parent IS NULL THEN
+            above := ROW(here.id, NULL, here.height + 1, '{}', '{}', '{}');
+            first := 1;
+            last := 0;
+        ELSE
+            SELECT n.* INTO STRICT above FROM {{schema}}._node n WHERE n.id = here.parent;
+            first := array_position(above.children, here.id);
+            last := first;
+            IF width <= {{fanout}} THEN
+                first := greatest(first - 1, 1);
+                last := first + 1;
+                SELECT n.* INTO STRICT sibling FROM {{schema}}._node n
+                WHERE n.id = (array_remove(above.children[first:last], here.id))[1];
+                here := CASE WHEN here.id = above.children[first] THEN {{schema}}._join(here, sibling)
+                             ELSE {{schema}}._join(sibling, here) END;
+                width := cardinality(here.children);
+            END IF;
+            DELETE FROM {{schema}}._node n WHERE n.id = ANY (above.children[first:last]);
+        END IF;
+
+        pieces := CASE WHEN width <= {{fanout}} THEN 1 ELSE ceil(width / ({{fanout}} * 0.75)) END;
+        sibling := ROW(NULL, NULL, NULL, above.children[last + 1:], above.entries[last + 1:], above.ties[last + 1:]);
+        above := ROW(above.id, above.parent, above.height,
+                     above.children[:first - 1], above.entries[:first - 1], above.ties[:first - 1]);
+        FOR i IN 1..pieces LOOP
+            first := (i - 1)::bigint * width / pieces + 1;
+            last := i::bigint * width / pieces;
+            piece := ROW(nextval({{ids}}), above.id, here.height, here.children[first:last],
+                         pgrank.plus(here.entries[first:last], -coalesce(here.entries[first - 1], 0)),
+                         pgrank.plus(here.ties[first:last], -coalesce(here.ties[first - 1], 0)));
+            INSERT INTO {{schema}}._node VALUES (piece.*);
+            PERFORM {{schema}}._adopt(piece);
+            above.children := above.children || piece.id;
+            above.entries := above.entries || pgrank.total(above.entries) + pgrank.total(piece.entries);
+            above.ties := above.ties || pgrank.total(above.ties) + pgrank.total(piece.ties);
+        END LOOP;
+        here := ROW(above.id, above.parent, above.height,
+                    above.children || sibling.children, above.entries || sibling.entries, above.ties || sibling.ties);
+    END LOOP;
+
+    UPDATE {{schema}}._node n
+    SET height = here.height, children = here.children, entries = here.entries, ties = here.ties
+    WHERE n.id = here.id;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION {{schema}}._join(a {{schema}}._node, b {{schema}}._node) RETURNS {{schema}}._node
+LANGUAGE plpgsql IMMUTABLE AS $body$
+BEGIN
+    RETURN ROW(a.id, a.parent, a.height, a.children || b.children,
+               a.entries || pgrank.plus(b.entries, pgrank.total(a.entries)),
+               a.ties || pgrank.plus(b.ties, pgrank.total(a.ties)));
+END
+$body$;
+
+-- Points a node's children at it.
+CREATE OR REPLACE FUNCTION {{schema}}._adopt(here {{schema}}._node) RETURNS void
+LANGUAGE plpgsql AS $body$
+BEGIN
+    IF here.height = 1 THEN
+        UPDATE {{schema}}._bucket b SET node = here.id WHERE b.id = ANY (here.children);
+    ELSE
+        UPDATE {{schema}}._node n SET parent = here.id WHERE n.id = ANY (here.children);
+    END IF;
+END
+$body$;
+
+-- Cuts the bucket in one slot of a node into buckets of the intended size, and counts their ties.
+CREATE OR REPLACE FUNCTION {{schema}}._split(cut {{schema}}._bucket, here {{schema}}._node, slot integer) RETURNS void
+LANGUAGE plpgsql AS $body$
+DECLARE
+    entries_before bigint := coalesce(here.entries[slot - 1], 0);
+    ties_before bigint := coalesce(here.ties[slot - 1], 0);
+    size bigint := here.entries[slot] - entries_before;
+    step bigint := ceil(size / round(size::numeric / {{bucket_size}}));
+    head bigint := coalesce(cut.head, cut.id);  -- of the tie that the latest cut is in
+    head_rank bigint;
+    mark record;
+    cuts {{schema}}._bucket[];
+    entries bigint[];
+    ties bigint[];
+BEGIN
+    FOR mark IN
+        SELECT * FROM (
+            SELECT {{#sorted}}e.{{column}}, {{/sorted}}
+                   rank() OVER by_value, dense_rank() OVER by_value, row_number() OVER places,
+                   first_value(cut.kind > 0 AND {{e.order = cut}}) OVER by_value AS starts_at_cut
+            FROM (SELECT * FROM ({{> entries_from_cut}}) e LIMIT size) e
+            WINDOW by_value AS (ORDER BY {{e.order FORWARD}} ROWS UNBOUNDED PRECEDING),
+                   places AS (ORDER BY {{e.within FORWARD}} ROWS UNBOUNDED PRECEDING)) m
+        WHERE (m.row_number - 1) % step = 0 OR m.row_number = size
+        ORDER BY m.row_number
+    LOOP
+        IF mark.row_number = 1 THEN
+            head_rank := CASE WHEN mark.starts_at_cut THEN 1 END;
+            ties_before := ties_before - (mark.starts_at_cut AND cut.kind = 2)::integer;
+        ELSIF mark.row_number = size THEN
+            here.ties[slot] := ties_before + mark.dense_rank;
+        ELSE
+            -- Cut where the mark's tie starts, and also at the mark if that is far into the tie.
+            IF mark.rank IS DISTINCT FROM head_rank THEN
+                head := nextval({{ids}});
+                head_rank := mark.rank;
+                cuts := cuts || ROW(head, here.id, NULL, 1, {{#sorted , }}mark.{{column}}{{/sorted}})::{{schema}}._bucket;
+                entries := entries || entries_before + mark.rank - 1;
+                ties := ties || ties_before + mark.dense_rank - 1;
+            END IF;
+            IF 2 * (mark.row_number - mark.rank) >= step THEN
+                cuts := cuts || ROW(nextval({{ids}}), here.id, head, 2, {{#sorted , }}mark.{{column}}{{/sorted}})::{{schema}}._bucket;
+                entries := entries || entries_before + mark.row_number - 1;
+                ties := ties || ties_before + mark.dense_rank;
+            END IF;
+        END IF;
+    END LOOP;
+
+    INSERT INTO {{schema}}._bucket SELECT * FROM unnest(cuts);
+    here.children := here.children[:slot] || ARRAY(SELECT c.id FROM unnest(cuts) c) || here.children[slot + 1:];
+    here.entries := here.entries[:slot - 1] || entries || here.entries[slot:];
+    here.ties := here.ties[:slot - 1] || ties || here.ties[slot:];
+    PERFORM {{schema}}._store(here);
+END
+$body$;
+
+-- Splits a bucket that has grown too large, or merges a small one with its neighbours.
+CREATE OR REPLACE FUNCTION {{schema}}._tidy(bucket bigint) RETURNS void
+LANGUAGE plpgsql AS $body$
+DECLARE
+    cut {{schema}}._bucket;
+    here {{schema}}._node;
+    slot integer;
+    size bigint;
+BEGIN
+    <<again>>
+    LOOP
+        SELECT b.* INTO cut FROM {{schema}}._bucket b WHERE b.id = bucket;
+        EXIT WHEN NOT FOUND;  -- merged away on behalf of a neighbour
+        SELECT n.* INTO STRICT here FROM {{schema}}._node n WHERE n.id = cut.node;
+        slot := array_position(here.children, bucket);
+        size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
+
+        IF size > {{bucket_max}} THEN
+            PERFORM {{schema}}._split(cut, here, slot);
+        ELSIF size < {{bucket_min}} THEN
+            FOR later IN greatest(slot, 2)..least(slot + 1, cardinality(here.children)) LOOP
+                CONTINUE WHEN here.entries[later] - coalesce(here.entries[later - 2], 0) > {{bucket_max}};
+                DELETE FROM {{schema}}._bucket b
+                WHERE b.id = here.children[later]
+                  AND NOT EXISTS (SELECT FROM {{schema}}._bucket inside WHERE inside.head = here.children[later]);
+                CONTINUE WHEN NOT FOUND;
+                bucket := here.children[later - 1];
+                here.children := here.children[:later - 1] || here.children[later + 1:];
+                here.entries := here.entries[:later - 2] || here.entries[later:];
+                here.ties := here.ties[:later - 2] || here.ties[later:];
+                PERFORM {{schema}}._store(here);
+                CONTINUE again;
+            END LOOP;
+        END IF;
+        EXIT;
+    END LOOP;
+END
+$body$;
