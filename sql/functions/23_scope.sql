@@ -92,6 +92,8 @@ BEGIN
         'index_name', quote_literal(index_name),
         'ids', quote_literal(format('%I._ids', index_name)),
         'entry_table', quote_literal(format('%I._entry', index_name)),
+        'kinds', (SELECT jsonb_agg(jsonb_build_object('kind', k, 'at_start', k = 0, 'at_value', k = 1, 'in_tie', k = 2))
+                  FROM generate_series(0, 2) k),
         'partitioned', part <> '[]',
         'any_nullable', scope -> 'sort' @> '[{"nullable": true}]',
         'key_is_identity', layout -> 'key' = layout -> 'identity',

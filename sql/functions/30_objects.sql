@@ -8,6 +8,7 @@ DECLARE
     scope jsonb := (SELECT pgrank.scope(i.name, i.layout) FROM pgrank.indexes i WHERE i.name = index_name);
     template text;
 BEGIN
+    PERFORM pgrank.drop_objects(index_name, '^FUNCTION _(?!answers$)');  -- their signatures are free to change
     FOR template IN
         SELECT t.body FROM pgrank.templates t
         WHERE t.name ^@ 'index/' AND (with_tables OR t.name <> 'index/00_tables')
@@ -19,7 +20,7 @@ BEGIN
 END
 $$;
 
--- Drops the objects whose names match a pattern, in the order of their
+-- Drops the objects whose "KIND name" matches a pattern, in the order of their
 -- dependencies. Nothing cascades, so an object of the user's that depends on one is an error.
 CREATE OR REPLACE FUNCTION pgrank.drop_objects(index_name text, pattern text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -40,7 +41,7 @@ BEGIN
               UNION ALL
               SELECT 8, 'COLLATION', c.oid::regcollation::text, c.collname FROM pg_collation c WHERE c.collnamespace = namespace
         ) o (step, kind, identity, name)
-        WHERE name ~ pattern
+        WHERE kind || ' ' || name ~ pattern
         GROUP BY step, kind
         ORDER BY step
     LOOP
@@ -62,7 +63,7 @@ DECLARE
     dependents text;
 BEGIN
     PERFORM pgrank.drop_objects(index_name,
-        format('^(_.*|%s)$', array_to_string(pgrank.public_views() || pgrank.public_functions(), '|')));
+        format('^\w+ (_.*|%s)$', array_to_string(pgrank.public_views() || pgrank.public_functions(), '|')));
 EXCEPTION WHEN dependent_objects_still_exist THEN
     GET STACKED DIAGNOSTICS dependents = PG_EXCEPTION_DETAIL;
     PERFORM pgrank.refuse('dependent_objects_still_exist',
@@ -109,7 +110,7 @@ BEGIN
                 FROM pg_attribute a WHERE a.attrelid = format('%I.%I', index_name, view_name)::regclass
                 GROUP BY a.attrelid);
         END LOOP;
-        PERFORM pgrank.drop_objects(index_name, '^_(?!default$)');
+        PERFORM pgrank.drop_objects(index_name, '^\w+ _(?!default$)');
     ELSE
         PERFORM pgrank.drop_all_objects(index_name);
     END IF;

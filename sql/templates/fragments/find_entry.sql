@@ -6,4 +6,4 @@ DECLARE
     root {{schema}}._node;
 BEGIN
     {{#partition}}probe.{{column}} := entry.{{identifier}}; {{/partition}}
-    root := {{schema}}._root(probe);
+    {{> find_root}}

@@ -5,4 +5,4 @@ DECLARE
     root {{schema}}._node;
 BEGIN
     {{#partition}}probe.{{column}} := ${{n}}; {{/partition}}
-    root := {{schema}}._root(probe);
+    {{> find_root}}

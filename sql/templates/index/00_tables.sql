@@ -18,7 +18,8 @@ CREATE TABLE {{schema}}._entry (
     ordered boolean NOT NULL DEFAULT true
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 
--- A bucket holds the entries from its cut up to the next bucket's. There are three kinds of cut:
+-- A bucket holds the entries from its cut up to the next bucket's: at any commit, no more than
+-- bucket_max of them. There are three kinds of cut:
 --   0  before everything in the partition. This bucket stands for the partition, and shares its id
 --      with the root of the partition's tree.
 --   1  before all entries that have its order values

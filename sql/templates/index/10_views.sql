@@ -1,9 +1,10 @@
--- True, or an error if the index has no whole answer. It reads the catalog in the caller's
--- snapshot, so a snapshot from before the build never takes the empty tables for an answer.
+-- True, or an error if the index has no whole answer.
 CREATE OR REPLACE FUNCTION {{schema}}._answers() RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
 BEGIN
-    {{> guard}}
+    IF ({{> answers}}) IS NOT TRUE THEN
+        PERFORM pgrank.refuse_to_answer({{index_name}});
+    END IF;
     RETURN true;
 END
 $body$;

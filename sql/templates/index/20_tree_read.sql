@@ -1,30 +1,26 @@
 -- Walking a partition's tree, up from a bucket or down to one.
 
--- The entries and ties before a bucket, and the entries in it.
-CREATE OR REPLACE FUNCTION {{schema}}._before(child bigint, node bigint, OUT entries bigint, OUT ties bigint, OUT size bigint)
+-- How many entries come before a bucket.
+CREATE OR REPLACE FUNCTION {{schema}}._before(bucket bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
-    here record;
-    slot integer;
+    child bigint := bucket;
+    above bigint := (SELECT b.node FROM {{schema}}._bucket b WHERE b.id = bucket);
+    before bigint := 0;
 BEGIN
-    entries := 0;
-    ties := 0;
-    WHILE node IS NOT NULL LOOP
-        SELECT n.parent, n.children, n.entries, n.ties INTO STRICT here FROM {{schema}}._node n WHERE n.id = node;
-        slot := array_position(here.children, child);
-        size := coalesce(size, here.entries[slot] - coalesce(here.entries[slot - 1], 0));
-        entries := entries + coalesce(here.entries[slot - 1], 0);
-        ties := ties + coalesce(here.ties[slot - 1], 0);
-        child := node;
-        node := here.parent;
+    WHILE above IS NOT NULL LOOP
+        SELECT n.id, n.parent, before + coalesce(n.entries[array_position(n.children, child) - 1], 0)
+        INTO STRICT child, above, before FROM {{schema}}._node n WHERE n.id = above;
     END LOOP;
+    RETURN before;
 END
 $body$;
 
--- The bucket that counts a partition's nth entry or nth tie, with the figures that _before gives.
+-- The bucket that counts a partition's nth entry or nth tie, and the entries and ties before it.
+-- If its cut is inside a tie, tie_rank is the rank that the tie shares.
 CREATE OR REPLACE FUNCTION {{schema}}._seek(
     here {{schema}}._node, nth bigint, by_ties boolean,
-    OUT bucket bigint, OUT entries bigint, OUT ties bigint, OUT size bigint)
+    OUT cut {{schema}}._bucket, OUT entries bigint, OUT ties bigint, OUT tie_rank bigint)
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     passed integer;
@@ -36,30 +32,13 @@ BEGIN
                        ELSE width_bucket(nth - entries - 1, here.entries) END;
         entries := entries + coalesce(here.entries[passed], 0);
         ties := ties + coalesce(here.ties[passed], 0);
-        bucket := here.children[passed + 1];
         EXIT WHEN here.height = 1;
-        SELECT n.* INTO STRICT here FROM {{schema}}._node n WHERE n.id = bucket;
+        SELECT n.* INTO STRICT here FROM {{schema}}._node n WHERE n.id = here.children[passed + 1];
     END LOOP;
-    size := here.entries[passed + 1] - coalesce(here.entries[passed], 0);
-END
-$body$;
-
--- The rank that the entries of a long tie share, given one of the cuts inside it.
-CREATE OR REPLACE FUNCTION {{schema}}._tie_rank(cut {{schema}}._bucket) RETURNS bigint
-LANGUAGE plpgsql STABLE AS $body$
-BEGIN
-    RETURN (SELECT ({{schema}}._before(b.id, b.node)).entries + 1 FROM {{schema}}._bucket b WHERE b.id = cut.head);
-END
-$body$;
-
--- The root of a probe's partition; all NULL if the partition is empty.
-CREATE OR REPLACE FUNCTION {{schema}}._root(probe {{schema}}._probe) RETURNS {{schema}}._node
-LANGUAGE plpgsql STABLE AS $body$
-DECLARE
-    root {{schema}}._node;
-BEGIN
-    {{> guard}}
-    SELECT n.* INTO root FROM {{schema}}._node n WHERE n.id = (SELECT b.id FROM ({{> first_cut}}) b);
-    RETURN root;
+    SELECT b.* INTO STRICT cut FROM {{schema}}._bucket b WHERE b.id = here.children[passed + 1];
+    IF cut.kind = 2 THEN
+        tie_rank := 1 + coalesce(entries - here.entries[passed] + here.entries[array_position(here.children, cut.head) - 1],
+                                 {{schema}}._before(cut.head));
+    END IF;
 END
 $body$;

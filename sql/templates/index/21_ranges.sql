@@ -1,43 +1,9 @@
 -- Every query for a set of rows comes down to a range of row numbers.
 
--- The ranked rows numbered first to last. It descends once and counts on from the bucket's cut.
 CREATE OR REPLACE FUNCTION {{schema}}._rows(root {{schema}}._node, first bigint, last bigint, max_rows bigint, reverse boolean)
 RETURNS SETOF {{schema}}.ranked
 LANGUAGE plpgsql STABLE AS $body$
-DECLARE
-    before record;
-    cut {{schema}}._bucket;
-    tie_rank bigint;
-BEGIN
-    first := greatest(first, 1);
-    last := least(last, pgrank.total(root.entries));
-    IF first > last OR max_rows <= 0 THEN
-        RETURN;
-    END IF;
-    max_rows := least(max_rows, last - first + 1);
-    IF reverse THEN
-        RETURN QUERY SELECT * FROM {{schema}}._rows(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
-        RETURN;
-    END IF;
-
-    before := {{schema}}._seek(root, first, false);
-    SELECT b.* INTO STRICT cut FROM {{schema}}._bucket b WHERE b.id = before.bucket;
-    IF cut.kind = 2 THEN
-        tie_rank := {{schema}}._tie_rank(cut);
-    END IF;
-
-    -- A tie that runs on from an earlier bucket has its rank from there, and is counted there.
-    RETURN QUERY
-    SELECT CASE WHEN cut.kind = 2 AND {{e.order = cut}} THEN tie_rank ELSE before.entries + rank() OVER ties END,
-           before.ties + dense_rank() OVER ties - (first_value(cut.kind = 2 AND {{e.order = cut}}) OVER ties)::integer,
-           before.entries + row_number() OVER places,
-           {{#outputs , }}e.{{column}}{{/outputs}}
-    FROM (SELECT * FROM ({{> entries_from_cut}}) e LIMIT first - 1 - before.entries + max_rows) e
-    WINDOW ties AS (ORDER BY {{e.order FORWARD}} ROWS UNBOUNDED PRECEDING),
-           places AS (ORDER BY {{e.within FORWARD}} ROWS UNBOUNDED PRECEDING)
-    ORDER BY {{e.within FORWARD}}
-    OFFSET first - 1 - before.entries;
-END
+{{> rows}}
 $body$;
 
 -- How many entries have a rank, or a dense rank, of at most bound.
@@ -56,7 +22,7 @@ BEGIN
     END IF;
     -- The next tie starts in the bucket that counts it, or straight after it if that one is empty.
     before := {{schema}}._seek(root, bound + 1, true);
-    RETURN (SELECT min(r.rank) - 1 FROM {{schema}}._rows(root, before.entries + 1, NULL, before.size + 1, false) r
+    RETURN (SELECT min(r.rank) - 1 FROM {{schema}}._rows(root, before.entries + 1, NULL, {{bucket_max}} + 1, false) r
             WHERE r.dense_rank > bound);
 END
 $body$;
@@ -67,7 +33,6 @@ RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     cut {{schema}}._bucket;
-    before record;
 BEGIN
     -- In a column that holds no NULLs, a NULL is before or after all that ties with it so far.
     {{#order}}{{^nullable}}
@@ -92,10 +57,9 @@ BEGIN
         {{/rungs}}
         UNION ALL {{> first_cut}}
         LIMIT 1) b;
-    before := {{schema}}._before(cut.id, cut.node);
 
-    RETURN before.entries + (
-        SELECT count(*) FROM (SELECT * FROM ({{> entries_from_cut}}) e LIMIT before.size) e
+    RETURN {{schema}}._before(cut.id) + (
+        SELECT count(*) FROM (SELECT * FROM ({{> entries_from_any_cut}}) e LIMIT {{bucket_max}}) e
         WHERE EXISTS ({{#rungs e.order < probe}}
             SELECT WHERE terms >= {{depth}} AND {{rung}} OR terms = {{depth}} AND inclusive AND {{tied}}
         {{/rungs}}));

@@ -5,48 +5,71 @@ CREATE OR REPLACE FUNCTION {{schema}}.rank_of({{#arguments key}}{{/arguments}}) 
 {{> public}} ROWS 1 AS $body$
 #variable_conflict use_column
 DECLARE
-    probe {{schema}}._probe;
-    entry {{schema}}._entry;
-    cut {{schema}}._bucket;
-    before record;
-    counted record;
-    result {{schema}}.ranked;
+    probe record;
+    cut record;
+    child bigint;
+    above bigint;
+    entries_before bigint;
+    ties_before bigint;
+    tie_offset bigint;
 BEGIN
-    {{> guard}}
-    {{#key}}probe.{{column}} := ${{n}}; {{/key}}
-    SELECT e.* INTO entry FROM {{schema}}._entry e WHERE e.keyed AND {{e.key = probe}};
-    IF entry.keyed IS NULL THEN
+    -- This is the call that must be fastest. Each statement and expression is set up anew in every
+    -- transaction, at more than the cost of running it, so there are as few as can be.
+    SELECT e.* INTO probe FROM {{schema}}._entry e, (SELECT {{#key , }}${{n}} AS {{column}}{{/key}}) k
+    WHERE e.keyed AND {{e.key = k}} AND {{> answers}};
+    IF NOT FOUND THEN
+        PERFORM {{schema}}._answers();
         RETURN;
     END IF;
-    {{#sorted}}probe.{{column}} := entry.{{column}}; {{/sorted}}
 
-    SELECT * INTO STRICT cut FROM ({{> last_cut}}) b;
-    IF cut.kind = 2 AND {{cut.order = probe}} THEN
-        SELECT * INTO STRICT cut FROM ({{> cut_in_tie}}) b;
+    SELECT b.*, b.kind > 0 AND {{b.order = probe}} AS tied INTO cut FROM ({{> cuts_before}}) b LIMIT 1;
+    IF NOT FOUND THEN
+        SELECT b.*, false AS tied INTO STRICT cut FROM ({{> first_cut}}) b;
+    ELSIF cut.tied AND cut.kind = 2 AND {{probe.tie < cut}} THEN
+        SELECT b.*, true AS tied INTO STRICT cut FROM ({{> cut_in_tie}}) b;
     END IF;
-    before := {{schema}}._before(cut.id, cut.node);
 
-    IF cut.kind = 2 AND {{cut.order = probe}} THEN
-        -- The tie began in an earlier bucket, and is among the ties before this one.
-        SELECT {{schema}}._tie_rank(cut) AS rank, before.ties AS dense_rank, before.entries + count(*) AS row_number
-        INTO counted
+    -- tie_offset leads from the bucket back to its head, if the same node has both.
+    SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0),
+           n.entries[array_position(n.children, cut.head) - 1] - n.entries[s.passed]
+    INTO STRICT child, above, entries_before, ties_before, tie_offset
+    FROM {{schema}}._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
+    WHERE n.id = cut.node;
+    WHILE above IS NOT NULL LOOP
+        SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
+        INTO STRICT child, above, entries_before, ties_before
+        FROM {{schema}}._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
+        WHERE n.id = above;
+    END LOOP;
+
+    CASE cut.kind + 3 * cut.tied::integer
+    WHEN 4 THEN  -- the entry's tie starts at the cut
+        RETURN QUERY
+        SELECT entries_before + 1, ties_before + 1, entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
+        FROM ({{#rungs e.tie <= probe}}
+            SELECT FROM {{schema}}._entry e WHERE e.ordered AND {{e.value = probe}} AND {{rung}}
+        {{/rungs}}) e;
+    WHEN 5 THEN  -- it started in an earlier bucket, where it is counted
+        RETURN QUERY
+        SELECT 1 + coalesce(entries_before + tie_offset, {{schema}}._before(cut.head)), ties_before, entries_before + count(*),
+               {{#outputs , }}probe.{{column}}{{/outputs}}
         FROM (SELECT * FROM ({{#rungs e.tie >= cut}}
                   (SELECT e.* FROM {{schema}}._entry e
                    WHERE e.ordered AND {{e.value = cut}} AND {{rung}} AND {{e.tie_lead <= probe}}
                    ORDER BY {{e.sort FORWARD}})
-              {{/rungs}}) e LIMIT before.size) e
+              {{/rungs}}) e LIMIT {{bucket_max}}) e
         WHERE {{e.tie <= probe}};
-    ELSE
-        SELECT before.entries + 1 + count(*) FILTER (WHERE {{e.order < probe}}) AS rank,
-               before.ties + count(DISTINCT ({{e.order}})) FILTER (WHERE NOT (cut.kind = 2 AND {{e.order = cut}})) AS dense_rank,
-               before.entries + count(*) AS row_number
-        INTO counted
-        FROM (SELECT * FROM ({{> entries_from_cut}}) e WHERE {{e.lead <= probe}} LIMIT before.size) e
+    {{#kinds}}
+    WHEN {{kind}} THEN  -- it starts further on in the bucket
+        RETURN QUERY
+        SELECT entries_before + 1 + count(*) FILTER (WHERE {{e.order < probe}}),
+               ties_before + count(DISTINCT ({{e.order}})) {{#in_tie}}FILTER (WHERE NOT {{e.order = cut}}){{/in_tie}},
+               entries_before + count(*),
+               {{#outputs , }}probe.{{column}}{{/outputs}}
+        FROM (SELECT * FROM ({{> entries_from_cut}}) e WHERE {{e.lead <= probe}} LIMIT {{bucket_max}}) e
         WHERE {{e.within <= probe}};
-    END IF;
-
-    result := ROW(counted.rank, counted.dense_rank, counted.row_number, {{#outputs , }}entry.{{column}}{{/outputs}});
-    RETURN NEXT result;
+    {{/kinds}}
+    END CASE;
 END
 $body$;
 

@@ -27,7 +27,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.by_rank({{#arguments partition}}
         RAISE EXCEPTION 'kind is %, but must be ''row_number'', ''rank'' or ''dense_rank''', quote_nullable(kind)
             USING ERRCODE = 'invalid_parameter_value';
     END IF;
-    RETURN QUERY SELECT * FROM {{schema}}._rows(root, first, last, max_rows, reverse);
+    {{> rows}}
 END
 $body$;
 

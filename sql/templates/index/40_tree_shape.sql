@@ -95,49 +95,49 @@ $body$;
 CREATE OR REPLACE FUNCTION {{schema}}._split(cut {{schema}}._bucket, here {{schema}}._node, slot integer) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
-    entries_before bigint := coalesce(here.entries[slot - 1], 0);
-    ties_before bigint := coalesce(here.ties[slot - 1], 0);
-    size bigint := here.entries[slot] - entries_before;
-    step bigint := ceil(size / round(size::numeric / {{bucket_size}}));
-    head bigint := coalesce(cut.head, cut.id);  -- of the tie that the latest cut is in
-    head_rank bigint;
-    mark record;
-    cuts {{schema}}._bucket[];
-    entries bigint[];
-    ties bigint[];
+    start bigint := coalesce(here.entries[slot - 1], 0);
+    size bigint := here.entries[slot] - start;
+    step bigint := ceil(size / ceil(size::numeric / {{bucket_size}}));
+    entry record;
+    passed bigint := 0;                                       -- entries of the bucket before this one
+    dense_rank bigint := coalesce(here.ties[slot - 1], 0);    -- of this entry's tie, within the node
+    tie {{schema}}._bucket := cut;                            -- holds that tie's order values
+    tie_start bigint := 0;
+    head bigint := coalesce(cut.head, cut.id);                -- that tie's, if it has one
+    made integer := 0;
+    cuts {{schema}}._bucket[] := '{}';
+    entries bigint[] := '{}';
+    ties bigint[] := '{}';
 BEGIN
-    FOR mark IN
-        SELECT * FROM (
-            SELECT {{#sorted}}e.{{column}}, {{/sorted}}
-                   rank() OVER by_value, dense_rank() OVER by_value, row_number() OVER places,
-                   first_value(cut.kind > 0 AND {{e.order = cut}}) OVER by_value AS starts_at_cut
-            FROM (SELECT * FROM ({{> entries_from_cut}}) e LIMIT size) e
-            WINDOW by_value AS (ORDER BY {{e.order FORWARD}} ROWS UNBOUNDED PRECEDING),
-                   places AS (ORDER BY {{e.within FORWARD}} ROWS UNBOUNDED PRECEDING)) m
-        WHERE (m.row_number - 1) % step = 0 OR m.row_number = size
-        ORDER BY m.row_number
-    LOOP
-        IF mark.row_number = 1 THEN
-            head_rank := CASE WHEN mark.starts_at_cut THEN 1 END;
-            ties_before := ties_before - (mark.starts_at_cut AND cut.kind = 2)::integer;
-        ELSIF mark.row_number = size THEN
-            here.ties[slot] := ties_before + mark.dense_rank;
-        ELSE
-            -- Cut where the mark's tie starts, and also at the mark if that is far into the tie.
-            IF mark.rank IS DISTINCT FROM head_rank THEN
+    FOR entry IN SELECT {{#sorted , }}e.{{column}}{{/sorted}} FROM ({{> entries_from_any_cut}}) e LIMIT size LOOP
+        IF passed = 0 AND cut.kind = 0 OR NOT {{entry.order = tie}} THEN
+            {{#order}}tie.{{column}} := entry.{{column}}; {{/order}}
+            dense_rank := dense_rank + 1;
+            tie_start := passed;
+            head := NULL;
+        ELSIF passed = 0 AND cut.kind = 1 THEN
+            dense_rank := dense_rank + 1;
+        END IF;
+
+        -- Every so often, cut where the tie starts, and here as well if that is far behind.
+        IF passed % step = 0 AND passed > 0 THEN
+            IF head IS NULL THEN
                 head := nextval({{ids}});
-                head_rank := mark.rank;
-                cuts := cuts || ROW(head, here.id, NULL, 1, {{#sorted , }}mark.{{column}}{{/sorted}})::{{schema}}._bucket;
-                entries := entries || entries_before + mark.rank - 1;
-                ties := ties || ties_before + mark.dense_rank - 1;
+                made := made + 1;
+                cuts[made] := ROW(head, here.id, NULL, 1, {{#sorted , }}entry.{{column}}{{/sorted}});
+                entries[made] := start + tie_start;
+                ties[made] := dense_rank - 1;
             END IF;
-            IF 2 * (mark.row_number - mark.rank) >= step THEN
-                cuts := cuts || ROW(nextval({{ids}}), here.id, head, 2, {{#sorted , }}mark.{{column}}{{/sorted}})::{{schema}}._bucket;
-                entries := entries || entries_before + mark.row_number - 1;
-                ties := ties || ties_before + mark.dense_rank;
+            IF 2 * (passed - tie_start) >= step THEN
+                made := made + 1;
+                cuts[made] := ROW(nextval({{ids}}), here.id, head, 2, {{#sorted , }}entry.{{column}}{{/sorted}});
+                entries[made] := start + passed;
+                ties[made] := dense_rank;
             END IF;
         END IF;
+        passed := passed + 1;
     END LOOP;
+    here.ties[slot] := dense_rank;
 
     INSERT INTO {{schema}}._bucket SELECT * FROM unnest(cuts);
     here.children := here.children[:slot] || ARRAY(SELECT c.id FROM unnest(cuts) c) || here.children[slot + 1:];

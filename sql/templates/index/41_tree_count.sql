@@ -28,7 +28,7 @@ BEGIN
                END AS ties
         FROM (SELECT m.*, CASE WHEN row_number() OVER tie = 1 THEN sum(m.diff) OVER tie ELSE 0 END AS gained
               FROM unnest(moves) m WINDOW tie AS (PARTITION BY {{m.value}})) probe
-        CROSS JOIN LATERAL ({{> last_cut}}) cut
+        CROSS JOIN LATERAL ({{> cuts_before}} UNION ALL {{> first_cut}} LIMIT 1) cut
         LEFT JOIN LATERAL (
             SELECT * FROM ({{> cut_in_tie}}) b WHERE cut.kind = 2 AND {{cut.order = probe}} OFFSET 0) inside ON true)
     SELECT array_agg(ROW(coalesce(d.node, (SELECT b.node FROM {{schema}}._bucket b WHERE b.id = d.bucket)),

@@ -1,0 +1,5 @@
+-- The same for a cut of any kind. Setting up the other kinds' scans costs more than running a short
+-- one, so the hot paths branch on the kind instead.
+{{#kinds UNION ALL}}
+SELECT * FROM ({{> entries_from_cut}}) e WHERE cut.kind = {{kind}}
+{{/kinds}}
