@@ -1,0 +1,5 @@
+CREATE TABLE players (
+    id bigint PRIMARY KEY,
+    name text NOT NULL,
+    score bigint NOT NULL
+) WITH (fillfactor = 90);
