@@ -1,0 +1,103 @@
+package tests
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"testing"
+
+	"go.uber.org/goleak"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgrank/pgrank/internal/pgtemp"
+	"github.com/pgrank/pgrank/tests/internal/replicator"
+)
+
+var (
+	binary replicator.Binary
+	// Tests share these two servers. One that stops a server, changes its settings or holds a
+	// writing transaction open, which stalls the creation of every slot, takes a privateServer.
+	firstServer, secondServer *pgtemp.Server
+	seed                      = rand.Uint64()
+)
+
+func TestMain(m *testing.M) {
+	if err := runTests(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runTests(m *testing.M) (err error) {
+	if text := os.Getenv("PGRANK_TEST_SEED"); text != "" {
+		if seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+			return fmt.Errorf("read PGRANK_TEST_SEED: %w", err)
+		}
+	}
+	dir, err := os.MkdirTemp("", "pgrank-tests-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	ctx := context.Background()
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		binary, err = replicator.Build(ctx, dir, raceBuilt())
+		return err
+	})
+	for _, server := range []**pgtemp.Server{&firstServer, &secondServer} {
+		group.Go(func() (err error) {
+			*server, err = pgtemp.Start(ctx, "fsync=off")
+			return err
+		})
+	}
+	if err = group.Wait(); err == nil && m.Run() != 0 {
+		err = errors.New("tests failed")
+	}
+	for _, server := range []*pgtemp.Server{firstServer, secondServer} {
+		if server != nil {
+			err = errors.Join(err, server.Close())
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return goleak.Find()
+}
+
+func raceBuilt() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// newRand prints the seed, and returns a generator that depends only on it and the test's name.
+func newRand(t *testing.T) *rand.Rand {
+	t.Helper()
+	t.Logf("PGRANK_TEST_SEED=%d", seed)
+	name := fnv.New64a()
+	name.Write([]byte(t.Name()))
+	return rand.New(rand.NewPCG(seed, name.Sum64()))
+}
+
+// privateServer starts a server for one test. Each setting is "name=value".
+func privateServer(t *testing.T, settings ...string) *pgtemp.Server {
+	t.Helper()
+	server, err := pgtemp.Start(t.Context(), append([]string{"fsync=off"}, settings...)...)
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Close()) })
+	return server
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
