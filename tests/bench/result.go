@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// A result is a figure of pgrank's beside its peer's, in the same unit.
+type result struct {
+	work, peer   string
+	ours, theirs figure
+	goal         goal
+}
+
+func (r result) ratio() float64 { return r.ours.value / r.theirs.value }
+
+func (r result) missed() bool {
+	return r.ratio() < r.goal.least || r.goal.most > 0 && r.ratio() > r.goal.most
+}
+
+// A goal bounds the ratio of our figure to the peer's. The zero goal only reports it.
+type goal struct{ least, most float64 }
+
+func atLeast(ratio float64) goal { return goal{least: ratio} }
+func atMost(ratio float64) goal  { return goal{most: ratio} }
+
+func (g goal) String() string {
+	switch {
+	case g.most > 0:
+		return fmt.Sprintf("at most %g×", g.most)
+	case g.least > 0:
+		return fmt.Sprintf("at least %g×", g.least)
+	default:
+		return "none"
+	}
+}
+
+// A figure is a number, and how it reads with its unit.
+type figure struct {
+	value float64
+	text  string
+}
+
+func (f figure) String() string { return f.text }
+
+func duration(d time.Duration) figure {
+	seconds := d.Seconds()
+	switch {
+	case d < time.Millisecond:
+		return figure{seconds, fmt.Sprintf("%.1f µs", seconds*1e6)}
+	case d < time.Second:
+		return figure{seconds, fmt.Sprintf("%.1f ms", seconds*1e3)}
+	default:
+		return figure{seconds, fmt.Sprintf("%.2f s", seconds)}
+	}
+}
+
+func rate(count int64, elapsed time.Duration) figure {
+	perSecond := float64(count) / elapsed.Seconds()
+	return figure{perSecond, humanize.Comma(int64(perSecond)) + "/s"}
+}
