@@ -155,3 +155,11 @@ func explain(err error) string {
 func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func identifier(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+// sqlstateOf returns the SQLSTATE of a server's error, and "" for any other.
+func sqlstateOf(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Code
+	}
+	return ""
+}

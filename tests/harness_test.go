@@ -79,9 +79,37 @@ func (e *env) execBoth(sql string) {
 // deepTrees gives the indexes created from now on the smallest buckets and nodes.
 func (e *env) deepTrees() {
 	e.t.Helper()
-	e.target.exec(fmt.Sprintf(`ALTER DATABASE %[1]s SET pgrank.bucket_size = 2; ALTER DATABASE %[1]s SET pgrank.fanout = 4`,
-		identifier(e.target.name)))
+	e.shapeTrees(2, 4)
+}
+
+func (e *env) shapeTrees(bucketSize, fanout int) {
+	e.t.Helper()
+	e.target.exec(fmt.Sprintf(`ALTER DATABASE %[1]s SET pgrank.bucket_size = %[2]d; ALTER DATABASE %[1]s SET pgrank.fanout = %[3]d`,
+		identifier(e.target.name), bucketSize, fanout))
 	e.target.pool.Reset()
+}
+
+// forbidRepairs fails the test if an index ever stops being ready, since a repair would hide
+// whatever went wrong. The schema pgrank must be installed.
+func (e *env) forbidRepairs() {
+	e.t.Helper()
+	e.target.exec(`
+		CREATE TABLE public.demotions (name text, state text, error text);
+		CREATE FUNCTION public.record_demotion() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
+		BEGIN
+			INSERT INTO public.demotions VALUES (NEW.name, NEW.state, NEW.error);
+			RETURN NULL;
+		END $$;
+		CREATE TRIGGER record_demotion AFTER UPDATE ON pgrank.indexes FOR EACH ROW
+		WHEN (OLD.state = 'ready' AND NEW.state <> 'ready' OR NEW.state = 'failed') EXECUTE FUNCTION public.record_demotion()`)
+	e.t.Cleanup(func() {
+		var demotions string
+		must(e.t, e.target.pool.QueryRow(context.Background(),
+			`SELECT coalesce(string_agg(d::text, E'\n'), '') FROM public.demotions d`).Scan(&demotions))
+		if demotions != "" {
+			e.t.Errorf("indexes did not stay ready:\n%s", demotions)
+		}
+	})
 }
 
 // run runs a command that must succeed.

@@ -70,7 +70,7 @@ func (o *oracle) compareByValue(partition []entry) {
 	o.t.Helper()
 	p, term := o.partitionOf(partition), items(o.orderBy)[0]
 	name := nameOf(term)
-	// coalesce strips a domain, which may have no operators.
+	// coalesce strips a domain, which may have no operators, and gives a literal the column's type.
 	lead := "coalesce(" + name + ", NULL)" + itemCollate.FindString(term)
 	for range 5 {
 		low, high := o.probe([]string{name})[0], o.probe([]string{name})[0]
@@ -79,10 +79,10 @@ func (o *oracle) compareByValue(partition []entry) {
 		}
 		condition := "num_nulls(" + name + ") = 0"
 		if low != "NULL" {
-			condition += " AND " + lead + " >= " + low
+			condition += " AND " + lead + " >= coalesce(" + low + ", " + name + ")"
 		}
 		if high != "NULL" {
-			condition += " AND " + lead + " <= " + high
+			condition += " AND " + lead + " <= coalesce(" + high + ", " + name + ")"
 		}
 		inRange := map[string]bool{}
 		for _, key := range o.source.rows("SELECT " + list(o.keyNames()...) + " FROM " + o.entries() + " WHERE " + condition) {
