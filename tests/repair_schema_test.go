@@ -1,0 +1,100 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+// Each of these changes the right answer, or cuts the index off from it, and sends no row.
+func TestSilentChangesToTheSourceAreRepaired(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(`
+		CREATE TYPE tier AS ENUM ('bronze', 'gold');
+		CREATE TABLE players (id bigint PRIMARY KEY, name tier NOT NULL, score bigint NOT NULL);
+		INSERT INTO players SELECT id, (enum_range(NULL::tier))[1 + id % 2], id % 17 FROM generate_series(1, 100) id`)
+	e.follow(scoreboard)
+	states := e.logStates()
+
+	for _, change := range []string{
+		`ALTER TABLE players ALTER score TYPE bigint USING 100 - score`,
+		`ALTER TABLE players ALTER score TYPE numeric USING score / 7.0`,
+		`ALTER TYPE tier RENAME VALUE 'gold' TO 'platinum'`,
+		`CREATE TABLE fresh (LIKE players INCLUDING ALL);
+		 INSERT INTO fresh SELECT id + 50, name, -score FROM players;
+		 ALTER TABLE players RENAME TO retired; ALTER TABLE fresh RENAME TO players`,
+		`ALTER PUBLICATION {publication} DROP TABLE players; DELETE FROM players WHERE id % 9 = 0`,
+	} {
+		t.Log(change)
+		e.target.exec(`DELETE FROM state_log`)
+		e.source.exec(strings.ReplaceAll(change, "{publication}", e.slotName()))
+		states.waitForRepair("board")
+		e.source.exec(`UPDATE players SET score = score + 3 WHERE id % 4 = 0`)
+		e.catchUp()
+		e.compareRanks(scoreboard)
+	}
+}
+
+func TestRewriteWhileNoDaemonRunsIsRepaired(t *testing.T) {
+	t.Parallel()
+	e := newSplitEnv(t)
+	e.fillScores("players", 100)
+	e.buildOnce(scoreboard)
+
+	// The backlog holds rows of both shapes, and the later ones do not fit the side tables.
+	e.source.exec(`UPDATE players SET score = score + 1 WHERE id < 20`)
+	e.source.exec(`ALTER TABLE players ALTER score TYPE text USING 'level ' || score`)
+	e.source.exec(`UPDATE players SET score = 'unranked' WHERE id > 90`)
+	e.run("run", "--once")
+	e.compareRanks(scoreboard)
+}
+
+func TestLosingAUsedColumnFailsTheIndexAndNamesIt(t *testing.T) {
+	t.Parallel()
+	for name, column := range map[string]struct{ lose, restore string }{
+		"dropped": {`DROP COLUMN name`, `ADD COLUMN name text DEFAULT 'anonymous'`},
+		"renamed": {`RENAME COLUMN name TO nick`, `RENAME COLUMN nick TO name`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e := newEnv(t)
+			e.fillScores("players", 100)
+			nameless := definition{name: "nameless", table: "players", key: "id", orderBy: "score"}
+			e.follow(scoreboard, nameless)
+			states := e.logStates()
+
+			e.source.exec(`ALTER TABLE players ` + column.lose)
+			e.source.exec(`UPDATE players SET score = score * 3 % 10`)
+			e.waitForState("board", "failed")
+			expectWords(t, e.expectState("board", "failed"), `"name"`)
+			expectWords(t, e.target.refuses("55000", `SELECT * FROM board.top(1)`).Message, `"name"`)
+			expectWords(t, e.exits(3, "status").Stdout, "failed", `"name"`)
+			e.catchUp()
+			e.compareRanks(nameless)
+
+			e.source.exec(`ALTER TABLE players ` + column.restore)
+			e.run("index", "rebuild", "board")
+			e.waitForState("board", "ready")
+			e.compareRanks(scoreboard)
+			states.expect("nameless")
+		})
+	}
+}
+
+func TestLosingTheKeyOrTheTableFailsTheIndexAndSparesTheApplication(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 10)
+	e.fillScores("teams", 10)
+	e.follow(scoreboard, scoreboardOf("league", "teams"))
+
+	e.source.exec(`ALTER TABLE players DROP CONSTRAINT players_pkey; DROP TABLE teams`)
+	e.waitForState("board", "failed")
+	e.waitForState("league", "failed")
+	expectWords(t, e.expectState("board", "failed"), "primary key")
+	expectWords(t, e.expectState("league", "failed"), "teams")
+
+	// While the table is published without a key, the server refuses its updates.
+	e.source.waitUntil(`(` + publishedTables + `) = '{}'`)
+	e.source.exec(`UPDATE players SET score = 0`)
+}

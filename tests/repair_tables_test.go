@@ -1,0 +1,93 @@
+package tests
+
+import "testing"
+
+func TestRebuildMendsDamagedSideTables(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.deepTrees()
+	e.fillScores("players", 300)
+	e.buildOnce(scoreboard)
+	e.target.exec(`CREATE VIEW podium AS SELECT * FROM board.top(3)`)
+	writes := e.countWrites("board._entry")
+
+	for _, damage := range []struct {
+		script string
+		rows   int // that a repair must write
+	}{
+		{`DELETE FROM board.entries WHERE id IN (1, 150, 300);
+		  INSERT INTO board.entries VALUES (0, 'stray', 50), (1000, 'stray', 500);
+		  UPDATE board.entries SET score = score + 40 WHERE id = 20;
+		  UPDATE board.entries SET name = 'wrong' WHERE id = 21`, 7},
+		{`UPDATE board._node SET entries[1] = entries[1] + 1, ties[1] = 0`, 0},
+		{`DELETE FROM board._bucket WHERE id % 3 = 0; DELETE FROM board._node WHERE height = 2`, 0},
+		{`DELETE FROM board._entry`, 300},
+	} {
+		t.Log(damage.script)
+		e.target.exec(damage.script)
+		before := writes()
+		e.run("index", "rebuild", "board")
+		e.expectState("board", "stale")
+		e.run("run", "--once")
+		e.compare(scoreboard)
+		if got := writes() - before; got != damage.rows {
+			t.Errorf("the repair wrote %d rows, and %d differed", got, damage.rows)
+		}
+	}
+	if got := value[int](e.target, `SELECT count(*) FROM podium`); got != 3 {
+		t.Errorf("the user's view has %d rows, want 3", got)
+	}
+}
+
+func TestDamageThatTheStreamMeetsIsRepaired(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]string{
+		"missing entry": `UPDATE players SET score = 1000 WHERE id = 7`,
+		"stray entry":   `INSERT INTO players VALUES (1000, 'real', 1)`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e := newEnv(t)
+			e.fillScores("players", 100)
+			e.follow(scoreboard)
+			states := e.logStates()
+
+			e.target.exec(`UPDATE board.entries SET id = 1000 WHERE id = 7`)
+			e.source.exec(change)
+			e.catchUp()
+			e.compareRanks(scoreboard)
+			states.expect("board", "stale", "ready")
+		})
+	}
+}
+
+func TestKillDuringTheFirstBuild(t *testing.T) {
+	t.Parallel()
+	e := newPrivateEnv(t)
+	e.fillScores("players", 12000)
+	e.create(scoreboard)
+
+	// The build stops at its 11,000th row, for as long as the gate is held.
+	gate := e.target.connect()
+	_, err := gate.Exec(t.Context(), `
+		SELECT pg_advisory_lock(7);
+		CREATE SEQUENCE copied;
+		CREATE FUNCTION wait_at_gate() RETURNS trigger LANGUAGE plpgsql
+		AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';
+		CREATE TRIGGER gate BEFORE INSERT ON board._entry
+		FOR EACH ROW WHEN (nextval('copied') = 11000) EXECUTE FUNCTION wait_at_gate()`)
+	must(t, err)
+	daemon := e.start()
+	e.target.waitUntil(`EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 7 AND NOT granted)`)
+	daemon.Kill()
+	must(t, gate.Close(t.Context()))
+
+	e.expectState("board", "building")
+	e.target.refuses("55000", `SELECT * FROM board.top(1)`)
+	e.target.refuses("55000", `SELECT count(*) FROM board.entries`)
+
+	e.source.exec(missedChanges)
+	e.run("run", "--once")
+	e.compareRanks(scoreboard)
+	e.source.waitUntil(`(SELECT count(*) FROM pg_replication_slots) = 1`)
+}
