@@ -129,6 +129,12 @@ func (d *database) rows(sql string) []row {
 	return rows
 }
 
+// version returns the server's major version.
+func (d *database) version() int {
+	d.t.Helper()
+	return value[int](d, `SELECT current_setting('server_version_num')::int / 10000`)
+}
+
 // waitUntil waits for a SQL condition to hold.
 func (d *database) waitUntil(condition string, args ...any) {
 	d.t.Helper()

@@ -32,6 +32,29 @@ func TestHistory(t *testing.T) {
 	inBothPlacements(t, func(t *testing.T, e *env) { runHistory(t, e, shapes) })
 }
 
+// Text follows the source database's default collation, whatever the target's is.
+func TestHistoryAcrossLocales(t *testing.T) {
+	t.Parallel()
+	target := newDatabase(t, secondServer, "")
+	if !target.hasICU() || target.version() < 15 {
+		t.Skip("a database with an ICU locale needs PostgreSQL 15, built with ICU")
+	}
+	source := newDatabase(t, firstServer, `TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'de'`)
+	runHistory(t, newEnvIn(source, target), []table{{
+		name: "words", key: "word",
+		columns: []column{
+			{"word", "text", spelled(4, "a", "A", "ä", "b", "B", "_")},
+			{"root", "varchar(9)", words.orNull()},
+			{"forms", "text[] NOT NULL", oneOf("{a}", "{B}", "{ä,B}", "{ä,a}")},
+		},
+		drifts: "root = reverse(root)",
+		indexes: []definition{
+			{name: "by_root", orderBy: "root DESC"},
+			{name: "by_forms", orderBy: "forms", tieBreak: `root COLLATE "C"`},
+		},
+	}})
+}
+
 func runHistory(t *testing.T, e *env, tables []table) {
 	rounds := defaultRounds
 	if text := os.Getenv("PGRANK_TEST_ROUNDS"); text != "" {
@@ -50,7 +73,7 @@ func runHistory(t *testing.T, e *env, tables []table) {
 // prepare fills the tables and builds most indexes. The others are made during the first round, so
 // that their first copies have to meet the stream.
 func (h *history) prepare() {
-	h.execBoth(shapeTypes)
+	h.createTypes()
 	for _, table := range h.tables {
 		h.source.exec(table.create())
 		h.source.exec(h.writer(table).insert(200))

@@ -1,12 +1,28 @@
 package tests
 
-// shapeTypes makes what the tables' columns need, on the source and on the target.
-const shapeTypes = `
-	CREATE TYPE urgency AS ENUM ('low', 'normal', 'high', 'blocker');
-	CREATE TYPE version AS (major integer, label text);
-	CREATE DOMAIN percent AS integer NOT NULL CHECK (VALUE BETWEEN 0 AND 100);
-	CREATE DOMAIN escalation AS urgency;
-	CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)`
+// createTypes makes what the tables' columns need, on the source and on the target.
+func (e *env) createTypes() {
+	e.t.Helper()
+	e.execBoth(`
+		CREATE TYPE urgency AS ENUM ('low', 'normal', 'high', 'blocker');
+		CREATE TYPE version AS (major integer, label text);
+		CREATE DOMAIN percent AS integer NOT NULL CHECK (VALUE BETWEEN 0 AND 100);
+		CREATE DOMAIN escalation AS urgency`)
+	if !e.source.hasICU() {
+		e.t.Log("this server was built without ICU, so C stands in for the other collations")
+		e.execBoth(`CREATE COLLATION dictionary FROM "C"; CREATE COLLATION "Swedish" FROM "C"; CREATE COLLATION caseless FROM "C"`)
+		return
+	}
+	e.execBoth(`
+		CREATE COLLATION dictionary (provider = icu, locale = 'und');
+		CREATE COLLATION "Swedish" (provider = icu, locale = 'sv');
+		CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)`)
+}
+
+func (d *database) hasICU() bool {
+	d.t.Helper()
+	return value[bool](d, `SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i' AND collname = 'und-x-icu')`)
+}
 
 // table is a source table that a history writes to, with the indexes that follow it.
 type table struct {
@@ -48,7 +64,7 @@ var shapes = []table{
 	{
 		name: "readings", key: "station, day",
 		columns: []column{
-			{"station", `text COLLATE "und-x-icu"`, words},
+			{"station", `text COLLATE dictionary`, words},
 			{"day", "date", numbered("2024-02-1%d", 10).or(20, oneOf("infinity", "-infinity"))},
 			{"celsius", "float8", floats.orNull()},
 			{"wind", "real NOT NULL", floats},
@@ -96,13 +112,13 @@ var shapes = []table{
 		columns: []column{
 			{"id", "numeric", numbered("%d.0", 500).or(2, numbered("%d.00", 500))},
 			{"word", "text NOT NULL", words},
-			{"swedish", `text COLLATE "sv-x-icu"`, words.orNull()},
+			{"swedish", `text COLLATE "Swedish"`, words.orNull()},
 			{"tag", "text COLLATE caseless", oneOf("go", "Go", "GO", "sql", "SQL").orNull()},
 			{"grade", "char(3) NOT NULL", oneOf("a", "a ", "a+", "B", "")},
 		},
 		drifts: "id = round(id, 3), tag = upper(tag), word = reverse(word)",
 		indexes: []definition{
-			{name: "collated", orderBy: `word COLLATE "und-x-icu" DESC, swedish`, tieBreak: "grade"},
+			{name: "collated", orderBy: `word COLLATE dictionary DESC, swedish`, tieBreak: "grade"},
 			{name: "caseless", partitionBy: "tag", orderBy: "word COLLATE caseless", tieBreak: `word COLLATE "C" DESC`},
 			{name: "renamed", selects: "swedish AS word, word AS swedish", orderBy: `grade DESC, word COLLATE "C" NULLS FIRST`},
 		},

@@ -27,13 +27,13 @@ func TestReadsTouchFewPages(t *testing.T) {
 	reads := map[string]int{
 		`plain.rank_of(30001)`: 1, `plain.rank_of(30000)`: 1, `plain.rank_of(59999)`: 1, `plain.by_key WHERE id IN (30000, 50000)`: 2,
 		`plain.percent_rank_of(59999)`: 1, `plain.cume_dist_of(1)`: 1, `plain.around(45001, 5)`: 11,
-		`plain.top(10)`: 10, `plain.by_rank(30001, 30050)`: 50, `plain.by_rank(59951, NULL)`: 50, `plain.percentile(0.7)`: 1,
+		`plain.top(10)`: 10, `plain.by_rank(30001, 30050)`: 50, `plain.by_rank(59952, NULL)`: 50, `plain.percentile(0.7)`: 1,
 		`plain.by_rank(2, NULL, 'rank', 10, true)`: 10, `plain.by_rank(9000, 15000, 'dense_rank', 10)`: 10,
 		`plain.by_value(0, 0, 10, true)`: 10, `plain.count_between(0, 5000)`: 1, `plain.rank_for(-1)`: 1, `plain.size()`: 1, `plain.partitions`: 1,
 		`nullable.rank_of(59999)`: 1, `nullable.rank_of(30000)`: 1, `nullable.cume_dist_of(45001)`: 1, `nullable.by_rank(NULL, 30001, 30050)`: 50,
 		`nullable.rank_for(NULL, 0, NULL)`: 1, `nullable.count_between(NULL, 0, NULL)`: 1, `nullable.by_value(NULL, NULL, 0, 10)`: 10,
 	}
-	if value[int](e.target, `SELECT current_setting('server_version_num')::int`) >= 150000 {
+	if e.target.version() >= 15 {
 		reads[`plain.ranked WHERE rank <= 10`], reads[`nullable.ranked WHERE rank <= 10`] = 10, 10
 	}
 
@@ -51,7 +51,6 @@ func TestReadsTouchFewPages(t *testing.T) {
 		for read, wantRows := range reads {
 			measureRead(t, session, read) // a new plan reads the catalog
 			rows, pages := measureRead(t, session, read)
-			t.Logf("%s %s %d", when, read, pages)
 			if rows != wantRows || pages > maxPagesForARead {
 				t.Errorf("%s ANALYZE, %s touched %d pages for %d rows; want at most %d for %d", when, read, pages, rows, maxPagesForARead, wantRows)
 			}

@@ -115,7 +115,7 @@ func TestReadsIgnoreTheSession(t *testing.T) {
 		}
 	}
 	if locks := e.target.rows(`SELECT relation::regclass, mode FROM pg_locks
-		WHERE pid = ` + itoa(int(reader.PgConn().PID())) + ` AND locktype <> 'virtualxid' AND mode NOT IN ('AccessShareLock', 'SIReadLock')`); locks != nil {
+		WHERE pid = ` + itoa(int(reader.PgConn().PID())) + ` AND locktype <> 'virtualxid' AND mode NOT IN ('AccessShareLock', 'SIReadLock')`); len(locks) > 0 {
 		t.Errorf("the reader holds %s", locks)
 	}
 }

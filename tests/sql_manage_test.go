@@ -19,7 +19,7 @@ func TestReadGrants(t *testing.T) {
 	if public := e.target.rows(`
 		SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = 'board'::regnamespace AND has_function_privilege('public', oid, 'EXECUTE')
 		UNION ALL
-		SELECT oid::regclass::text FROM pg_class WHERE relnamespace = 'board'::regnamespace AND has_table_privilege('public', oid, 'SELECT')`); public != nil {
+		SELECT oid::regclass::text FROM pg_class WHERE relnamespace = 'board'::regnamespace AND has_table_privilege('public', oid, 'SELECT')`); len(public) > 0 {
 		t.Errorf("PUBLIC may use %s", public)
 	}
 

@@ -71,9 +71,10 @@ func TestAwkwardNames(t *testing.T) {
 func TestRankedRowColumns(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
-	e.source.exec(shapeTypes + `;
+	e.createTypes()
+	e.source.exec(`
 		CREATE TABLE Items (shelf varchar(7) COLLATE "POSIX", slot smallint, price numeric(8, 2), done percent, tags text[] COLLATE "C",
-		                    title text COLLATE "und-x-icu", urgency urgency, seen timestamp(3), PRIMARY KEY (slot, shelf));
+		                    title text COLLATE dictionary, urgency urgency, seen timestamp(3), PRIMARY KEY (slot, shelf));
 		INSERT INTO items VALUES ('a', 1, 2.5, 3, '{x}', 'b', 'low', '2024-01-01')`)
 	d := definition{
 		name: "Stock", table: "ITEMS", key: "slot, shelf", selects: `Tags, shelf, price AS "Cost", price, title AS Label`,

@@ -59,7 +59,7 @@ func TestSmallTables(t *testing.T) {
 func TestTreeGrowsAndShrinks(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
-	e.shapeTrees(4, 4)
+	e.shapeTrees(4, 12) // narrower leaves are never joined for holding only the two ends of long ties
 	e.source.exec(`CREATE TABLE queue (id integer PRIMARY KEY, priority integer NOT NULL); INSERT INTO queue VALUES (0, 0)`)
 	definitions := []definition{
 		{name: "distinct", table: "queue", key: "id", orderBy: "id DESC"},
@@ -84,14 +84,14 @@ func TestTreeGrowsAndShrinks(t *testing.T) {
 			}
 		}
 	}
-	play(`INSERT INTO queue SELECT n, n / 50 FROM generate_series($1 * 100 + 1, $1 * 100 + 100) n`, 10, 4, 8)
+	play(`INSERT INTO queue SELECT n, n / 50 FROM generate_series($1 * 100 + 1, $1 * 100 + 100) n`, 10, 3, 4)
 	// A queue: in at one end and out at the other, until nothing is left of the first entries.
 	play(`WITH served AS (DELETE FROM queue WHERE id <= $1 * 75 + 75)
-	      INSERT INTO queue SELECT n, n / 50 FROM generate_series($1 * 75 + 1001, $1 * 75 + 1075) n`, 16, 4, 8)
+	      INSERT INTO queue SELECT n, n / 50 FROM generate_series($1 * 75 + 1001, $1 * 75 + 1075) n`, 16, 3, 4)
 	// One transaction so large that the tree is counted afresh.
-	play(`INSERT INTO queue SELECT n, n / 50 FROM generate_series($1 + 2201, 4000) n`, 1, 5, 9)
-	play(`DELETE FROM queue WHERE id % 10 = $1 AND id % 100 <> 0`, 10, 1, 4)
-	play(`DELETE FROM queue WHERE id / 1000 = $1`, 4, 1, 2)
+	play(`INSERT INTO queue SELECT n, n / 50 FROM generate_series($1 + 2201, 4000) n`, 1, 3, 4)
+	play(`DELETE FROM queue WHERE id % 10 = $1 AND id % 100 <> 0`, 10, 1, 3)
+	play(`DELETE FROM queue WHERE id / 1000 = $1`, 4, 1, 1)
 }
 
 // The checker is only worth running if it notices damage.
