@@ -10,8 +10,10 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -32,31 +34,53 @@ var Describe string
 //go:embed source/fingerprint.sql
 var Fingerprint string
 
-// Install brings the schema pgrank up to date within tx, creating it if need be. It refuses a
-// schema that a newer release installed.
-func Install(ctx context.Context, tx pgx.Tx) error {
-	if _, err := tx.Exec(ctx, `SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL client_min_messages = warning;
-		SELECT pg_advisory_xact_lock(hashtext('pgrank install'), 0)`); err != nil {
-		return fmt.Errorf("locking the schema pgrank: %w", err)
+// ErrNewer says that a newer release installed the schema pgrank.
+var ErrNewer = errors.New("the schema pgrank was installed by a newer release.\nUse that release's replicator")
+
+// Installation is the schema pgrank in one target. It is the zero value where there is none.
+type Installation struct {
+	Version int
+	Slot    string // the name of its slot and of its publication, on the source
+
+	checksum string
+}
+
+// Installed returns what is installed, or fails with [ErrNewer].
+func Installed(ctx context.Context, target *pgx.Conn) (Installation, error) {
+	var i Installation
+	var exists bool
+	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_catalog.pg_tables WHERE schemaname = 'pgrank' AND tablename = 'installation')`).Scan(&exists)
+	if err == nil && exists {
+		err = target.QueryRow(ctx, `SELECT version, slot, checksum FROM pgrank.installation`).Scan(&i.Version, &i.Slot, &i.checksum)
 	}
-	version, installedSum, err := installed(ctx, tx)
 	if err != nil {
-		return fmt.Errorf("reading the version of the schema pgrank: %w", err)
+		return Installation{}, fmt.Errorf("read the version of the schema pgrank: %w", err)
+	} else if i.Version > len(read("migrations/*.sql")) {
+		return Installation{}, ErrNewer
 	}
-	migrations := read("migrations/*.sql")
-	if version > len(migrations) {
-		return fmt.Errorf("the schema pgrank has version %d, but this replicator knows only up to %d.\nUse a newer replicator",
-			version, len(migrations))
+	return i, nil
+}
+
+// Install brings the schema pgrank up to date within tx, creating it if need be, or fails with
+// [ErrNewer]. It leaves the search_path of tx at the session's default.
+func Install(ctx context.Context, tx pgx.Tx) error {
+	if _, err := tx.Exec(ctx, `SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext('pgrank install'), 0)`); err != nil {
+		return fmt.Errorf("lock the schema pgrank: %w", err)
 	}
-	functions, templates := read("functions/*.sql"), read("templates/*/*.sql")
+	installed, err := Installed(ctx, tx.Conn())
+	if err != nil {
+		return err
+	}
+	migrations, functions, templates := read("migrations/*.sql"), read("functions/*.sql"), read("templates/*/*.sql")
 	sum := checksum(read("*/*.sql"), templates)
-	if sum == installedSum {
+	if sum == installed.checksum {
 		return nil
 	}
 
-	for _, script := range append(migrations[version:], functions...) {
+	settings := []file{{"settings", `SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL client_min_messages = warning`}}
+	for _, script := range slices.Concat(settings, migrations[installed.Version:], functions) {
 		if _, err := tx.Exec(ctx, script.text); err != nil {
-			return fmt.Errorf("installing %s: %w", script.path, err)
+			return fmt.Errorf("install %s: %w", script.path, err)
 		}
 	}
 	var batch pgx.Batch
@@ -70,20 +94,11 @@ func Install(ctx context.Context, tx pgx.Tx) error {
 	}
 	batch.Queue(`SELECT pgrank.generate(name, with_tables => false) FROM pgrank.indexes`)
 	batch.Queue(`UPDATE pgrank.installation SET version = $1, checksum = $2`, len(migrations), sum)
+	batch.Queue(`SET LOCAL search_path TO DEFAULT`)
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-		return fmt.Errorf("installing the templates: %w", err)
+		return fmt.Errorf("install the templates: %w", err)
 	}
 	return nil
-}
-
-// installed returns zero values where nothing is installed.
-func installed(ctx context.Context, tx pgx.Tx) (version int, sum string, err error) {
-	var exists bool
-	if err := tx.QueryRow(ctx, `SELECT to_regclass('pgrank.installation') IS NOT NULL`).Scan(&exists); err != nil || !exists {
-		return 0, "", err
-	}
-	err = tx.QueryRow(ctx, `SELECT version, checksum FROM pgrank.installation`).Scan(&version, &sum)
-	return version, sum, err
 }
 
 type file struct{ path, text string }

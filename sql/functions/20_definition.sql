@@ -143,3 +143,11 @@ RETURN format(
               (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'key') k)),
     pgrank.print_select(i.layout -> 'outputs'),
     i.source_table);
+
+-- The query that reads what an index holds from the source, in the order of the identity if asked.
+CREATE OR REPLACE FUNCTION pgrank.source_query(i pgrank.indexes, table_name text, ordered boolean) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN concat_ws(' ',
+    'SELECT', (SELECT string_agg(quote_ident(c ->> 'source'), ', ') FROM jsonb_array_elements(i.layout -> 'columns') c),
+    'FROM', table_name,
+    'ORDER BY ' || (SELECT string_agg(quote_ident(k ->> 'source'), ', ') FROM jsonb_array_elements(i.layout -> 'identity') k WHERE ordered));

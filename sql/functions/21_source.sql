@@ -1,5 +1,10 @@
 -- Judging a source table from its description (see source/describe.sql), which may come from another server.
 
+CREATE OR REPLACE FUNCTION pgrank.refuse_missing_table(name text) RETURNS void
+LANGUAGE sql
+RETURN pgrank.refuse('undefined_table', format('table %s does not exist on the source', name),
+    'Qualify it with its schema, and put a name that has capitals in double quotes.');
+
 -- Refuses a table that cannot be followed, or that following would harm.
 CREATE OR REPLACE FUNCTION pgrank.check_table(source jsonb, bypass_rls boolean) RETURNS void
 LANGUAGE plpgsql AS $$

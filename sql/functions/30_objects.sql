@@ -79,14 +79,25 @@ RETURN jsonb_build_array(layout -> 'locale', layout -> 'key', (
     FROM jsonb_array_elements(layout -> 'outputs') WITH ORDINALITY l (o, n)
     JOIN jsonb_array_elements(layout -> 'columns') c ON c -> 'source' = o -> 'source'));
 
+-- The layout of an index for its table as that is now, which is NULL if it is gone.
+CREATE OR REPLACE FUNCTION pgrank.replan(i pgrank.indexes, source jsonb) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF source IS NULL THEN
+        PERFORM pgrank.refuse('undefined_table', format('table %s no longer exists on the source', i.source_table),
+            'Create it again, or drop the index.');
+    END IF;
+    RETURN pgrank.plan_layout(i.definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
+END
+$$;
+
 -- Fits an index to its table as the table is now, before a build or repair. If the layout no longer
 -- fits, the side tables are made anew, and the index gives no answers until they are filled.
 CREATE OR REPLACE FUNCTION pgrank.refit(index_name text, source jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stored pgrank.indexes := (SELECT i FROM pgrank.indexes i WHERE i.name = index_name);
-    fitting jsonb := pgrank.plan_layout(stored.definition, source,
-                                        (stored.layout -> 'bucket_size')::integer, (stored.layout -> 'fanout')::integer);
+    fitting jsonb := pgrank.replan(stored, source);
     readers regrole[];
     view_name text;
 BEGIN

@@ -60,8 +60,7 @@ BEGIN
         PERFORM pgrank.refuse('feature_not_supported', 'the source is another database, whose tables cannot be seen from here',
             'Use "replicator index create".');
     ELSIF to_regclass(source_table) IS NULL THEN
-        PERFORM pgrank.refuse('undefined_table', format('table %s does not exist', source_table),
-            'Qualify it with its schema, and put a name that has capitals in double quotes.');
+        PERFORM pgrank.refuse_missing_table(source_table);
     END IF;
     PERFORM pgrank.define_index(name, pgrank.describe(to_regclass(source_table)),
         pgrank.parse_definition(order_by, partition_by, tie_break, select_list, where_clause, group_by, capture, bypass_rls),

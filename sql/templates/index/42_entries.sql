@@ -1,5 +1,4 @@
--- What the daemon calls to read and write entries. Rows travel as the text of a _change or a
--- _probe, so that each value goes through its own type's input function and nothing else.
+-- What the daemon calls to write entries.
 
 -- Applies one batch. `so_far` is the number of changes in the transaction, these included.
 CREATE OR REPLACE FUNCTION {{schema}}._apply(changes text[], so_far bigint) RETURNS void
@@ -65,47 +64,4 @@ CREATE OR REPLACE FUNCTION {{schema}}._clear() RETURNS void
 LANGUAGE sql AS $body$
     SELECT {{schema}}._uncount();
     DELETE FROM {{schema}}._entry;
-$body$;
-
--- Up to max_rows entries in the order of their identity, from after one probe and through another.
--- A NULL leaves that end open.
-CREATE OR REPLACE FUNCTION {{schema}}._page(after_text text, through_text text, max_rows bigint)
-RETURNS TABLE ({{#columns , }}{{column}} {{type}}{{/columns}})
-LANGUAGE plpgsql STABLE {{> steady}} AS $body$
-#variable_conflict use_column
-DECLARE
-    after {{schema}}._probe := after_text::{{schema}}._probe;
-    through {{schema}}._probe := through_text::{{schema}}._probe;
-BEGIN
-    RETURN QUERY
-    SELECT {{#columns , }}e.{{column}}{{/columns}}
-    FROM ((SELECT e.* FROM {{schema}}._entry e WHERE after_text IS NULL AND e.keyed ORDER BY {{e.identity FORWARD}})
-          UNION ALL {{#rungs e.identity > after}}
-          (SELECT e.* FROM {{schema}}._entry e WHERE after_text IS NOT NULL AND e.keyed AND {{rung}} ORDER BY {{e.identity FORWARD}})
-          {{/rungs}}
-          LIMIT max_rows) e
-    WHERE through_text IS NULL OR {{e.identity <= through}};
-END
-$body$;
-
--- Makes the entries' B-trees. A first build does so last, when sorting is cheaper than inserting.
-CREATE OR REPLACE FUNCTION {{schema}}._index() RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '128MB' AS $body$
-BEGIN
-    IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = {{entry_table}}::regclass) THEN
-        RETURN;
-    END IF;
-    CREATE UNIQUE INDEX _entry_identity ON {{schema}}._entry ({{#identity , }}{{column}}{{/identity}}) WHERE keyed;
-    {{^key_is_identity}}
-    CREATE INDEX _entry_key ON {{schema}}._entry ({{#key , }}{{column}}{{/key}}) WHERE keyed;
-    {{/key_is_identity}}
-    CREATE INDEX _entry_order ON {{schema}}._entry (
-        {{#sort , }}{{#nullable}}{{.term}}{{/nullable}}{{^nullable}}{{column}}{{collate}}{{/nullable}} {{direction}}{{/sort}}
-    ) WHERE ordered;
-    {{#any_nullable}}
-    -- The index above holds arrays in place of nullable columns. This one serves the view `entries`.
-    CREATE INDEX _entry_plain_order ON {{schema}}._entry ({{#sort , }}{{column}}{{collate}} {{direction}}{{/sort}})
-    WHERE keyed AND ordered;
-    {{/any_nullable}}
-END
 $body$;

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/internal/demo"
+	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/rank"
+)
+
+func demoCommand() *cobra.Command {
+	var duration time.Duration
+	cmd := &cobra.Command{
+		Use:     "demo",
+		Short:   "Start a throwaway PostgreSQL and show a live leaderboard under load",
+		Example: examples("replicator demo --duration 1m"),
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return demo.Run(cmd.Context(), demo.Options{Out: os.Stdout, Terminal: isTerminal(os.Stdout), Duration: duration, Follow: followDemo})
+		},
+	}
+	cmd.Flags().DurationVar(&duration, "duration", 0, "how long to play (default until Ctrl-C, or a few seconds off a terminal)")
+	return cmd
+}
+
+// followDemo does what "index create" and "run" would, quietly.
+func followDemo(ctx context.Context, url string) error {
+	options, err := daemonFlags{}.options(&servers{source: url, target: url})
+	if err != nil {
+		return err
+	}
+	options.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	options.Meter = logMeter(options.Log)
+
+	board := rank.Definition{Name: "board", Table: "players", OrderBy: "score DESC", Select: "name", Capture: "wal"}
+	if _, err := createIndex(ctx, options.Addresses, board); err != nil {
+		return err
+	}
+	return pipeline.Run(ctx, options)
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/rank"
+)
+
+func indexCommand(servers *servers) *cobra.Command {
+	return group("index", "Create, inspect and drop rank indexes",
+		indexCreateCommand(servers), indexListCommand(servers), indexShowCommand(servers), indexRebuildCommand(servers),
+		indexAccessCommand(servers, "grant", "Let a role read an index", `SELECT pgrank.grant_index($1, $2)`),
+		indexAccessCommand(servers, "revoke", "Stop a role from reading an index", `SELECT pgrank.revoke_index($1, $2)`),
+		indexDropCommand(servers))
+}
+
+// withIndex runs a command on one index.
+func (s *servers) withIndex(ctx context.Context, name string, work func(catalog, rank.Index) error) error {
+	return s.withCatalog(ctx, func(c catalog) error {
+		index, err := c.find(ctx, name)
+		if err != nil {
+			return err
+		}
+		return work(c, index)
+	})
+}
+
+type indexList struct {
+	Indexes []indexStatus `json:"indexes"`
+}
+
+func (l indexList) print(w io.Writer) {
+	row(w, "NAME", "TABLE", "CAPTURE", "STATE")
+	for _, i := range l.Indexes {
+		row(w, i.Name, i.SourceTable, i.Capture, string(i.State))
+	}
+}
+
+func indexListCommand(servers *servers) *cobra.Command {
+	return reporting(&cobra.Command{
+		Use:     "list",
+		Short:   "List the indexes",
+		Example: examples("replicator index list --json"),
+		Args:    cobra.NoArgs,
+	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
+		err = servers.withCatalog(cmd.Context(), func(c catalog) error {
+			indexes, err := c.indexes(cmd.Context())
+			if err == nil {
+				r = indexList{statusOfAll(indexes)}
+			}
+			return err
+		})
+		return r, err
+	})
+}
+
+type indexDetails struct {
+	indexStatus
+	Query string `json:"query"`
+}
+
+// print writes SQL that can be run as it is.
+func (d indexDetails) print(w io.Writer) {
+	row(w, fmt.Sprintf("-- %s: %s, by %s", d.Name, d.State, d.Capture))
+	if d.Error != nil {
+		row(w, "-- "+*d.Error)
+	}
+	fmt.Fprintln(w, d.Query+";")
+}
+
+func indexShowCommand(servers *servers) *cobra.Command {
+	return reporting(&cobra.Command{
+		Use:     "show NAME",
+		Short:   "Print the query whose answer an index keeps",
+		Example: examples("replicator index show board"),
+		Args:    cobra.ExactArgs(1),
+	}, func(cmd *cobra.Command, args []string) (r report, err error) {
+		err = servers.withIndex(cmd.Context(), args[0], func(c catalog, index rank.Index) error {
+			query, err := index.Query(cmd.Context(), c.Conn)
+			if err == nil {
+				r = indexDetails{statusOf(index), query}
+			}
+			return err
+		})
+		return r, err
+	})
+}
+
+func indexRebuildCommand(servers *servers) *cobra.Command {
+	return &cobra.Command{
+		Use:     "rebuild NAME",
+		Short:   "Have an index compared with its table and mended; it goes on answering meanwhile",
+		Example: examples("replicator index rebuild board"),
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return servers.withIndex(cmd.Context(), args[0], func(c catalog, index rank.Index) error {
+				if err := index.Demote(cmd.Context(), c.Conn, "a rebuild was asked for"); err != nil {
+					return err
+				}
+				fmt.Fprintf(os.Stderr, "\"replicator run\" will rebuild index %q.\n", index.Name)
+				return nil
+			})
+		},
+	}
+}
+
+func indexAccessCommand(servers *servers, verb, short, statement string) *cobra.Command {
+	return &cobra.Command{
+		Use:     verb + " NAME ROLE",
+		Short:   short,
+		Example: examples("replicator index " + verb + " board app"),
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return servers.withIndex(cmd.Context(), args[0], func(c catalog, index rank.Index) error {
+				_, err := c.Exec(cmd.Context(), statement, index.Name, args[1])
+				return err
+			})
+		},
+	}
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/preflight"
+	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/sql"
+)
+
+func indexCreateCommand(servers *servers) *cobra.Command {
+	var d rank.Definition
+	var wait bool
+	cmd := &cobra.Command{
+		Use:   "create NAME --table TABLE --order-by LIST",
+		Short: "Define an index, for the daemon to build",
+		Example: examples(
+			"replicator index create board --table players --order-by 'score DESC' --select name",
+			"replicator index create national --table players --partition-by country --order-by 'score DESC' --tie-break joined"),
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := daemonFlags{}.options(servers)
+			if err != nil {
+				return err
+			}
+			d.Name = args[0]
+			name, err := createIndex(cmd.Context(), options.Addresses, d)
+			if err != nil {
+				return err
+			} else if wait {
+				return runOnce(cmd.Context(), options, func(index rank.Index) bool { return index.Name == name })
+			}
+			fmt.Fprintf(os.Stderr, "Index %q is defined. \"replicator run\" builds it and keeps it current.\n", name)
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&d.Table, "table", "", "the table to follow")
+	flags.StringVar(&d.OrderBy, "order-by", "", "what to rank by: names, each with COLLATE, ASC or DESC, and NULLS FIRST or LAST as in SQL")
+	flags.StringVar(&d.PartitionBy, "partition-by", "", "names whose values divide the entries into boards that are ranked alone")
+	flags.StringVar(&d.TieBreak, "tie-break", "", "what orders tied entries, without changing their shared rank")
+	flags.StringVar(&d.Select, "select", "", "more for a ranked row to hold: columns, or expression AS name")
+	flags.StringVar(&d.Where, "where", "", "the condition that a row must meet")
+	flags.StringVar(&d.GroupBy, "group-by", "", "rank groups of rows: columns, or expression AS name")
+	flags.StringVar(&d.Capture, "capture", "wal", "how changes are found")
+	flags.BoolVar(&d.BypassRLS, "bypass-rls", false, "accept a table with row security, which an index does not apply")
+	flags.BoolVar(&d.IfNotExists, "if-not-exists", false, "succeed if the index exists with the same definition")
+	flags.BoolVar(&wait, "wait", false, "return once the index is ready, building it here if no daemon is running")
+	for _, required := range []string{"table", "order-by"} {
+		cobra.CheckErr(cmd.MarkFlagRequired(required))
+	}
+	return cmd
+}
+
+// createIndex changes nothing unless it succeeds. It returns the index's name.
+func createIndex(ctx context.Context, addresses database.Addresses, d rank.Definition) (name string, err error) {
+	warn := func(n *pgconn.Notice) { fmt.Fprintf(os.Stderr, "warning: %s\n%s\n", n.Message, n.Hint) }
+	var conns database.Pair
+	if conns.Source, err = addresses.Source.ConnectAsUser(ctx, warn); err != nil {
+		return "", err
+	}
+	defer database.Close(conns.Source)
+	if conns.Target, err = addresses.Target.ConnectAsUser(ctx, warn); err != nil {
+		return "", err
+	}
+	defer database.Close(conns.Target)
+
+	installation, err := sql.Installed(ctx, conns.Target)
+	if err != nil {
+		return "", err
+	}
+	ofSource, sourceErr := preflight.Replication(ctx, addresses.Source, conns.Source, installation.Slot)
+	ofTarget, targetErr := preflight.Target(ctx, conns.Target)
+	if err := errors.Join(sourceErr, targetErr); err != nil {
+		return "", err
+	} else if err := preflight.Require(slices.Concat(ofSource, ofTarget)); err != nil {
+		return "", usageError(err)
+	}
+
+	err = pgx.BeginFunc(ctx, conns.Target, func(tx pgx.Tx) error {
+		if err := pipeline.Install(ctx, conns, tx); err != nil {
+			return err
+		}
+		name, err = rank.Create(ctx, conns.Source, tx, d)
+		return err
+	})
+	if database.Refused(err) {
+		return "", usageError(err)
+	}
+	return name, err
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/logical"
+)
+
+func indexDropCommand(servers *servers) *cobra.Command {
+	var ifExists bool
+	cmd := &cobra.Command{
+		Use:     "drop NAME",
+		Short:   "Drop an index",
+		Example: examples("replicator index drop board"),
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			return servers.withSource(ctx, func(_ database.Address, source *pgx.Conn, c catalog) error {
+				if c.Version == 0 && ifExists {
+					return nil
+				} else if c.Version == 0 {
+					return errNotInstalled
+				}
+				if err := c.alter(ctx, `SELECT pgrank.drop_index($1, $2)`, args[0], fmt.Sprint(ifExists)); err != nil {
+					return err
+				}
+				return releaseSource(ctx, source, c)
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&ifExists, "if-exists", false, "succeed if there is no such index")
+	return cmd
+}
+
+// releaseSource unpublishes what no index needs. A slot with neither an index nor a daemon would
+// only fill the source's disk, so that goes too.
+func releaseSource(ctx context.Context, source *pgx.Conn, c catalog) error {
+	alone, err := pipeline.TryLock(ctx, c.Conn)
+	if err != nil {
+		return err
+	}
+	indexes, err := c.indexes(ctx)
+	if err != nil {
+		return err
+	}
+	err = outwait(ctx, func() error { return logical.Publication(c.Slot).Retain(ctx, source, pipeline.NeededTables(indexes)) })
+	if err != nil || !alone || len(indexes) > 0 {
+		return err
+	}
+	return dropSlot(ctx, source, c)
+}
+
+// alter runs DDL on the target, never waiting for a lock for so long that readers queue behind it.
+func (c catalog) alter(ctx context.Context, statement string, arguments ...string) error {
+	if _, err := c.Exec(ctx, `SET lock_timeout = '500ms'`); err != nil {
+		return err
+	}
+	values := make([][]byte, len(arguments))
+	for i, argument := range arguments {
+		values[i] = []byte(argument)
+	}
+	return outwait(ctx, func() error { return c.PgConn().ExecParams(ctx, statement, values, nil, nil, nil).Read().Err })
+}
+
+// outwait repeats work for up to a minute, while it finds a lock or a slot taken.
+func outwait(ctx context.Context, work func() error) error {
+	announced := false
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		switch err := work(); database.SQLState(err) {
+		case database.LockNotAvailable, database.ObjectInUse, database.DeadlockDetected:
+			if !announced {
+				fmt.Fprintln(os.Stderr, "Waiting for another session:", database.Explain(err))
+				announced = true
+			}
+			return struct{}{}, err
+		default:
+			return struct{}{}, backoff.Permanent(err)
+		}
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(250*time.Millisecond)), backoff.WithMaxElapsedTime(time.Minute))
+	return err
+}

@@ -1,0 +1,105 @@
+// Command replicator keeps rank indexes over PostgreSQL tables current, by logical replication.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/internal/database"
+)
+
+// Exit codes, besides zero.
+const (
+	exitFailed  = 1
+	exitUsage   = 2 // or a refused definition
+	exitProblem = 3 // the command ran, and found one
+)
+
+// An exitError is an error with an exit code of its own.
+type exitError struct {
+	code int
+	error
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+func usageError(err error) error { return exitError{exitUsage, err} }
+
+func problem(err error) error { return exitError{exitProblem, err} }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second signal kills
+
+	// Whatever fails before a command has started is a matter of usage.
+	code := exitUsage
+	root := rootCommand()
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := cmd.ValidateRequiredFlags(); err != nil {
+			return err
+		}
+		code = exitFailed
+		return nil
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return
+	}
+
+	fmt.Fprintln(os.Stderr, "replicator:", database.Explain(err))
+	if code == exitUsage {
+		fmt.Fprintf(os.Stderr, "Run %q for its usage.\n", cmd.CommandPath()+" --help")
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		code = exit.code
+	}
+	os.Exit(code)
+}
+
+func rootCommand() *cobra.Command {
+	var servers servers
+	root := &cobra.Command{
+		Use:   "replicator",
+		Short: "Exact ranks, pages and percentiles in O(log n), from plain SQL",
+		Example: examples(
+			"replicator index create board --table players --order-by 'score DESC' --select name",
+			"replicator run &",
+			"psql -c 'SELECT * FROM board.top(10)'"),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&servers.source, "source", "", "the database to follow (default $PGRANK_SOURCE, $DATABASE_URL, then libpq's PG* variables)")
+	flags.StringVar(&servers.target, "target", "", "the database that holds the indexes (default $PGRANK_TARGET, then the source)")
+
+	root.AddCommand(
+		demoCommand(), checkCommand(&servers), indexCommand(&servers), runCommand(&servers),
+		statusCommand(&servers), slotCommand(&servers), uninstallCommand(&servers), versionCommand())
+	return root
+}
+
+// group returns a command that only holds others, and for which an unknown one is an error.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	var all []string
+	for _, c := range commands {
+		all = append(all, c.Example)
+	}
+	cmd.Example = strings.Join(all, "\n")
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func examples(lines ...string) string { return "  " + strings.Join(lines, "\n  ") }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/pgrank/pgrank/internal/pipeline"
+)
+
+// barMeter draws a progress bar on the terminal.
+func barMeter(index string, rows int64) pipeline.Meter {
+	return bar{progressbar.NewOptions64(rows,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription(index),
+		progressbar.OptionShowCount(),
+		progressbar.OptionShowIts(),
+		progressbar.OptionSetItsString("rows"),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish())}
+}
+
+type bar struct{ *progressbar.ProgressBar }
+
+// Add keeps the bar from filling, as its total is only an estimate.
+func (b bar) Add(rows int) error {
+	if state := b.State(); state.Max > 0 && state.CurrentNum+int64(rows) >= state.Max {
+		b.ChangeMax64(state.CurrentNum + int64(rows) + 1)
+	}
+	return b.ProgressBar.Add(rows)
+}
+
+// logMeter logs a line every so often.
+func logMeter(log *slog.Logger) func(string, int64) pipeline.Meter {
+	return func(index string, rows int64) pipeline.Meter {
+		return &progressLog{log: log.With("index", index, "estimate", rows), logged: time.Now()}
+	}
+}
+
+type progressLog struct {
+	log    *slog.Logger
+	rows   int
+	logged time.Time
+}
+
+func (p *progressLog) Add(rows int) error {
+	if p.rows += rows; time.Since(p.logged) >= 10*time.Second {
+		p.log.Info("still reading the table", "rows", p.rows)
+		p.logged = time.Now()
+	}
+	return nil
+}
+
+func (p *progressLog) Close() error { return nil }

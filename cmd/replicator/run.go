@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/rank"
+)
+
+// daemonFlags are the settings of whatever does a daemon's work. The zero value has the defaults.
+type daemonFlags struct {
+	memory    string
+	logFormat string
+}
+
+func runCommand(servers *servers) *cobra.Command {
+	var flags daemonFlags
+	var once bool
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Build the indexes and keep them current",
+		Long: "Build the indexes and keep them current. The daemon makes its own publication and slot, and notices\n" +
+			"indexes that are created or dropped while it runs. A second daemon waits as a standby.",
+		Example: examples("replicator run", "replicator run --once --memory 64MiB"),
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.options(servers)
+			if err != nil {
+				return err
+			} else if once {
+				return runOnce(cmd.Context(), options, func(rank.Index) bool { return true })
+			}
+			return pipeline.Run(cmd.Context(), options)
+		},
+	}
+	cmd.Flags().BoolVar(&once, "once", false, "build, repair, apply all that is committed, and exit: 3 unless every index is then ready")
+	cmd.Flags().StringVar(&flags.memory, "memory", "", "memory for batches, as in 64MiB (default a quarter of what is available, up to 256MiB)")
+	cmd.Flags().StringVar(&flags.logFormat, "log-format", "text", "text or json")
+	return cmd
+}
+
+func runOnce(ctx context.Context, options pipeline.Options, wanted func(rank.Index) bool) error {
+	indexes, err := pipeline.Once(ctx, options, wanted)
+	if err != nil {
+		return err
+	}
+	return troubles(indexes)
+}
+
+// troubles returns a problem that names the stale and failed indexes, or nil if there are none.
+func troubles(indexes []rank.Index) error {
+	var found []error
+	for _, index := range indexes {
+		if index.State == rank.Stale || index.State == rank.Failed {
+			found = append(found, fmt.Errorf("index %q is %s: %s", index.Name, index.State, index.Error))
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return problem(errors.Join(found...))
+}
+
+func (f daemonFlags) options(servers *servers) (o pipeline.Options, err error) {
+	if o.Addresses, err = servers.addresses(); err != nil {
+		return o, err
+	}
+	if o.Memory, err = f.memoryBytes(); err != nil {
+		return o, err
+	}
+	format := strings.ToLower(strings.TrimSpace(f.logFormat))
+	switch format {
+	case "", "text":
+		o.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
+	case "json":
+		o.Log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	default:
+		return o, usageError(fmt.Errorf("--log-format is %q.\nUse text or json", f.logFormat))
+	}
+	o.Meter = logMeter(o.Log)
+	if format != "json" && isTerminal(os.Stderr) {
+		o.Meter = barMeter
+	}
+	return o, nil
+}
+
+func (f daemonFlags) memoryBytes() (int, error) {
+	const least, enough = 1 << 20, 256 << 20
+
+	if f.memory == "" {
+		available, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+		if err != nil {
+			return 0, fmt.Errorf("find how much memory there is: %w.\nPass --memory", err)
+		}
+		return int(max(least, min(available/4, enough))), nil
+	}
+	size, err := humanize.ParseBytes(strings.TrimSpace(f.memory))
+	if err != nil || size < least {
+		return 0, usageError(fmt.Errorf("--memory is %q.\nGive a size of at least 1MiB, as in 64MiB or 1GB", f.memory))
+	}
+	return int(min(size, math.MaxInt)), nil
+}

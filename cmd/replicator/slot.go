@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/preflight"
+	"github.com/pgrank/pgrank/logical"
+)
+
+func slotCommand(servers *servers) *cobra.Command {
+	const consequence = "leaves the indexes stale until \"replicator run\" has repaired them"
+	return group("slot", "Inspect and manage the replication slot",
+		slotListCommand(servers),
+		slotChangeCommand(servers, "create", "Create the publication and the slot, as the daemon would", createSlot),
+		confirming(slotChangeCommand(servers, "drop", "Drop the slot, to free the WAL that it retains",
+			func(ctx context.Context, _ database.Address, source *pgx.Conn, c catalog) error {
+				return dropSlot(ctx, source, c)
+			}), consequence),
+		confirming(slotChangeCommand(servers, "advance", "Skip the slot to the end of the WAL, to free what it retains", advanceSlot), consequence))
+}
+
+type slotStatus struct {
+	Name          string `json:"name"`
+	Database      string `json:"database"`
+	Plugin        string `json:"plugin"`
+	Active        bool   `json:"active"`
+	Ours          bool   `json:"ours"`
+	Lost          bool   `json:"lost"`
+	Confirmed     string `json:"confirmed"`
+	RetainedBytes int64  `json:"retained_bytes"`
+}
+
+func statusOfSlot(s logical.Slot, ours bool) slotStatus {
+	return slotStatus{s.Name, s.Database, s.Plugin, s.Active, ours, s.Lost, s.Confirmed.String(), s.RetainedBytes}
+}
+
+type slotList struct {
+	Slots []slotStatus `json:"slots"`
+}
+
+func (l slotList) print(w io.Writer) {
+	row(w, "NAME", "DATABASE", "PLUGIN", "OURS", "ACTIVE", "LOST", "CONFIRMED", "RETAINED")
+	for _, s := range l.Slots {
+		row(w, s.Name, s.Database, s.Plugin, yesNo(s.Ours), yesNo(s.Active), yesNo(s.Lost), s.Confirmed, byteCount(s.RetainedBytes))
+	}
+}
+
+func slotListCommand(servers *servers) *cobra.Command {
+	return reporting(&cobra.Command{
+		Use:     "list",
+		Short:   "List every logical slot on the source, and mark ours",
+		Example: examples("replicator slot list"),
+		Args:    cobra.NoArgs,
+	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
+		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c catalog) error {
+			slots, err := logical.Slots(cmd.Context(), source)
+			if err != nil {
+				return err
+			}
+			list := slotList{Slots: []slotStatus{}}
+			for _, s := range slots {
+				ours := c.Version > 0 && (s.Name == c.Slot || s.Temporary && strings.HasPrefix(s.Name, c.Slot+"_"))
+				list.Slots = append(list.Slots, statusOfSlot(s, ours))
+			}
+			r = list
+			return nil
+		})
+		return r, err
+	})
+}
+
+// slotChangeCommand returns a command that needs the slot to itself.
+func slotChangeCommand(servers *servers, use, short string, change func(context.Context, database.Address, *pgx.Conn, catalog) error) *cobra.Command {
+	return &cobra.Command{
+		Use:     use,
+		Short:   short,
+		Example: examples("replicator slot " + use),
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return servers.withSource(cmd.Context(), func(address database.Address, source *pgx.Conn, c catalog) error {
+				if err := c.excludeDaemon(cmd.Context()); err != nil {
+					return err
+				}
+				return change(cmd.Context(), address, source, c)
+			})
+		},
+	}
+}
+
+func createSlot(ctx context.Context, address database.Address, source *pgx.Conn, c catalog) error {
+	checks, err := preflight.Replication(ctx, address, source, c.Slot)
+	if err != nil {
+		return err
+	} else if err := preflight.Require(checks); err != nil {
+		return usageError(err)
+	}
+	conns := database.Pair{Source: source, Target: c.Conn}
+	installation, err := pipeline.Upgrade(ctx, conns)
+	if err != nil {
+		return err
+	}
+	conn, err := address.Replicate(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return pipeline.EnsureSlot(ctx, slog.New(slog.NewTextHandler(os.Stderr, nil)), conns, conn, installation.Slot)
+}
+
+// dropSlot does nothing if there is no slot of ours.
+func dropSlot(ctx context.Context, source *pgx.Conn, c catalog) error {
+	if _, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil || !found {
+		return err
+	}
+	if err := pipeline.DemoteReady(ctx, c.Conn, "the replication slot was dropped"); err != nil {
+		return err
+	}
+	if err := outwait(ctx, func() error { return logical.DropSlot(ctx, source, c.Slot) }); err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Dropped slot %s.\n", c.Slot)
+	return nil
+}
+
+func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c catalog) error {
+	if slot, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil {
+		return err
+	} else if !found || slot.Lost {
+		return errors.New("there is no slot that retains WAL.\n\"replicator slot list\" shows all the slots on the source")
+	}
+	if err := pipeline.DemoteReady(ctx, c.Conn, "the replication slot was advanced"); err != nil {
+		return err
+	}
+	return outwait(ctx, func() error {
+		lsn, err := logical.AdvanceSlot(ctx, source, c.Slot)
+		if err == nil {
+			fmt.Fprintf(os.Stderr, "Advanced slot %s to %s.\n", c.Slot, lsn)
+		}
+		return err
+	})
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/logical"
+)
+
+func uninstallCommand(servers *servers) *cobra.Command {
+	return confirming(&cobra.Command{
+		Use:     "uninstall",
+		Short:   "Remove the slot, the publication, every index and the schema pgrank",
+		Example: examples("replicator uninstall --yes"),
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c catalog) error {
+				return uninstall(cmd.Context(), source, c)
+			})
+		},
+	}, "removes every rank index")
+}
+
+func uninstall(ctx context.Context, source *pgx.Conn, c catalog) error {
+	if c.Version == 0 {
+		fmt.Fprintln(os.Stderr, "pgrank is not installed in the target database.")
+		return nil
+	}
+	if err := c.excludeDaemon(ctx); err != nil {
+		return err
+	}
+	// The catalog goes last, as it has the slot's name. A rehearsal finds what would stop that.
+	if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`); err != nil {
+		return err
+	}
+	if err := dropSlot(ctx, source, c); err != nil {
+		return err
+	}
+	if err := outwait(ctx, func() error { return logical.Publication(c.Slot).Drop(ctx, source) }); err != nil {
+		return err
+	}
+	if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => false)`); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "pgrank is uninstalled.")
+	return nil
+}

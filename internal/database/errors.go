@@ -1,0 +1,49 @@
+package database
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// SQLSTATE codes, named as in PostgreSQL's errcodes.txt.
+const (
+	protocolViolation = "08P01"
+	UniqueViolation   = "23505"
+	DeadlockDetected  = "40P01"
+	UndefinedTable    = "42P01"
+	ObjectInUse       = "55006"
+	LockNotAvailable  = "55P03"
+	DataCorrupted     = "XX001"
+)
+
+// Refused reports whether a server turned down what was asked of it, as opposed to being away,
+// busy or short of something. Asking again will not help until somebody acts.
+func Refused(err error) bool {
+	switch code := SQLState(err); code {
+	case "", ObjectInUse, LockNotAvailable:
+		return false
+	case protocolViolation:
+		return true
+	default:
+		// Connection, read-only transaction, rollback, resources, operator, system and snapshot.
+		return !strings.Contains("08 25 40 53 57 58 72", code[:2])
+	}
+}
+
+// CauseAndFix returns the text of err, in which a server's error is just its message, and that
+// error's hint. Its detail is left out, since that can hold a whole row.
+func CauseAndFix(err error) (cause, fix string) {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err.Error(), ""
+	}
+	return strings.ReplaceAll(err.Error(), pgErr.Error(), pgErr.Message), pgErr.Hint
+}
+
+// Explain returns the cause of err and then, on a line of its own, the fix.
+func Explain(err error) string {
+	cause, fix := CauseAndFix(err)
+	return strings.TrimSpace(cause + "\n" + fix)
+}

@@ -1,0 +1,102 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/logical"
+)
+
+// A backlog is what has been read from a stream and not yet taken to be applied. While one batch is
+// being applied, later transactions fold into the next: the further behind, the more is consolidated.
+//
+// The reader has the backlog to itself for the length of a transaction, unless that outgrows the
+// limit. It then lets the applier take a batch that is open, and must not be committed.
+type backlog struct {
+	limit int // in bytes
+
+	turn  chan struct{} // holds a token while somebody uses the fields below
+	due   chan struct{} // there is something to apply
+	taken chan struct{} // the applier has taken it
+
+	consumers []*consumer
+	size      int
+	open      bool        // inside a transaction
+	position  logical.LSN // all that committed before it has been read
+	committed time.Time   // when the latest transaction did
+}
+
+// A batch is the net effect of a stretch of the stream.
+type batch struct {
+	changes   map[*consumer]*batches.Changes
+	consumers []*consumer
+	open      bool
+	position  logical.LSN
+	committed time.Time
+}
+
+func newBacklog(consumers []*consumer, from logical.LSN, limit int) *backlog {
+	return &backlog{
+		limit: limit, consumers: consumers, position: from,
+		turn: make(chan struct{}, 1), due: make(chan struct{}, 1), taken: make(chan struct{}, 1),
+	}
+}
+
+// lock waits its turn. Waiters are served in order, so the applier gets in after any transaction.
+func (b *backlog) lock(ctx context.Context) error {
+	select {
+	case b.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (b *backlog) unlock() { <-b.turn }
+
+// take empties the backlog, and forgets the consumers that have left.
+func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
+	if err := b.lock(ctx); err != nil {
+		return batch{}, err
+	}
+	defer b.unlock()
+
+	b.consumers = slices.DeleteFunc(b.consumers, func(c *consumer) bool { return slices.Contains(left, c) })
+	taken := batch{
+		changes:   make(map[*consumer]*batches.Changes),
+		consumers: slices.Clone(b.consumers),
+		open:      b.open, position: b.position, committed: b.committed,
+	}
+	for _, c := range b.consumers {
+		taken.changes[c] = c.folder.Take()
+	}
+	b.size = 0
+	notify(b.taken)
+	return taken, nil
+}
+
+// admit stops the stream between two transactions, and adds the consumer that catchUp returns,
+// which must have all that was committed before catchUp was called.
+func (b *backlog) admit(ctx context.Context, catchUp func() (*consumer, error)) error {
+	for {
+		if err := b.lock(ctx); err != nil {
+			return err
+		}
+		if !b.open {
+			break
+		}
+		b.unlock()
+		if err := sleep(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+	defer b.unlock()
+
+	c, err := catchUp()
+	if err == nil {
+		b.consumers = append(b.consumers, c)
+	}
+	return err
+}

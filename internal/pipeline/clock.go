@@ -1,0 +1,36 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/logical"
+)
+
+// A clock tells what time of the source's a position stands for. Commits carry their time. Where
+// there are none, it notes the time and the end of the WAL, and waits for the stream to get there.
+type clock struct {
+	noted time.Time
+	end   logical.LSN
+}
+
+// reached returns the latest time by which all that had committed is in the batch, or zero if none is known.
+func (c *clock) reached(ctx context.Context, source *pgx.Conn, b batch) (time.Time, error) {
+	if b.position < c.end {
+		return b.committed, nil
+	}
+	earlier := c.noted
+	if err := source.QueryRow(ctx, `SELECT now(), pg_current_wal_flush_lsn()`).Scan(&c.noted, &c.end); err != nil {
+		return time.Time{}, fmt.Errorf("read the source's clock: %w", err)
+	}
+	switch {
+	case b.position >= c.end:
+		return c.noted, nil
+	case earlier.After(b.committed):
+		return earlier, nil
+	}
+	return b.committed, nil
+}

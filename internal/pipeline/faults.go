@@ -1,0 +1,70 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/rank"
+)
+
+// A fault is an error that concerns one index and will not pass by itself. If the side tables are
+// merely out of step with the source, a repair mends it. Otherwise the index fails.
+type fault struct {
+	writer *rank.Writer
+	cause  error
+}
+
+func (f *fault) Error() string { return f.cause.Error() }
+func (f *fault) Unwrap() error { return f.cause }
+
+// outOfStep is a reason why the side tables can no longer follow from the stream.
+type outOfStep string
+
+func (o outOfStep) Error() string { return string(o) }
+
+const (
+	errTableChanged outOfStep = "the definition of its table, or the table's place in the publication, changed"
+	errSlotLost     outOfStep = "the replication slot or the publication was lost"
+	errGap          outOfStep = "the replication slot has moved past changes that were never applied"
+	errOtherSource  outOfStep = "the source was restored, promoted or replaced"
+)
+
+func repairable(err error) bool {
+	_, ok := errors.AsType[outOfStep](err)
+	code := database.SQLState(err)
+	return ok || code == database.DataCorrupted || code == database.UniqueViolation
+}
+
+// blame makes a fault of an error that came of work on an index, unless trying again may help.
+func blame(w *rank.Writer, err error) error {
+	if repairable(err) || database.Refused(err) {
+		return &fault{w, err}
+	}
+	return err
+}
+
+// record demotes the index. Its writer's transaction must be on its way out.
+func (f *fault) record(ctx context.Context, target *pgx.Conn, log *slog.Logger) error {
+	failed := !repairable(f.cause)
+	demoted, err := f.writer.Demote(ctx, target, failed, strings.ReplaceAll(database.Explain(f.cause), "\n", ". "))
+	if !demoted {
+		return err
+	}
+	// The server's message can quote a row's values. The catalog may hold those, but a log may not.
+	reason := f.cause.Error()
+	if code := database.SQLState(f.cause); code != "" {
+		reason = fmt.Sprintf("SQLSTATE %s; replicator status has the message", code)
+	}
+	if failed {
+		log.Error("index failed", "index", f.writer.Name, "reason", reason)
+	} else {
+		log.Warn("index needs a repair", "index", f.writer.Name, "reason", reason)
+	}
+	return nil
+}

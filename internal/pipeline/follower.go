@@ -1,0 +1,154 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/logical"
+	"github.com/pgrank/pgrank/rank"
+)
+
+// heartbeat is how often positions are stored while there is nothing to apply.
+const heartbeat = 3 * time.Second
+
+const forever = logical.LSN(math.MaxUint64)
+
+// A follower streams one slot into indexes. It reads in a goroutine of its own, and applies in its caller's.
+type follower struct {
+	conns       database.Pair
+	publication string
+	stream      *logical.Stream
+	backlog     *backlog
+
+	reading context.Context // ends, with the reader's error, when reading does
+	stop    context.CancelCauseFunc
+	stopped chan struct{}
+
+	tx     pgx.Tx      // open between the batches of a large transaction
+	left   []*consumer // whose indexes have been taken from us
+	stored logical.LSN
+	clock  clock
+}
+
+// follow starts reading a slot, and spends conn. The follower must be closed.
+func follow(ctx context.Context, conn *logical.Conn, conns database.Pair, slot, publication string, from logical.LSN) (*follower, error) {
+	reading, stop := context.WithCancelCause(ctx)
+	stream, err := conn.Start(reading, slot, publication, from)
+	if err != nil {
+		stop(err)
+		return nil, err
+	}
+	return &follower{conns: conns, publication: publication, stream: stream, reading: reading, stop: stop, stored: from}, nil
+}
+
+// feed starts folding the stream for the writers' indexes, in batches of up to limit bytes.
+func (f *follower) feed(writers []*rank.Writer, limit int) {
+	var consumers []*consumer
+	for _, w := range writers {
+		consumers = append(consumers, newConsumer(w))
+	}
+	f.backlog, f.stopped = newBacklog(consumers, f.stored, limit), make(chan struct{})
+	go func() {
+		defer close(f.stopped)
+		f.stop(f.backlog.fill(f.reading, f.stream))
+	}()
+}
+
+// close must not be called during applyUntil. It leaves an open transaction to end with its connection.
+func (f *follower) close() {
+	f.stop(nil)
+	if f.stopped != nil {
+		<-f.stopped
+	}
+	f.stream.Close()
+}
+
+// applyUntil applies batches until it has committed a position of at least goal. If the stream
+// fails, so does an apply that is under way: a source that is shutting down waits for us to leave.
+func (f *follower) applyUntil(goal logical.LSN) error {
+	ctx := f.reading
+	idle := time.NewTimer(0)
+	defer idle.Stop()
+	for f.stored < goal || f.tx != nil {
+		select {
+		case <-f.backlog.due:
+		case <-idle.C:
+		case <-ctx.Done():
+		}
+		b, err := f.backlog.take(ctx, f.left)
+		if err == nil {
+			f.left = nil
+			err = f.apply(ctx, b)
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			return err
+		}
+		idle.Reset(heartbeat)
+	}
+	return nil
+}
+
+// apply writes a batch to every index in one transaction, so that they move together.
+func (f *follower) apply(ctx context.Context, b batch) error {
+	asOf, err := f.clock.reached(ctx, f.conns.Source, b)
+	if err != nil {
+		return err
+	}
+	if f.tx == nil {
+		if f.tx, err = f.conns.Target.Begin(ctx); err != nil {
+			return fmt.Errorf("begin a batch: %w", err)
+		}
+	}
+	for _, c := range b.consumers {
+		if err := f.applyTo(ctx, c, b, asOf); err != nil {
+			return blame(c.writer, err)
+		}
+	}
+	if b.open {
+		return nil
+	}
+
+	if err := f.tx.Commit(ctx); err != nil {
+		return fmt.Errorf("commit a batch: %w", err)
+	}
+	f.tx, f.stored = nil, b.position
+	f.stream.Confirm(f.stored)
+	return nil
+}
+
+func (f *follower) applyTo(ctx context.Context, c *consumer, b batch, asOf time.Time) error {
+	err := c.writer.Advance(ctx, f.tx, max(b.position, c.from), asOf)
+	if errors.Is(err, rank.ErrTaken) {
+		f.left = append(f.left, c)
+		// If the claim still stands, it is the position that somebody has changed.
+		_, err = c.writer.Demote(ctx, f.conns.Target, false, errGap.Error())
+		return err
+	} else if err != nil {
+		return err
+	}
+	// After the batch was read, so that any change of definition behind it shows.
+	if err := checkTable(ctx, f.conns.Source, c.writer, f.publication); err != nil {
+		return err
+	}
+	if err := c.writer.Apply(ctx, f.tx, b.changes[c]); err != nil || b.open {
+		return err
+	}
+	return c.writer.Settle(ctx, f.tx)
+}
+
+// checkTable finds the changes to a table that the stream says nothing of.
+func checkTable(ctx context.Context, source *pgx.Conn, w *rank.Writer, publication string) error {
+	table, err := w.Locate(ctx, source, publication)
+	if err == nil && table.Fingerprint != w.Fingerprint {
+		return errTableChanged
+	}
+	return err
+}

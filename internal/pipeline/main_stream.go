@@ -1,0 +1,123 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pgrank/pgrank/internal/preflight"
+	"github.com/pgrank/pgrank/logical"
+	"github.com/pgrank/pgrank/rank"
+)
+
+// openMain starts streaming the main slot into the ready indexes. It reports false if there is
+// neither an index to need a slot, nor a slot to keep from holding WAL back.
+func (s *session) openMain(ctx context.Context, indexes []rank.Index) (bool, error) {
+	slot, found, err := logical.FindSlot(ctx, s.conns.Source, s.slot)
+	if err != nil || !found && len(NeededTables(indexes)) == 0 {
+		return false, err
+	}
+	checks, err := preflight.Replication(ctx, s.Source, s.conns.Source, s.slot)
+	if err != nil {
+		return false, err
+	} else if err := preflight.Require(checks); err != nil {
+		return false, err
+	}
+
+	conn, err := s.Source.Replicate(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close()
+	system, err := conn.IdentifySystem(ctx)
+	if err != nil {
+		return false, err
+	}
+	s.lineage = lineage(system)
+
+	if found && slot.Database != system.Database {
+		// The catalog is a copy, and the slot belongs to the original.
+		if _, err := s.conns.Target.Exec(ctx, `UPDATE pgrank.installation SET slot = DEFAULT`); err != nil {
+			return false, err
+		}
+		return false, fmt.Errorf("slot %q is of database %q, so this one takes a new name", slot.Name, slot.Database)
+	}
+	if err := EnsureSlot(ctx, s.Log, s.conns, conn, s.slot); err != nil {
+		return false, err
+	}
+	return true, s.startMain(ctx, conn, system)
+}
+
+// startMain spends conn.
+func (s *session) startMain(ctx context.Context, conn *logical.Conn, system logical.System) (err error) {
+	conns, err := s.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	// The slot's own position is never ahead of a sound index's.
+	main, err := follow(ctx, conn, conns, s.slot, s.slot, 0)
+	if err != nil {
+		conns.Close()
+		return err
+	}
+	writers, err := s.claimReady(ctx, main, system)
+	if err != nil {
+		main.close()
+		conns.Close()
+		return err
+	}
+
+	main.feed(writers, s.batchBytes())
+	s.main = main
+	s.group.Go(func() error {
+		defer conns.Close()
+		defer main.close()
+		return main.applyUntil(forever)
+	})
+	return nil
+}
+
+// claimReady claims the ready indexes, and has those repaired that the stream does not continue.
+func (s *session) claimReady(ctx context.Context, main *follower, system logical.System) ([]*rank.Writer, error) {
+	// Only now that we hold the slot can nobody else move it.
+	slot, _, err := logical.FindSlot(ctx, s.conns.Source, s.slot)
+	if err != nil {
+		return nil, err
+	}
+	main.stored = slot.Confirmed
+	indexes, err := rank.List(ctx, s.conns.Target)
+	if err != nil {
+		return nil, err
+	}
+
+	var writers []*rank.Writer
+	for _, index := range indexes {
+		if index.State != rank.Ready {
+			continue
+		}
+		w, err := rank.Claim(ctx, s.conns.Target, index.Name)
+		if err != nil {
+			return nil, err
+		}
+		switch {
+		case w.State != rank.Ready:
+			continue
+		case w.Lineage != s.lineage || w.Position > system.Flushed:
+			err = errOtherSource
+		case w.Position < slot.Confirmed:
+			err = errGap
+		default:
+			err = checkTable(ctx, s.conns.Source, w, s.slot)
+		}
+		if err == nil {
+			writers, s.followed[w.Name] = append(writers, w), w.Writer
+		} else if repairable(err) {
+			err = (&fault{w, err}).record(ctx, s.conns.Target, s.Log)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return writers, nil
+}
+
+func lineage(s logical.System) string { return fmt.Sprintf("%s/%d/%s", s.ID, s.Timeline, s.Database) }

@@ -1,0 +1,156 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/decode"
+	"github.com/pgrank/pgrank/logical"
+)
+
+// A reader fills a backlog from a stream.
+type reader struct {
+	*backlog
+	decoder   decode.Decoder
+	relations map[uint32]*decode.Relation
+	commit    logical.LSN // of the transaction being read
+	marked    bool        // somebody waits to see the position pass that transaction
+}
+
+// fill reads until the stream fails or ctx ends. If that is inside a transaction, nothing more can be taken.
+func (b *backlog) fill(ctx context.Context, stream *logical.Stream) error {
+	r := reader{backlog: b, relations: make(map[uint32]*decode.Relation)}
+	for {
+		event, err := stream.Next()
+		if err != nil {
+			return err
+		}
+		if event.Data == nil {
+			err = r.keepalive(ctx, event)
+		} else {
+			err = r.message(ctx, event.Data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// keepalive moves the position past other tables' WAL. Storing that writes WAL in turn, so it is
+// left to the next heartbeat, unless the server is waiting to shut down.
+func (r *reader) keepalive(ctx context.Context, event logical.Event) error {
+	if r.open {
+		return nil
+	}
+	if err := r.lock(ctx); err != nil {
+		return err
+	}
+	defer r.unlock()
+
+	r.position = max(r.position, event.End)
+	if event.ReplyRequested {
+		notify(r.due)
+	}
+	return nil
+}
+
+func (r *reader) message(ctx context.Context, data []byte) error {
+	message, err := r.decoder.Decode(data)
+	if err != nil {
+		return fmt.Errorf("decode the stream: %w", err)
+	}
+	switch m := message.(type) {
+	case *decode.Begin:
+		if err := r.lock(ctx); err != nil {
+			return err
+		}
+		r.open, r.commit, r.marked = true, logical.LSN(m.FinalLSN), false
+	case *decode.Commit:
+		return r.finish(ctx, m)
+	case *decode.Relation:
+		r.relations[m.ID] = m
+	case *decode.Insert:
+		return r.change(ctx, m.RelationID, nil, m.New)
+	case *decode.Update:
+		if m.Old == nil {
+			return r.change(ctx, m.RelationID, m.New, m.New)
+		}
+		return r.change(ctx, m.RelationID, m.Old, m.New)
+	case *decode.Delete:
+		return r.change(ctx, m.RelationID, m.Old, nil)
+	case *decode.Truncate:
+		for _, c := range r.consumers {
+			if slices.Contains(m.RelationIDs, c.table) && r.commit >= c.from {
+				r.size -= c.folder.Size()
+				c.folder.Truncate()
+				r.size += c.folder.Size()
+			}
+		}
+	case *decode.LogicalMessage:
+		r.marked = r.marked || string(m.Prefix) == logical.MarkPrefix
+	}
+	return nil
+}
+
+func (r *reader) change(ctx context.Context, table uint32, oldTuple, newTuple decode.Tuple) error {
+	relation := r.relations[table]
+	fits := func(t decode.Tuple) bool { return t == nil || len(t) == len(relation.Columns) }
+	if !r.open || relation == nil || !fits(oldTuple) || !fits(newTuple) {
+		return errors.New("decode the stream: a change does not fit the messages before it")
+	}
+	for _, c := range r.consumers {
+		if c.table != table || r.commit < c.from {
+			continue
+		}
+		r.size -= c.folder.Size()
+		if err := c.fold(relation, batches.Time(r.commit), oldTuple, newTuple); err != nil {
+			return err
+		}
+		r.size += c.folder.Size()
+	}
+	if r.size < r.limit {
+		return nil
+	}
+	if err := r.yield(ctx); err != nil {
+		return err
+	}
+	return r.lock(ctx)
+}
+
+// finish ends a transaction. It waits for the applier well before the limit, so that only a large
+// transaction is ever split.
+func (r *reader) finish(ctx context.Context, commit *decode.Commit) error {
+	if !r.open {
+		return errors.New("decode the stream: a commit has no transaction")
+	}
+	r.open, r.position, r.committed = false, max(r.position, logical.LSN(commit.EndLSN)), commit.CommitTime
+	if r.size >= r.limit*3/4 {
+		return r.yield(ctx)
+	}
+	if r.size > 0 || r.marked {
+		notify(r.due)
+	}
+	r.unlock()
+	return nil
+}
+
+// yield unlocks the backlog and waits until the applier has emptied it. The position must be stored
+// once the transaction ends, even if nothing more is folded.
+func (r *reader) yield(ctx context.Context) error {
+	select {
+	case <-r.taken: // of an earlier batch
+	default:
+	}
+	r.marked = true
+	notify(r.due)
+	r.unlock()
+	select {
+	case <-r.taken:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

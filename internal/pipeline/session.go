@@ -1,0 +1,211 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/logical"
+	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/sql"
+)
+
+// A session is a daemon's work from taking the lock until anything goes wrong. It watches the
+// catalog, and runs one job at a time beside the main stream.
+type session struct {
+	*daemon
+
+	conns database.Pair
+	slot  string // names the publication too
+	group *errgroup.Group
+
+	main      *follower         // nil until there is a slot or a need for one
+	lineage   string            // of the source that main reads
+	followed  map[string]string // for each index that main was given, its writer's token
+	attempts  map[string]attempts
+	published []uint32 // the tables that the publication was last cut down to
+}
+
+func (s *session) run(ctx context.Context) (err error) {
+	if s.conns, err = s.Connect(ctx); err != nil {
+		return err
+	}
+	defer s.conns.Close()
+	s.connected, s.followed, s.attempts = true, make(map[string]string), make(map[string]attempts)
+
+	if s.unrecorded != nil {
+		if err := s.unrecorded.record(ctx, s.conns.Target, s.Log); err != nil {
+			return err
+		}
+		s.unrecorded = nil
+	}
+	if err := s.standBy(ctx); err != nil {
+		return err
+	}
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+
+	s.group, ctx = errgroup.WithContext(ctx)
+	s.group.Go(func() error {
+		for {
+			if err := s.tend(ctx); err != nil {
+				return err
+			}
+		}
+	})
+	return s.group.Wait()
+}
+
+// standBy waits until no other daemon is running.
+func (s *session) standBy(ctx context.Context) error {
+	for announced := false; ; announced = true {
+		if locked, err := TryLock(ctx, s.conns.Target); locked || err != nil {
+			return err
+		}
+		if !announced && s.goal == nil {
+			s.Log.Info("another daemon is running; standing by")
+		}
+		installed, err := sql.Installed(ctx, s.conns.Target)
+		if err != nil {
+			return err
+		}
+		if installed.Version > 0 {
+			indexes, err := rank.List(ctx, s.conns.Target)
+			if err != nil {
+				return err
+			}
+			if err := s.goal.check(ctx, s.conns, indexes); err != nil {
+				return err
+			}
+		}
+		if err := sleep(ctx, s.pace()); err != nil {
+			return err
+		}
+	}
+}
+
+// pace is the pause between looks at the catalog. Somebody is waiting for a goal.
+func (s *session) pace() time.Duration {
+	if s.goal != nil {
+		return pollInterval / 8
+	}
+	return pollInterval
+}
+
+// prepare installs or upgrades the SQL. A new daemon also gives failed indexes one more try, as
+// whoever started it may have removed the cause.
+func (s *session) prepare(ctx context.Context) error {
+	installed, err := Upgrade(ctx, s.conns)
+	if err != nil {
+		return err
+	}
+	s.slot = installed.Slot
+
+	indexes, err := rank.List(ctx, s.conns.Target)
+	for _, index := range indexes {
+		if err == nil && index.State == rank.Failed && !s.retried {
+			err = index.Demote(ctx, s.conns.Target, "")
+		}
+	}
+	s.retried = s.retried || err == nil
+	return err
+}
+
+// tend looks at the catalog, and does the one thing that is most needed.
+func (s *session) tend(ctx context.Context) error {
+	indexes, err := rank.List(ctx, s.conns.Target)
+	if err != nil {
+		return err
+	}
+	if err := s.unpublish(ctx, indexes); err != nil {
+		return err
+	}
+	if s.main == nil {
+		if opened, err := s.openMain(ctx, indexes); opened || err != nil {
+			return err
+		}
+	}
+	if !s.started && s.goal == nil {
+		s.Log.Info("running", "indexes", len(indexes))
+	}
+	s.started = true
+
+	for _, index := range indexes {
+		if index.State == rank.Ready && index.Writer != s.followed[index.Name] {
+			return fmt.Errorf("index %q is ready, but not through this daemon", index.Name)
+		}
+	}
+	if err := s.goal.check(ctx, s.conns, indexes); err != nil {
+		return err
+	}
+	// A stale index comes first, since its answers are falling behind.
+	for _, state := range []rank.State{rank.Stale, rank.Building, rank.Pending} {
+		for _, index := range indexes {
+			if index.State == state && time.Now().After(s.attempts[index.Name].next) {
+				return s.mend(ctx, index.Name)
+			}
+		}
+	}
+	return sleep(ctx, s.pace())
+}
+
+// unpublish takes the tables that no index needs out of the publication, where they cost the
+// source work and can make the application's updates fail.
+func (s *session) unpublish(ctx context.Context, indexes []rank.Index) error {
+	tables := NeededTables(indexes)
+	if s.published != nil && slices.Equal(tables, s.published) {
+		return nil
+	}
+	err := logical.Publication(s.slot).Retain(ctx, s.conns.Source, tables)
+	if err == nil {
+		s.published = tables
+	} else if database.SQLState(err) == database.LockNotAvailable {
+		return nil // until the next look
+	}
+	return err
+}
+
+// attempts is what is known of an index's unsuccessful jobs.
+type attempts struct {
+	streak
+	fromScratch bool
+}
+
+// mend runs a job. Its failure is the index's own, and does not end the session.
+func (s *session) mend(ctx context.Context, name string) error {
+	s.published = nil
+	tried := s.attempts[name]
+	j := job{Options: s.Options, publication: s.slot, lineage: s.lineage, fromScratch: tried.fromScratch}
+	err := j.run(ctx, name, s.main.backlog)
+	delete(s.attempts, name)
+
+	switch f, isFault := errors.AsType[*fault](err); {
+	case err == nil:
+		s.followed[name] = j.writer.Writer
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, rank.ErrTaken):
+		return nil
+	case isFault:
+		if err := f.record(ctx, s.conns.Target, s.Log); err != nil || !repairable(f) {
+			return err
+		}
+		tried.fromScratch = database.SQLState(f) != ""
+	default:
+		s.Log.Warn("build interrupted; will try again", "index", name, "error", database.Explain(err))
+	}
+
+	tried.fail()
+	s.attempts[name] = tried
+	if s.goal != nil && time.Since(tried.first) > patience {
+		return fmt.Errorf("%w on index %q: %s", errGaveUp, name, database.Explain(err))
+	}
+	return nil
+}

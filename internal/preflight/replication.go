@@ -1,0 +1,74 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/internal/database"
+)
+
+// A daemon has one slot for its stream, and a temporary one while it builds or repairs an index.
+const slotsNeeded = 2
+
+// Replication checks that the source can be followed by logical replication. The slot is that of
+// the installation, or empty if there is none yet.
+func Replication(ctx context.Context, address database.Address, source *pgx.Conn, slot string) ([]Check, error) {
+	f, err := gather(ctx, source, slot)
+	if err != nil {
+		return nil, err
+	}
+	synchronous := namesStandby(f.SynchronousStandbys, address.ApplicationName())
+	checks := []Check{
+		f.version("source"),
+		f.writable("source"),
+		Judge("wal_level", f.WALLevel == "logical", Problem,
+			fmt.Sprintf("wal_level is %q on the source", f.WALLevel),
+			"Run ALTER SYSTEM SET wal_level = logical, and restart it."),
+		f.creates("source", "a publication", f.HasPublication),
+		room("max_replication_slots", f.MaxSlots, f.OtherSlots),
+		room("max_wal_senders", f.MaxSenders, f.OtherSenders),
+		Judge("synchronous_standby_names", !synchronous, Problem,
+			"synchronous_standby_names "+either(synchronous, "would count", "does not count")+" the replicator as a standby that commits wait for",
+			"List the real standbys there by name, with no *, and none named "+address.ApplicationName()+"."),
+		Judge("max_slot_wal_keep_size", f.WALKeepSize != "-1", Warning,
+			"the WAL kept while the daemon is stopped is "+either(f.WALKeepSize == "-1", "unlimited, and could fill the source's disk", "limited to "+f.WALKeepSize),
+			"Run ALTER SYSTEM SET max_slot_wal_keep_size = '10GB' (or what the disk can spare), and SELECT pg_reload_conf()."),
+	}
+	if f.WALLevel == "minimal" || f.MaxSenders-f.OtherSenders < 1 {
+		return checks, nil // the server takes no replication connection, for a reason already given
+	}
+
+	conn, err := address.Replicate(ctx)
+	switch {
+	case err == nil:
+		conn.Close()
+		return append(checks, Check{Name: "replication right", Status: OK, Detail: "role " + f.Role + " may replicate"}), nil
+	case database.Refused(err):
+		return append(checks, Check{"replication right", Problem, database.Explain(err),
+			fmt.Sprintf("Run ALTER ROLE %s REPLICATION, or grant it your provider's replication role.", f.Role)}), nil
+	}
+	return nil, err
+}
+
+func room(setting string, limit, used int) Check {
+	return Judge(setting, limit-used >= slotsNeeded, Problem,
+		fmt.Sprintf("%s is %d on the source, of which others use %d and pgrank needs %d", setting, limit, used, slotsNeeded),
+		fmt.Sprintf("Run ALTER SYSTEM SET %s = %d, and restart it.", setting, used+slotsNeeded))
+}
+
+var standbyName = regexp.MustCompile(`"(?:[^"]|"")*"|[^\s,()"]+`)
+
+// namesStandby reports whether a value of synchronous_standby_names matches an application.
+func namesStandby(setting, application string) bool {
+	for _, name := range standbyName.FindAllString(setting, -1) {
+		name = strings.ReplaceAll(strings.Trim(name, `"`), `""`, `"`)
+		if name == "*" || strings.EqualFold(name, application) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,80 @@
+package rank
+
+import (
+	"context"
+	_ "embed" // for the query
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/logical"
+)
+
+//go:embed indexes.sql
+var indexesSQL string
+
+// State says whether an index answers, and whether it is being kept current.
+type State string
+
+// The states, as the view pgrank.status shows them.
+const (
+	Pending  State = "pending"  // waits for its first build
+	Building State = "building" // gives no answers yet
+	Ready    State = "ready"
+	Stale    State = "stale"  // answers from its last good state while it is repaired
+	Failed   State = "failed" // gives no answers until somebody acts
+)
+
+// Index is an index as the catalog recorded it at one moment.
+type Index struct {
+	Name    string
+	Table   string // qualified and quoted, as it was named at creation
+	Capture string
+	State   State
+	Error   string // why it is stale or failed
+
+	Position    logical.LSN // all that committed before it is applied
+	CurrentAsOf *time.Time  // by the source's clock; nil before the first build
+	Writer      string      // the token of the latest claim; empty if that was taken away
+
+	// What the entries were read from. When the source stops matching, they need a repair.
+	Lineage     string
+	TableOID    uint32
+	Fingerprint string
+
+	Columns  []string // the source columns that make up a row of a batch
+	Identity []int    // which of them make up its key
+}
+
+// List returns every index, in order of name. The schema pgrank must be installed.
+func List(ctx context.Context, target *pgx.Conn) ([]Index, error) {
+	rows, _ := target.Query(ctx, indexesSQL, nil) // CollectRows reports the error
+	indexes, err := pgx.CollectRows(rows, pgx.RowToStructByName[Index])
+	if err != nil {
+		return nil, fmt.Errorf("list the indexes: %w", err)
+	}
+	return indexes, nil
+}
+
+// Find returns the index that a name refers to, either as [List] gives it or as SQL would write it.
+func Find(ctx context.Context, target *pgx.Conn, name string) (Index, error) {
+	rows, _ := target.Query(ctx, indexesSQL, name) // CollectOneRow reports the error
+	return pgx.CollectOneRow(rows, pgx.RowToStructByName[Index])
+}
+
+// Query returns the query whose answer on the source the index equals.
+func (i Index) Query(ctx context.Context, target *pgx.Conn) (string, error) {
+	var query string
+	err := target.QueryRow(ctx, `SELECT pgrank.defining_query(i) FROM pgrank.indexes i WHERE i.name = $1`, i.Name).Scan(&query)
+	return query, err
+}
+
+// Demote takes the index from its writer, whoever that is, and leaves it to be repaired: stale if
+// it answers, and otherwise pending.
+func (i Index) Demote(ctx context.Context, target *pgx.Conn, reason string) error {
+	if _, err := target.Exec(ctx, `SELECT pgrank.demote($1, NULL, false, $2)`, i.Name, reason); err != nil {
+		return fmt.Errorf("mark index %q for repair: %w", i.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,46 @@
+package rank
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Refit fits the index to its table, as [Table.Describe] found it, before a build or a repair. It
+// refuses a table that can no longer be followed. The index is then stale if it still answers, and
+// otherwise building.
+func (w *Writer) Refit(ctx context.Context, tx pgx.Tx, description []byte) (err error) {
+	if _, err := tx.Exec(ctx, `SELECT pgrank.refit($1, $2)`, w.Name, description); err != nil {
+		return err
+	}
+	w.Index, err = Find(ctx, tx.Conn(), w.Name)
+	return err
+}
+
+// BeginRefill starts a build or a repair, which trusts no count. It reports whether there are no
+// entries to compare with.
+func (w *Writer) BeginRefill(ctx context.Context, tx pgx.Tx) (empty bool, err error) {
+	err = tx.QueryRow(ctx, "SELECT "+w.object("_begin_refill")+"()").Scan(&empty)
+	return empty, err
+}
+
+// EndRefill counts the entries afresh and records what they were read from. It fails with SQLSTATE
+// XX001 unless the side tables hold as many rows as the source did.
+func (w *Writer) EndRefill(ctx context.Context, tx pgx.Tx, rows int64, lineage string, table Table) error {
+	if _, err := tx.Exec(ctx, "SELECT "+w.object("_end_refill")+"($1)", rows); err != nil {
+		return err
+	}
+	w.unsettled, w.Lineage, w.Fingerprint = 0, lineage, table.Fingerprint
+	_, err := tx.Exec(ctx, `UPDATE pgrank.indexes SET lineage = $2, fingerprint = $3 WHERE name = $1`, w.Name, w.Lineage, w.Fingerprint)
+	return err
+}
+
+// MarkReady ends a build or a repair.
+func (w *Writer) MarkReady(ctx context.Context, tx pgx.Tx) error {
+	if _, err := tx.Exec(ctx, `UPDATE pgrank.indexes SET state = 'ready', error = NULL WHERE name = $1`, w.Name); err != nil {
+		return fmt.Errorf("mark the index ready: %w", err)
+	}
+	w.State, w.Error = Ready, ""
+	return nil
+}

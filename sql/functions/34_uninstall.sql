@@ -1,0 +1,24 @@
+-- Drops every index and the schema pgrank. Nothing of the user's goes with them: an object that
+-- depends on one of ours is an error. A rehearsal finds that out and changes nothing.
+CREATE OR REPLACE FUNCTION pgrank.uninstall(rehearse boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
+DECLARE
+    dependents text;
+BEGIN
+    PERFORM pgrank.drop_index(name) FROM unnest(ARRAY(SELECT i.name FROM pgrank.indexes i)) name;
+
+    SELECT string_agg(DISTINCT pg_describe_object(d.classid, d.objid, 0), '; ') INTO dependents
+    FROM pg_depend d, pg_identify_object(d.refclassid, d.refobjid, 0) ours, pg_identify_object(d.classid, d.objid, 0) theirs
+    WHERE d.deptype = 'n' AND d.objid >= 16384 AND ours.schema = 'pgrank' AND theirs.identity !~ '(^| )pgrank\.';
+    IF dependents IS NOT NULL THEN
+        PERFORM pgrank.refuse('dependent_objects_still_exist', 'other objects depend on the schema pgrank: ' || dependents, 'Drop them first.');
+    END IF;
+    DROP SCHEMA pgrank CASCADE;
+
+    IF rehearse THEN
+        RAISE SQLSTATE 'PR000';
+    END IF;
+EXCEPTION WHEN SQLSTATE 'PR000' THEN
+    NULL;
+END
+$$;
