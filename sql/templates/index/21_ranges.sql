@@ -28,8 +28,9 @@ END
 $body$;
 
 -- How many entries come before a probe on the first `terms` order columns, or equal it if inclusive.
-CREATE OR REPLACE FUNCTION {{schema}}._count_before(root {{schema}}._node, probe {{schema}}._probe, terms integer, inclusive boolean)
-RETURNS bigint
+-- The partition is home's, since an order column can be a partition column too.
+CREATE OR REPLACE FUNCTION {{schema}}._count_before(
+    root {{schema}}._node, home {{schema}}._probe, probe {{schema}}._probe, terms integer, inclusive boolean) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     cut {{schema}}._bucket;
@@ -48,14 +49,15 @@ BEGIN
     SELECT * INTO STRICT cut FROM (
         {{#rungs b.order < probe}}
         (SELECT b.* FROM {{schema}}._bucket b
-         WHERE terms = {{depth}} AND inclusive AND b.kind > 0 AND {{b.partition = probe}} AND {{tied}}
+         WHERE terms = {{depth}} AND inclusive AND b.kind > 0 AND {{b.partition = home}} AND {{tied}}
          ORDER BY {{b.value BACKWARD}}, b.kind DESC, {{b.tie BACKWARD}})
         UNION ALL
         (SELECT b.* FROM {{schema}}._bucket b
-         WHERE terms >= {{depth}} AND b.kind > 0 AND {{b.partition = probe}} AND {{rung}}
+         WHERE terms >= {{depth}} AND b.kind > 0 AND {{b.partition = home}} AND {{rung}}
          ORDER BY {{b.value BACKWARD}}, b.kind DESC, {{b.tie BACKWARD}})
         {{/rungs}}
-        UNION ALL {{> first_cut}}
+        UNION ALL
+        SELECT b.* FROM {{schema}}._bucket b WHERE b.id = root.id
         LIMIT 1) b;
 
     RETURN {{schema}}._before(cut.id) + (
@@ -68,9 +70,10 @@ $body$;
 
 -- The row numbers of the entries whose first order column is between low and high, and not NULL.
 CREATE OR REPLACE FUNCTION {{schema}}._between(
-    root {{schema}}._node, probe {{schema}}._probe, low {{lead_type}}, high {{lead_type}}, OUT first bigint, OUT last bigint)
+    root {{schema}}._node, home {{schema}}._probe, low {{lead_type}}, high {{lead_type}}, OUT first bigint, OUT last bigint)
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
+    probe {{schema}}._probe;
     unbounded boolean;
 BEGIN
     {{#lead}}
@@ -78,12 +81,12 @@ BEGIN
     probe.{{column}} := CASE WHEN {{descending}} THEN high ELSE low END;
     unbounded := num_nulls(probe.{{column}}) = 1;
     first := 1 + CASE WHEN unbounded AND NOT {{nulls_first}} THEN 0
-                      ELSE {{schema}}._count_before(root, probe, 1, unbounded) END;
+                      ELSE {{schema}}._count_before(root, home, probe, 1, unbounded) END;
 
     probe.{{column}} := CASE WHEN {{descending}} THEN low ELSE high END;
     unbounded := num_nulls(probe.{{column}}) = 1;
     last := CASE WHEN unbounded AND {{nulls_first}} THEN pgrank.total(root.entries)
-                 ELSE {{schema}}._count_before(root, probe, 1, NOT unbounded) END;
+                 ELSE {{schema}}._count_before(root, home, probe, 1, NOT unbounded) END;
     {{/lead}}
 END
 $body$;

@@ -46,7 +46,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.rank_for({{#arguments given}}{{/arguments}
 {{> public}} AS $body$
 {{> find_partition}}
     {{#given}}probe.{{column}} := ${{n}}; {{/given}}
-    RETURN 1 + {{schema}}._count_before(root, probe, {{order_terms}}, false);
+    RETURN 1 + {{schema}}._count_before(root, probe, probe, {{order_terms}}, false);
 END
 $body$;
 
