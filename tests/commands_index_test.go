@@ -42,14 +42,14 @@ func TestIndexCommandsFromCreateToDrop(t *testing.T) {
 		e.expectState("board", "ready")
 
 		e.target.exec(`CREATE VIEW podium AS SELECT * FROM board.top(3)`)
-		expectWords(t, e.exits(2, "index", "drop", "board").Stderr, "podium")
+		expectWords(t, e.exits(1, "index", "drop", "board").Stderr, "podium")
 		e.compareRanks(scoreboard)
 		e.target.exec(`DROP VIEW podium`)
 		e.run("index", "drop", "board")
 		if len(e.listIndexes()) != 0 || value[bool](e.target, `SELECT to_regnamespace('board') IS NOT NULL`) {
 			t.Error("the index outlived index drop")
 		}
-		expectWords(t, e.exits(2, "index", "show", "board").Stderr, "board", "does not exist")
+		expectWords(t, e.exits(1, "index", "show", "board").Stderr, "board", "does not exist")
 	})
 }
 
@@ -77,7 +77,7 @@ func TestGrantAndRevokeCommands(t *testing.T) {
 	e.run("index", "revoke", "board", role)
 	e.run("index", "revoke", "board", role)
 	reader.refuses("42501", read)
-	expectWords(t, e.exits(2, "index", "grant", "board", "nobody_at_all").Stderr, "nobody_at_all", "does not exist")
+	expectWords(t, e.exits(1, "index", "grant", "board", "nobody_at_all").Stderr, "nobody_at_all", "does not exist")
 }
 
 func TestNamesAreReadAsPeopleTypeThem(t *testing.T) {
@@ -105,7 +105,7 @@ func TestNamesAreReadAsPeopleTypeThem(t *testing.T) {
 			t.Errorf("index show %s found %q, want %q", typed, got, want)
 		}
 	}
-	e.exits(2, "index", "show", `"Board"`)
+	e.exits(1, "index", "show", `"Board"`)
 	e.run("index", "drop", odd.name)
 	if got := e.listIndexes(); len(got) != 1 {
 		t.Errorf("index list gave %+v, want only board", got)

@@ -74,7 +74,7 @@ func TestSlotCommandsFreeWALAndLeaveIndexesStale(t *testing.T) {
 	e.waitForState("board", "ready")
 	e.source.waitUntil(`NOT EXISTS (SELECT FROM pg_replication_slots WHERE database = current_database() AND temporary)`)
 	for _, command := range [][]string{{"slot", "drop"}, {"slot", "advance"}, {"uninstall"}} {
-		e.expectRefusal(append(command, "--yes"), "daemon")
+		e.expectRefusal(1, append(command, "--yes"), "daemon")
 	}
 	daemon.Stop()
 	e.expectState("board", "ready")
@@ -83,11 +83,12 @@ func TestSlotCommandsFreeWALAndLeaveIndexesStale(t *testing.T) {
 		lastGood := e.ask(scoreboard)
 		e.source.exec(`UPDATE players SET score = (score * 7 + id) % 101`)
 		missed := value[string](e.source, `SELECT pg_current_wal_flush_lsn()::text`)
-		e.expectRefusal([]string{"slot", verb}, "--yes")
+		e.expectRefusal(2, []string{"slot", verb}, "--yes")
 		e.expectState("board", "ready")
 
-		e.run("slot", verb, "--yes")
-		e.run("slot", verb, "--yes")
+		for range 2 {
+			e.run("slot", verb, "--yes")
+		}
 		if verb == "advance" {
 			e.waitForSlotToPass(missed)
 		} else if got := ours(); len(got) != 0 {
@@ -113,9 +114,9 @@ func TestUninstallRemovesAllOfOursAndNothingElse(t *testing.T) {
 		e.buildOnce(scoreboard, scoreboardOf("Other Board", "players"))
 		e.waitForIdleSlot()
 
-		e.expectRefusal([]string{"uninstall"}, "--yes")
+		e.expectRefusal(2, []string{"uninstall"}, "--yes")
 		e.target.exec(`CREATE VIEW podium AS SELECT * FROM board.top(3)`)
-		e.expectRefusal([]string{"uninstall", "--yes"}, "podium")
+		e.expectRefusal(1, []string{"uninstall", "--yes"}, "podium")
 		e.target.exec(`DROP VIEW podium`)
 
 		for range 2 {

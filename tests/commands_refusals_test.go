@@ -27,11 +27,11 @@ func (e *env) expectFootprint(want string) {
 	}
 }
 
-// expectRefusal runs a command that must exit 2, say the words, and change nothing.
-func (e *env) expectRefusal(args []string, words ...string) {
+// expectRefusal runs a command that must exit with the code, say the words, and change nothing.
+func (e *env) expectRefusal(code int, args []string, words ...string) {
 	e.t.Helper()
 	before := e.footprint()
-	result := e.exits(2, args...)
+	result := e.exits(code, args...)
 	expectWords(e.t, result.Stderr, words...)
 	if result.Stdout != "" {
 		e.t.Errorf("replicator %q printed a result:\n%s", args, result.Stdout)
@@ -74,7 +74,7 @@ func TestRefusedDefinitionLeavesNothingAndNamesTheFix(t *testing.T) {
 		{"pg_board", "players", "score", []string{"pg_"}},
 		{strings.Repeat("n", 64), "players", "score", []string{"63"}},
 	} {
-		e.expectRefusal([]string{"index", "create", c.name, "--table", c.table, "--order-by", c.orderBy}, c.words...)
+		e.expectRefusal(2, []string{"index", "create", c.name, "--table", c.table, "--order-by", c.orderBy}, c.words...)
 	}
 	e.run("index", "create", "board", "--table", "guarded", "--order-by", "score", "--bypass-rls")
 }
@@ -101,7 +101,7 @@ func TestMissingRightIsRefusedWithTheGrantThatMendsIt(t *testing.T) {
 	}
 	for _, right := range rights {
 		e.source.exec(right.revoke)
-		e.expectRefusal(scoreboard.command(), right.words)
+		e.expectRefusal(2, scoreboard.command(), right.words)
 		e.source.exec(right.grant)
 	}
 	e.problems(0)
@@ -118,7 +118,7 @@ func TestCheckListsEveryServerSettingInTheWay(t *testing.T) {
 
 	expectWords(t, e.problems(3), "wal_level = logical", "max_replication_slots", "max_wal_senders", "synchronous_standby_names")
 	expectWords(t, e.exits(3, "check").Stdout, "wal_level = logical")
-	e.expectRefusal(scoreboard.command(), "wal_level = logical")
+	e.expectRefusal(2, scoreboard.command(), "wal_level = logical")
 	e.expectFootprint(before)
 }
 
@@ -135,13 +135,13 @@ func TestWrongUsageExitsTwo(t *testing.T) {
 		"index create board --order-by a":     "table",
 		"index create board --table t":        "order-by",
 		"index grant board":                   "index grant",
-		"index rebuild board":                 "board",
+		"index rebuild":                       "index rebuild",
 		"run --once --memory lots":            "--memory",
 		"run --once --memory 1KiB":            "1MiB",
 		"run --once --log-format xml":         "--log-format",
 		"demo --duration soon":                "--duration",
 	} {
-		e.expectRefusal(strings.Fields(line), word)
+		e.expectRefusal(2, strings.Fields(line), word)
 	}
 }
 

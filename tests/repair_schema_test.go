@@ -28,11 +28,13 @@ func TestSilentChangesToTheSourceAreRepaired(t *testing.T) {
 		t.Log(change)
 		e.target.exec(`DELETE FROM state_log`)
 		e.source.exec(strings.ReplaceAll(change, "{publication}", e.slotName()))
-		states.waitForRepair("board")
-		e.source.exec(`UPDATE players SET score = score + 3 WHERE id % 4 = 0`)
 		e.catchUp()
 		e.compareRanks(scoreboard)
+		states.waitForRepair("board")
+		e.source.exec(`UPDATE players SET score = score + 3 WHERE id % 4 = 0`)
 	}
+	e.catchUp()
+	e.compareRanks(scoreboard)
 }
 
 func TestRewriteWhileNoDaemonRunsIsRepaired(t *testing.T) {
@@ -68,7 +70,7 @@ func TestLosingAUsedColumnFailsTheIndexAndNamesIt(t *testing.T) {
 			e.waitForState("board", "failed")
 			expectWords(t, e.expectState("board", "failed"), `"name"`)
 			expectWords(t, e.target.refuses("55000", `SELECT * FROM board.top(1)`).Message, `"name"`)
-			expectWords(t, e.exits(3, "status").Stdout, "failed", `"name"`)
+			expectWords(t, e.exits(3, "status").Stderr, "board", `"name"`)
 			e.catchUp()
 			e.compareRanks(nameless)
 

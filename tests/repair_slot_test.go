@@ -11,7 +11,7 @@ const (
 		UPDATE players SET name = 'renamed' WHERE id = 9;
 		UPDATE players SET score = score WHERE id < 300;
 		DELETE FROM players WHERE id IN (1, 99, 500);
-		INSERT INTO players VALUES (-1, 'first', 5), (9999, 'last', 5)`
+		INSERT INTO players VALUES (-1, 'first', 5), (99999, 'last', 5)`
 	missedRows = 9
 )
 

@@ -29,7 +29,8 @@ func TestRebuildMendsDamagedSideTables(t *testing.T) {
 		e.run("index", "rebuild", "board")
 		e.expectState("board", "stale")
 		e.run("run", "--once")
-		e.compare(scoreboard)
+		e.compareRanks(scoreboard)
+		e.checkTree(scoreboard)
 		if got := writes() - before; got != damage.rows {
 			t.Errorf("the repair wrote %d rows, and %d differed", got, damage.rows)
 		}
@@ -54,6 +55,7 @@ func TestDamageThatTheStreamMeetsIsRepaired(t *testing.T) {
 
 			e.target.exec(`UPDATE board.entries SET id = 1000 WHERE id = 7`)
 			e.source.exec(change)
+			states.waitForRepair("board")
 			e.catchUp()
 			e.compareRanks(scoreboard)
 			states.expect("board", "stale", "ready")

@@ -124,7 +124,7 @@ func TestSecondDaemonStandsByAndTakesOver(t *testing.T) {
 	stop := e.keepScoring(200, "players")
 
 	second := e.start()
-	waitForLog(t, second, "standby")
+	waitForLog(t, second, "standing by")
 	e.run("run", "--once")
 	first.Kill()
 	e.catchUp()

@@ -17,9 +17,12 @@ import (
 	"github.com/pgrank/pgrank/internal/pgtemp"
 )
 
-// Off a terminal the show lasts for plainDuration, but a slow start cuts it
-// short: it is over by plainDeadline, which leaves the finale time to end within 30 s.
 const (
+	terminalPlayers = 500_000
+
+	// Off a terminal the demo must end within 30 s, even on a busy machine. So it
+	// has fewer players, and a slow start cuts the show short at plainDeadline.
+	plainPlayers  = 100_000
 	plainDuration = 6 * time.Second
 	plainDeadline = 18 * time.Second
 )
@@ -47,7 +50,10 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}
-	d := demo{Options: o, url: server.URL("postgres"), began: began}
+	d := demo{Options: o, url: server.URL("postgres"), began: began, players: plainPlayers}
+	if o.Terminal {
+		d.players = terminalPlayers
+	}
 	err = d.run(ctx)
 	if closeErr := server.Close(); closeErr != nil {
 		return errors.Join(err, closeErr)
@@ -58,13 +64,14 @@ func Run(ctx context.Context, o Options) error {
 
 type demo struct {
 	Options
-	url   string
-	began time.Time
+	url     string
+	began   time.Time
+	players int64
 }
 
 func (d demo) run(interrupt context.Context) error {
-	fmt.Fprintf(d.Out, "Filling the table players with %s rows.\n", humanize.Comma(players))
-	if err := fill(interrupt, d.url); err != nil {
+	fmt.Fprintf(d.Out, "Filling the table players with %s rows.\n", humanize.Comma(d.players))
+	if err := fill(interrupt, d.url, d.players); err != nil {
 		return unlessInterrupted(interrupt, err)
 	}
 	fmt.Fprint(d.Out, "\n  $ replicator index create board --table players --order-by 'score DESC' --select name\n  $ replicator run\n\n")
@@ -106,14 +113,14 @@ func (d demo) present(ctx, interrupt context.Context) error {
 		interrupt, cancel = context.WithTimeout(interrupt, duration)
 		defer cancel()
 	}
-	var g game
+	g := game{players: d.players}
 	group, playing := errgroup.WithContext(ctx)
 	group.Go(func() error { return g.play(playing, d.url, interrupt.Done()) })
 	group.Go(func() error { return d.show(playing, conn, &g, interrupt.Done()) })
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return finale(ctx, d.Out, conn, g.updates.Load())
+	return finale(ctx, d.Out, conn, &g)
 }
 
 // duration returns how long to play from now, or zero for no limit.

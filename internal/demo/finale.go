@@ -17,14 +17,14 @@ const (
 	rankQuery  = "SELECT rank FROM board.rank_of($1)"
 	countQuery = "SELECT 1 + count(*) FROM players WHERE score > (SELECT score FROM players WHERE id = $1)"
 
-	timedPlayers = 31
+	timedPlayers = 101
 )
 
 //go:embed sql/compare.sql
 var compareSQL string
 
 // finale checks the board and times it. The game must have stopped.
-func finale(ctx context.Context, out io.Writer, conn *pgx.Conn, updates int64) error {
+func finale(ctx context.Context, out io.Writer, conn *pgx.Conn, g *game) error {
 	fmt.Fprintln(out, "Comparing the board with the window function.")
 	if _, err := conn.Exec(ctx, "CALL pgrank.sync('1min')"); err != nil {
 		return fmt.Errorf("wait for the last update: %w", err)
@@ -36,7 +36,7 @@ func finale(ctx context.Context, out io.Writer, conn *pgx.Conn, updates int64) e
 	if differing > 0 {
 		return fmt.Errorf("%d of %d ranks differ from the window function's", differing, compared)
 	}
-	fmt.Fprintf(out, "After %s updates, all %s ranks equal the window function's.\n\n", humanize.Comma(updates), humanize.Comma(compared))
+	fmt.Fprintf(out, "After %s updates, all %s ranks equal the window function's.\n\n", humanize.Comma(g.updates.Load()), humanize.Comma(compared))
 
 	// An index-only scan is the best that count(*) can do.
 	for _, statement := range []string{"CREATE INDEX ON players (score)", "VACUUM ANALYZE players"} {
@@ -44,11 +44,11 @@ func finale(ctx context.Context, out io.Writer, conn *pgx.Conn, updates int64) e
 			return fmt.Errorf("index the scores: %w", err)
 		}
 	}
-	rank, err := medianLatency(ctx, conn, rankQuery)
+	rank, err := medianLatency(ctx, conn, rankQuery, g.players)
 	if err != nil {
 		return err
 	}
-	count, err := medianLatency(ctx, conn, countQuery)
+	count, err := medianLatency(ctx, conn, countQuery, g.players)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func finale(ctx context.Context, out io.Writer, conn *pgx.Conn, updates int64) e
 }
 
 // medianLatency times a query for random players, the same ones at each call.
-func medianLatency(ctx context.Context, conn *pgx.Conn, query string) (time.Duration, error) {
+func medianLatency(ctx context.Context, conn *pgx.Conn, query string, players int64) (time.Duration, error) {
 	ids := rand.New(rand.NewPCG(0, 0))
 	latencies := make([]time.Duration, timedPlayers)
 	for i := range latencies {

@@ -11,8 +11,7 @@ import (
 )
 
 const (
-	players = 200_000
-	// The watched player starts near rank 3,000 and climbs.
+	// The watched player starts in the top 2% and climbs.
 	watched      = 4242
 	watchedScore = 4200
 
@@ -30,7 +29,7 @@ var (
 	playSQL string
 )
 
-func fill(ctx context.Context, url string) error {
+func fill(ctx context.Context, url string, players int64) error {
 	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return fmt.Errorf("fill the table: %w", err)
@@ -52,6 +51,7 @@ func fill(ctx context.Context, url string) error {
 
 // A game is the application: it writes scores with plain UPDATEs.
 type game struct {
+	players int64
 	updates atomic.Int64 // rows so far
 }
 
@@ -64,7 +64,7 @@ func (g *game) play(ctx context.Context, url string, stop <-chan struct{}) error
 	defer conn.Close(ctx)
 
 	for rounds := time.Tick(roundEvery); ; {
-		tag, err := conn.Exec(ctx, playSQL, players, playersPerRound, watched)
+		tag, err := conn.Exec(ctx, playSQL, g.players, playersPerRound, watched)
 		if err != nil {
 			return fmt.Errorf("update scores: %w", err)
 		}

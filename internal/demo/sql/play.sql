@@ -4,7 +4,7 @@ WITH results (id, points) AS (
     UNION ALL
     SELECT $3::bigint, 2 * random()
     UNION ALL
-    (SELECT id, 600 * random() - 280 FROM board.top(15) ORDER BY random() LIMIT 1)
+    (SELECT id, 600 * random() - 280 FROM board.top(15) OFFSET floor(15 * random()) LIMIT 1)
 ), unlocked AS (
     -- A visitor may be holding rows in psql.
     SELECT id, points FROM results JOIN players USING (id) FOR UPDATE OF players SKIP LOCKED
