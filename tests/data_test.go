@@ -55,6 +55,7 @@ func TestBabyNames(t *testing.T) {
 		e.catchUp()
 	}
 
+	e.target.exec(`ANALYZE`) // or the joins are planned for tables of one row
 	for d, views := range map[*definition][]string{&copied: {"ranked"}, &streamed: {"ranked", "by_key"}} {
 		for _, view := range views {
 			agreeing := value[int](e.target, `SELECT count(*) FROM names JOIN `+d.schema()+`.`+view+` r USING (year, sex, name) WHERE r.rank = names.rank`)
