@@ -83,15 +83,15 @@ func (d *database) exec(sql string, args ...any) {
 	}
 }
 
-// refuses runs a statement that must fail with a SQLSTATE, and returns the error.
-func (d *database) refuses(sqlstate, sql string, args ...any) *pgconn.PgError {
+// refuses runs a statement that must fail with a SQLSTATE, and returns its message and hint.
+func (d *database) refuses(sqlstate, sql string, args ...any) string {
 	d.t.Helper()
 	_, err := d.pool.Exec(d.t.Context(), sql, args...)
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || refusal.Code != sqlstate {
 		d.t.Fatalf("%s\ngot %v, want SQLSTATE %s", sql, err, sqlstate)
 	}
-	return refusal
+	return refusal.Message + "\n" + refusal.Hint
 }
 
 // value returns the only value of a query's first row.

@@ -69,7 +69,7 @@ func TestLosingAUsedColumnFailsTheIndexAndNamesIt(t *testing.T) {
 			e.source.exec(`UPDATE players SET score = score * 3 % 10`)
 			e.waitForState("board", "failed")
 			expectWords(t, e.expectState("board", "failed"), `"name"`)
-			expectWords(t, e.target.refuses("55000", `SELECT * FROM board.top(1)`).Message, `"name"`)
+			expectWords(t, e.target.refuses("55000", `SELECT * FROM board.top(1)`), `"name"`)
 			expectWords(t, e.exits(3, "status").Stderr, "board", `"name"`)
 			e.catchUp()
 			e.compareRanks(nameless)

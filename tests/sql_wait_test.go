@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -31,9 +30,7 @@ func TestSyncReadsOwnWrites(t *testing.T) {
 		}
 	}
 
-	if refusal := e.source.refuses("2D000", `BEGIN; CALL pgrank.sync()`); !strings.Contains(refusal.Message+refusal.Hint, "wait_for") {
-		t.Errorf("%q does not point to wait_for", refusal.Message)
-	}
+	expectWords(t, e.source.refuses("2D000", `BEGIN; CALL pgrank.sync()`), "wait_for")
 }
 
 func TestWaitForPosition(t *testing.T) {

@@ -94,7 +94,7 @@ func TestRowTooLongForABTreeFailsOneIndexOnly(t *testing.T) {
 	e.source.exec(`UPDATE players SET score = score + 1; UPDATE players SET name = ` + incompressible("'long'", 6400) + ` WHERE id = 5`)
 	e.waitForState("by_name", "failed")
 	expectWords(t, e.expectState("by_name", "failed"), "index row")
-	expectWords(t, e.target.refuses("55000", `SELECT * FROM by_name.top(1)`).Message, "index row")
+	expectWords(t, e.target.refuses("55000", `SELECT * FROM by_name.top(1)`), "index row")
 
 	e.source.exec(`DELETE FROM players WHERE id > 90`)
 	e.catchUp()

@@ -2,6 +2,7 @@ package database
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -28,7 +29,7 @@ func Refused(err error) bool {
 		return true
 	default:
 		// Connection, read-only transaction, rollback, resources, operator, system and snapshot.
-		return !strings.Contains("08 25 40 53 57 58 72", code[:2])
+		return !slices.Contains([]string{"08", "25", "40", "53", "57", "58", "72"}, code[:2])
 	}
 }
 
