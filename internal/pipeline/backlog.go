@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/pgrank/pgrank/batches"
@@ -15,14 +16,14 @@ import (
 // The reader has the backlog to itself for the length of a transaction, unless that outgrows the
 // limit. It then lets the applier take a batch that is open, and must not be committed.
 type backlog struct {
-	limit int // in bytes
+	limit int64        // in bytes
+	size  atomic.Int64 // likewise
 
 	turn  chan struct{} // holds a token while somebody uses the fields below
 	due   chan struct{} // there is something to apply
 	taken chan struct{} // the applier has taken it
 
 	consumers []*consumer
-	size      int
 	open      bool        // inside a transaction
 	position  logical.LSN // all that committed before it has been read
 	committed time.Time   // when the latest transaction did
@@ -39,7 +40,7 @@ type batch struct {
 
 func newBacklog(consumers []*consumer, from logical.LSN, limit int) *backlog {
 	return &backlog{
-		limit: limit, consumers: consumers, position: from,
+		limit: int64(limit), consumers: consumers, position: from,
 		turn: make(chan struct{}, 1), due: make(chan struct{}, 1), taken: make(chan struct{}, 1),
 	}
 }
@@ -72,10 +73,13 @@ func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
 	for _, c := range b.consumers {
 		taken.changes[c] = c.folder.Take()
 	}
-	b.size = 0
+	b.size.Store(0)
 	notify(b.taken)
 	return taken, nil
 }
+
+// deep reports whether so much is waiting that readers are far behind in any case.
+func (b *backlog) deep() bool { return b.size.Load() >= b.limit/4 }
 
 // admit stops the stream between two transactions, and adds the consumer that catchUp returns,
 // which must have all that was committed before catchUp was called.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,6 +17,10 @@ import (
 
 // heartbeat is how often positions are stored while there is nothing to apply.
 const heartbeat = 3 * time.Second
+
+// catchUpSpan is how long a transaction may go on taking batches from a deep backlog. Large batches
+// put the counting off until the commit, so fewer commits are much less work.
+const catchUpSpan = 8 * time.Second
 
 const forever = logical.LSN(math.MaxUint64)
 
@@ -30,7 +35,8 @@ type follower struct {
 	stop    context.CancelCauseFunc
 	stopped chan struct{}
 
-	tx     pgx.Tx      // open between the batches of a large transaction
+	tx     pgx.Tx // open between the batches of a large transaction or a deep backlog
+	begun  time.Time
 	left   []*consumer // whose indexes have been taken from us
 	stored logical.LSN
 	clock  clock
@@ -106,16 +112,24 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 		if f.tx, err = f.conns.Target.Begin(ctx); err != nil {
 			return fmt.Errorf("begin a batch: %w", err)
 		}
+		f.begun = time.Now()
 	}
 	for _, c := range b.consumers {
 		if err := f.applyTo(ctx, c, b, asOf); err != nil {
 			return blame(c.writer, err)
 		}
 	}
-	if b.open {
+	if b.open || f.backlog.deep() && time.Since(f.begun) < catchUpSpan {
 		return nil
 	}
 
+	for _, c := range b.consumers {
+		if slices.Contains(f.left, c) {
+			continue
+		} else if err := c.writer.Settle(ctx, f.tx); err != nil {
+			return blame(c.writer, err)
+		}
+	}
 	if err := f.tx.Commit(ctx); err != nil {
 		return fmt.Errorf("commit a batch: %w", err)
 	}
@@ -138,10 +152,7 @@ func (f *follower) applyTo(ctx context.Context, c *consumer, b batch, asOf time.
 	if err := checkTable(ctx, f.conns.Source, c.writer, f.publication); err != nil {
 		return err
 	}
-	if err := c.writer.Apply(ctx, f.tx, b.changes[c]); err != nil || b.open {
-		return err
-	}
-	return c.writer.Settle(ctx, f.tx)
+	return c.writer.Apply(ctx, f.tx, b.changes[c])
 }
 
 // checkTable finds the changes to a table that the stream says nothing of.

@@ -84,9 +84,9 @@ func (r *reader) message(ctx context.Context, data []byte) error {
 	case *decode.Truncate:
 		for _, c := range r.consumers {
 			if slices.Contains(m.RelationIDs, c.table) && r.commit >= c.from {
-				r.size -= c.folder.Size()
+				before := c.folder.Size()
 				c.folder.Truncate()
-				r.size += c.folder.Size()
+				r.size.Add(int64(c.folder.Size() - before))
 			}
 		}
 	case *decode.LogicalMessage:
@@ -105,13 +105,13 @@ func (r *reader) change(ctx context.Context, table uint32, oldTuple, newTuple de
 		if c.table != table || r.commit < c.from {
 			continue
 		}
-		r.size -= c.folder.Size()
+		before := c.folder.Size()
 		if err := c.fold(relation, batches.Time(r.commit), oldTuple, newTuple); err != nil {
 			return err
 		}
-		r.size += c.folder.Size()
+		r.size.Add(int64(c.folder.Size() - before))
 	}
-	if r.size < r.limit {
+	if r.size.Load() < r.limit {
 		return nil
 	}
 	if err := r.yield(ctx); err != nil {
@@ -127,10 +127,10 @@ func (r *reader) finish(ctx context.Context, commit *decode.Commit) error {
 		return errors.New("decode the stream: a commit has no transaction")
 	}
 	r.open, r.position, r.committed = false, max(r.position, logical.LSN(commit.EndLSN)), commit.CommitTime
-	if r.size >= r.limit*3/4 {
+	if r.size.Load() >= r.limit*3/4 {
 		return r.yield(ctx)
 	}
-	if r.size > 0 || r.marked {
+	if r.size.Load() > 0 || r.marked {
 		notify(r.due)
 	}
 	r.unlock()

@@ -59,6 +59,11 @@ CREATE TYPE {{schema}}._probe AS ({{#columns , }}{{column}} {{argument_type}}{{c
 -- An entry coming to (+1) or leaving (-1) a place in the order.
 CREATE TYPE {{schema}}._move AS (diff integer, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
 
+-- An entry in a run of them: how many come before it, how many before its tie, and which tie that is.
+CREATE TYPE {{schema}}._sample AS (
+    passed bigint, tie_start bigint, nth_tie bigint, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}}
+);
+
 -- The net change to one source row. A delete fills in only the identity. Where carried[i] is true,
 -- column i keeps the value that the row with the origin's identity had before the batch.
 CREATE TYPE {{schema}}._change AS (

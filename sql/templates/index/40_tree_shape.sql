@@ -91,53 +91,39 @@ BEGIN
 END
 $body$;
 
--- Cuts the bucket in one slot of a node into buckets of the intended size, and counts their ties.
-CREATE OR REPLACE FUNCTION {{schema}}._split(cut {{schema}}._bucket, here {{schema}}._node, slot integer) RETURNS void
+-- Cuts the bucket in one slot of a node at every `step`th of its entries, of which these are the samples.
+CREATE OR REPLACE FUNCTION {{schema}}._split(
+    cut {{schema}}._bucket, here {{schema}}._node, slot integer, samples {{schema}}._sample[], step bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
-    start bigint := coalesce(here.entries[slot - 1], 0);
-    size bigint := here.entries[slot] - start;
-    step bigint := ceil(size / ceil(size::numeric / {{bucket_size}}));
-    entry record;
-    passed bigint := 0;                                       -- entries of the bucket before this one
-    dense_rank bigint := coalesce(here.ties[slot - 1], 0);    -- of this entry's tie, within the node
-    tie {{schema}}._bucket := cut;                            -- holds that tie's order values
-    tie_start bigint := 0;
-    head bigint := coalesce(cut.head, cut.id);                -- that tie's, if it has one
+    entry {{schema}}._sample := samples[1];
+    continues boolean := cut.kind > 0 AND {{entry.order = cut}};  -- the first tie is the cut's own
+    entries_before bigint := coalesce(here.entries[slot - 1], 0);
+    ties_before bigint := coalesce(here.ties[slot - 1], 0) - (continues AND cut.kind = 2)::integer;
+    tie bigint := 1;                                              -- that of the latest sample
+    head bigint := CASE WHEN continues THEN coalesce(cut.head, cut.id) END;
     made integer := 0;
     cuts {{schema}}._bucket[] := '{}';
     entries bigint[] := '{}';
     ties bigint[] := '{}';
 BEGIN
-    FOR entry IN SELECT {{#sorted , }}e.{{column}}{{/sorted}} FROM ({{> entries_from_any_cut}}) e LIMIT size LOOP
-        IF passed = 0 AND cut.kind = 0 OR NOT {{entry.order = tie}} THEN
-            {{#order}}tie.{{column}} := entry.{{column}}; {{/order}}
-            dense_rank := dense_rank + 1;
-            tie_start := passed;
-            head := NULL;
-        ELSIF passed = 0 AND cut.kind = 1 THEN
-            dense_rank := dense_rank + 1;
+    -- Cut where the sample's tie starts, and at the sample as well if that is far behind.
+    FOREACH entry IN ARRAY samples[2:] LOOP
+        IF head IS NULL OR entry.nth_tie <> tie THEN
+            tie := entry.nth_tie;
+            head := nextval({{ids}});
+            made := made + 1;
+            cuts[made] := ROW(head, here.id, NULL, 1, {{#sorted , }}entry.{{column}}{{/sorted}});
+            entries[made] := entries_before + entry.tie_start;
+            ties[made] := ties_before + tie - 1;
         END IF;
-
-        -- Every so often, cut where the tie starts, and here as well if that is far behind.
-        IF passed % step = 0 AND passed > 0 THEN
-            IF head IS NULL THEN
-                head := nextval({{ids}});
-                made := made + 1;
-                cuts[made] := ROW(head, here.id, NULL, 1, {{#sorted , }}entry.{{column}}{{/sorted}});
-                entries[made] := start + tie_start;
-                ties[made] := dense_rank - 1;
-            END IF;
-            IF 2 * (passed - tie_start) >= step THEN
-                made := made + 1;
-                cuts[made] := ROW(nextval({{ids}}), here.id, head, 2, {{#sorted , }}entry.{{column}}{{/sorted}});
-                entries[made] := start + passed;
-                ties[made] := dense_rank;
-            END IF;
+        IF 2 * (entry.passed - entry.tie_start) >= step THEN
+            made := made + 1;
+            cuts[made] := ROW(nextval({{ids}}), here.id, head, 2, {{#sorted , }}entry.{{column}}{{/sorted}});
+            entries[made] := entries_before + entry.passed;
+            ties[made] := ties_before + tie;
         END IF;
-        passed := passed + 1;
     END LOOP;
-    here.ties[slot] := dense_rank;
 
     INSERT INTO {{schema}}._bucket SELECT * FROM unnest(cuts);
     here.children := here.children[:slot] || ARRAY(SELECT c.id FROM unnest(cuts) c) || here.children[slot + 1:];
@@ -155,6 +141,7 @@ DECLARE
     here {{schema}}._node;
     slot integer;
     size bigint;
+    step bigint;
 BEGIN
     <<again>>
     LOOP
@@ -165,7 +152,10 @@ BEGIN
         size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
 
         IF size > {{bucket_max}} THEN
-            PERFORM {{schema}}._split(cut, here, slot);
+            step := ceil(size / ceil(size::numeric / {{bucket_size}}));
+            PERFORM {{schema}}._split(cut, here, slot, (
+                WITH run AS (SELECT * FROM ({{> entries_from_any_cut}}) e LIMIT size)
+                SELECT s.samples FROM ({{> samples}}) s), step);
         ELSIF size < {{bucket_min}} THEN
             FOR later IN greatest(slot, 2)..least(slot + 1, cardinality(here.children)) LOOP
                 CONTINUE WHEN here.entries[later] - coalesce(here.entries[later - 2], 0) > {{bucket_max}};

@@ -106,31 +106,36 @@ LANGUAGE sql AS $body$
     DELETE FROM {{schema}}._node;
 $body$;
 
+-- Samples every partition. Sorting the table is much faster than fetching its rows in an index's order.
+CREATE OR REPLACE FUNCTION {{schema}}._survey(step bigint)
+RETURNS TABLE ({{#partition}}{{column}} {{type}}, {{/partition}}samples {{schema}}._sample[], size bigint, ties bigint)
+LANGUAGE sql STABLE SET enable_seqscan = on SET enable_sort = on SET enable_indexscan = off AS $body$
+    WITH run AS (SELECT * FROM {{schema}}._entry e WHERE e.ordered)
+    {{> samples}}
+$body$;
+
 -- Counts the entries afresh if there is no tree. It must run before a commit that readers will see.
 CREATE OR REPLACE FUNCTION {{schema}}._settle() RETURNS void
 LANGUAGE plpgsql {{> writer}} AS $body$
+DECLARE
+    large record;
 BEGIN
     IF EXISTS (SELECT FROM {{schema}}._bucket b WHERE b.kind = 0) THEN
         RETURN;
     END IF;
 
-    -- Each partition starts as one bucket. A large one has its ties counted as it is split.
-    WITH probe AS MATERIALIZED (
-        SELECT nextval({{ids}}) AS id, count(*) AS size {{#partition}}, e.{{column}}{{/partition}}
-        FROM {{schema}}._entry e
-        WHERE e.ordered
-        GROUP BY {{#partition}}e.{{column}}, {{/partition}}()
-        HAVING count(*) > 0),
-    first AS (
-        INSERT INTO {{schema}}._bucket (id, node, kind {{#partition}}, {{column}}{{/partition}})
-        SELECT id, id, 0 {{#partition}}, {{column}}{{/partition}} FROM probe)
-    INSERT INTO {{schema}}._node
-    SELECT probe.id, NULL, 1, ARRAY[probe.id], ARRAY[probe.size],
-           ARRAY(SELECT count(DISTINCT ({{e.order}})) FROM {{schema}}._entry e
-                 WHERE probe.size <= {{bucket_max}} AND e.ordered AND {{e.partition = probe}})
-    FROM probe;
-
-    PERFORM {{schema}}._tidy(large)
-    FROM unnest(ARRAY(SELECT n.id FROM {{schema}}._node n WHERE n.entries[1] > {{bucket_max}})) large;
+    -- Each partition starts as one bucket.
+    FOR large IN
+        WITH part AS MATERIALIZED (SELECT nextval({{ids}}) AS id, * FROM {{schema}}._survey({{bucket_size}})),
+        first AS (
+            INSERT INTO {{schema}}._bucket AS b (id, node, kind {{#partition}}, {{column}}{{/partition}})
+            SELECT id, id, 0 {{#partition}}, {{column}}{{/partition}} FROM part),
+        root AS (
+            INSERT INTO {{schema}}._node SELECT id, NULL, 1, ARRAY[id], ARRAY[size], ARRAY[ties] FROM part)
+        SELECT id, samples FROM part WHERE size > {{bucket_max}}
+    LOOP
+        PERFORM {{schema}}._split(b, n, 1, large.samples, {{bucket_size}})
+        FROM {{schema}}._bucket b, {{schema}}._node n WHERE b.id = large.id AND n.id = large.id;
+    END LOOP;
 END
 $body$;

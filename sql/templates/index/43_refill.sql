@@ -22,19 +22,20 @@ END
 $body$;
 
 -- Makes the entries' B-trees. A first build does so last, when sorting is cheaper than inserting.
+-- They start as full as updates would leave them, or else the first updates would split every page.
 CREATE OR REPLACE FUNCTION {{schema}}._index() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '128MB' AS $body$
 BEGIN
     IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = {{entry_table}}::regclass) THEN
         RETURN;
     END IF;
-    CREATE UNIQUE INDEX _entry_identity ON {{schema}}._entry ({{#identity , }}{{column}}{{/identity}}) WHERE keyed;
+    CREATE UNIQUE INDEX _entry_identity ON {{schema}}._entry ({{#identity , }}{{column}}{{/identity}}) WITH (fillfactor = 70) WHERE keyed;
     {{^key_is_identity}}
     CREATE INDEX _entry_key ON {{schema}}._entry ({{#key , }}{{column}}{{/key}}) WHERE keyed;
     {{/key_is_identity}}
     CREATE INDEX _entry_order ON {{schema}}._entry (
         {{#sort , }}{{#nullable}}{{.term}}{{/nullable}}{{^nullable}}{{column}}{{collate}}{{/nullable}} {{direction}}{{/sort}}
-    ) WHERE ordered;
+    ) WITH (fillfactor = 70) WHERE ordered;
     {{#any_nullable}}
     -- The index above holds arrays in place of nullable columns. This one serves the view `entries`.
     CREATE INDEX _entry_plain_order ON {{schema}}._entry ({{#sort , }}{{column}}{{collate}} {{direction}}{{/sort}})
