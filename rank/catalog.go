@@ -45,6 +45,8 @@ type Index struct {
 
 	Columns  []string // the source columns that make up a row of a batch
 	Identity []int    // which of them make up its key
+	// Generated are the other source columns in use, which the side tables compute for themselves.
+	Generated []string
 }
 
 // List returns every index, in order of name. The schema pgrank must be installed.
@@ -63,11 +65,21 @@ func Find(ctx context.Context, target *pgx.Conn, name string) (Index, error) {
 	return pgx.CollectOneRow(rows, pgx.RowToStructByName[Index])
 }
 
-// Query returns the query whose answer on the source the index equals.
-func (i Index) Query(ctx context.Context, target *pgx.Conn) (string, error) {
-	var query string
-	err := target.QueryRow(ctx, `SELECT pgrank.defining_query(i) FROM pgrank.indexes i WHERE i.name = $1`, i.Name).Scan(&query)
-	return query, err
+// Explanation is what an index keeps, and how.
+type Explanation struct {
+	Query string // whose answer on the source the index equals
+	// Upkeep says how the groups follow a change: "incremental", or "recompute" from all their rows.
+	// It is empty if the index is not grouped.
+	Upkeep string
+}
+
+// Explain returns what the index keeps, and how.
+func (i Index) Explain(ctx context.Context, target *pgx.Conn) (Explanation, error) {
+	const query = `SELECT pgrank.defining_query(i), coalesce(pgrank.upkeep(i.layout), '') FROM pgrank.indexes i WHERE i.name = $1`
+
+	var e Explanation
+	err := target.QueryRow(ctx, query, i.Name).Scan(&e.Query, &e.Upkeep)
+	return e, err
 }
 
 // Demote takes the index from its writer, whoever that is, and leaves it to be repaired: stale if

@@ -45,7 +45,7 @@ func Create(ctx context.Context, source *pgx.Conn, tx pgx.Tx, d Definition) (str
 	}
 
 	var name string
-	err = tx.QueryRow(ctx, `SELECT pgrank.define_index($1, $2, pgrank.parse_definition($3, $4, $5, $6, $7, $8, $9, $10), $11)`,
+	err = tx.QueryRow(ctx, `SELECT pgrank.define_index($1, $2, pgrank.parse_definition($2, $3, $4, $5, $6, $7, $8, $9, $10), $11)`,
 		d.Name, description, d.OrderBy, d.PartitionBy, d.TieBreak, d.Select, d.Where, d.GroupBy, d.Capture, d.BypassRLS,
 		d.IfNotExists).Scan(&name)
 	return name, err

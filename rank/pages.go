@@ -25,6 +25,6 @@ func (i Index) SourceRows(ctx context.Context, source, target *pgx.Conn, table s
 // StoredRows starts reading what the side tables hold, in the same form and order: at most limit
 // rows, from after one identity and through another. A nil leaves that end open.
 func (i Index) StoredRows(ctx context.Context, target *pgx.Conn, after, through []batches.Cell, limit int) *pgconn.ResultReader {
-	arguments := [][]byte{i.probeRecord(after), i.probeRecord(through), []byte(strconv.Itoa(limit))}
+	arguments := [][]byte{identityRecord(after), identityRecord(through), []byte(strconv.Itoa(limit))}
 	return target.PgConn().ExecParams(ctx, "SELECT * FROM "+i.object("_page")+"($1, $2, $3)", arguments, nil, nil, nil)
 }

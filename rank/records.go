@@ -39,12 +39,12 @@ func (i Index) changeRecords(changes *batches.Changes) pgtype.FlatArray[[]byte] 
 	return records
 }
 
-// probeRecord returns a literal of the index's type _probe that holds a key, or nil for none.
-func (i Index) probeRecord(key []batches.Cell) []byte {
+// identityRecord returns a literal of an index's type _identity, or nil for no key.
+func identityRecord(key []batches.Cell) []byte {
 	if key == nil {
 		return nil
 	}
-	return closeRecord(appendFields([]byte{'('}, i.placeKey(make([]batches.Cell, len(i.Columns)), key)))
+	return closeRecord(appendFields([]byte{'('}, key))
 }
 
 func (i Index) placeKey(row, key []batches.Cell) []batches.Cell {

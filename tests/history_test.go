@@ -32,6 +32,10 @@ func TestHistory(t *testing.T) {
 	inBothPlacements(t, func(t *testing.T, e *env) { runHistory(t, e, shapes) })
 }
 
+func TestHistoryOfEvents(t *testing.T) {
+	inBothPlacements(t, func(t *testing.T, e *env) { runHistory(t, e, eventShapes) })
+}
+
 // Text follows the source database's default collation, whatever the target's is.
 func TestHistoryAcrossLocales(t *testing.T) {
 	t.Parallel()
@@ -50,6 +54,7 @@ func TestHistoryAcrossLocales(t *testing.T) {
 		drifts: "root = reverse(root)",
 		indexes: []definition{
 			{name: "by_root", orderBy: "root DESC"},
+			{name: "by_initial", groupBy: "left(root, 1) AS initial", selects: "min(word) AS first", where: "word > 'a'", orderBy: "first"},
 			{name: "by_forms", orderBy: "forms", tieBreak: `root COLLATE "C"`},
 		},
 	}})

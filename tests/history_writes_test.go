@@ -92,7 +92,11 @@ func (w writer) swapKeys() string {
 
 // reinsert deletes rows and puts them back as they were.
 func (w writer) reinsert() string {
-	return fmt.Sprintf("WITH gone AS (DELETE FROM %[1]s WHERE %[2]s RETURNING *) INSERT INTO %[1]s SELECT * FROM gone", w.name, w.some(5))
+	var names []string
+	for _, c := range w.columns {
+		names = append(names, c.name)
+	}
+	return fmt.Sprintf("WITH gone AS (DELETE FROM %[1]s WHERE %[2]s RETURNING %[3]s) INSERT INTO %[1]s TABLE gone", w.name, w.some(5), list(names...))
 }
 
 // deleteRange deletes neighbours in the order of an index, which empties whole buckets and nodes.

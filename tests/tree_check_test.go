@@ -67,13 +67,13 @@ func (e *env) places(d definition) []place {
 			                                     CASE WHEN (t -> 'nulls_first')::boolean THEN 'NULLS FIRST' ELSE 'NULLS LAST' END),
 			                           ', ' ORDER BY n), '')
 			FROM pgrank.indexes i, jsonb_array_elements(i.layout -> $2::text) WITH ORDINALITY l (t, n), jsonb_array_elements(i.layout -> 'columns') c
-			WHERE i.name = $1 AND c -> 'source' = t -> 'source'`, d.name, part)
+			WHERE i.name = $1 AND c -> 'column' = t -> 'column'`, d.name, part)
 	}
 	partition, order, tie := terms("partition_by"), terms("order_by"), list(terms("tie_break"), terms("key"))
 	columns := list(slices.Compact(slices.Sorted(slices.Values(namesOf(list(partition, order, tie)))))...)
 	return structs[place](e.target, fmt.Sprintf(`
 		SELECT kind, id, node, coalesce(head, 0), dense_rank() OVER (%[3]s), dense_rank() OVER (ORDER BY %[4]s)
-		FROM (SELECT kind, id, node, head, %[2]s FROM %[1]s._bucket UNION ALL SELECT 3, 0, 0, 0, %[2]s FROM %[1]s._entry) p
+		FROM (SELECT kind, id, node, head, %[2]s FROM %[1]s._bucket UNION ALL SELECT 3, 0, 0, 0, %[2]s FROM %[1]s._entry WHERE ordered) p
 		ORDER BY %[4]s, kind > 1, %[5]s, kind`,
 		d.schema(), columns, clause("ORDER BY ", partition), list(partition, "kind > 0", order), tie))
 }

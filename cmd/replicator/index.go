@@ -61,7 +61,13 @@ func indexListCommand(servers *servers) *cobra.Command {
 
 type indexDetails struct {
 	indexStatus
-	Query string `json:"query"`
+	Query  string  `json:"query"`
+	Upkeep *string `json:"upkeep"` // null unless grouped
+}
+
+var upkeeps = map[string]string{
+	"incremental": "a change costs the same in a group of any size",
+	"recompute":   "a batch reads every row of each group that it touches",
 }
 
 // print writes SQL that can be run as it is.
@@ -69,6 +75,9 @@ func (d indexDetails) print(w io.Writer) {
 	row(w, fmt.Sprintf("-- %s: %s, by %s", d.Name, d.State, d.Capture))
 	if d.Error != nil {
 		row(w, "-- "+*d.Error)
+	}
+	if d.Upkeep != nil {
+		row(w, fmt.Sprintf("-- upkeep: %s (%s)", *d.Upkeep, upkeeps[*d.Upkeep]))
 	}
 	fmt.Fprintln(w, d.Query+";")
 }
@@ -81,9 +90,9 @@ func indexShowCommand(servers *servers) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, args []string) (r report, err error) {
 		err = servers.withIndex(cmd.Context(), args[0], func(c catalog, index rank.Index) error {
-			query, err := index.Query(cmd.Context(), c.Conn)
+			explained, err := index.Explain(cmd.Context(), c.Conn)
 			if err == nil {
-				r = indexDetails{statusOf(index), query}
+				r = indexDetails{statusOf(index), explained.Query, orNull(explained.Upkeep)}
 			}
 			return err
 		})

@@ -76,13 +76,11 @@ BEGIN
 END
 $$;
 
--- Renders and runs a template. What stands between two $body$ marks becomes an ordinary literal, so
--- that no name of the user's can end it.
+-- Renders and runs a template. Its $body$ marks gain a digest of the scope, so that no name or
+-- expression of the user's can end a function's body.
 CREATE OR REPLACE FUNCTION pgrank.run_template(template text, scope jsonb) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    EXECUTE (SELECT string_agg(CASE WHEN n % 2 = 0 THEN quote_literal(code) ELSE code END, '' ORDER BY n)
-             FROM string_to_table(template, '$body$') WITH ORDINALITY p (part, n),
-                  pgrank.render(part, scope) code);
+    EXECUTE pgrank.render(replace(template, '$body$', format('$body_%s$', encode(sha256(jsonb_send(scope)), 'hex'))), scope);
 END
 $$;

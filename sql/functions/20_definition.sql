@@ -1,54 +1,66 @@
 -- A definition is what the user asked for, parsed and freed of the caller's search_path:
 --
---   select                               [{name, source}]
+--   select, group_by                     [{name, sql}]
+--   where                                sql, or null
 --   partition_by, order_by, tie_break    [{name, collation, descending, nulls_first}]
 --   bypass_rls                           boolean
 --
--- collation and nulls_first are null where the user left them out. None of the user's text is run.
+-- sql is a column's quoted name, or an expression in normal form. collation and nulls_first are null
+-- where the user left them out.
 
--- The items of a list, split at the commas outside quotes and brackets.
-CREATE OR REPLACE FUNCTION pgrank.list_items(list text) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE AS $$
+-- Checks an expression as the user typed it, and returns its normal form. With keys, it is a value
+-- for each group.
+CREATE OR REPLACE FUNCTION pgrank.parse_expression(source jsonb, flag text, typed text, keys text[] DEFAULT NULL) RETURNS text
+LANGUAGE plpgsql AS $$
 DECLARE
-    items text[] := '{""}';
-    depth integer := 0;
-    token text;
+    normal text;
+    planned jsonb;
+    fix text;
 BEGIN
-    IF coalesce(list ~ '^\s*$', true) THEN
-        RETURN '{}';
+    normal := CASE WHEN keys IS NULL AND typed ~ ('^' || pgrank.identifier_pattern() || '$') AND source -> 'columns' ? pgrank.parse_name(typed)::name
+                   THEN quote_ident(pgrank.parse_name(typed)::name)
+                   ELSE pgrank.normalize_expression(source, typed, keys) END;
+    planned := CASE WHEN keys IS NULL THEN pgrank.plan_value(source, normal) ELSE pgrank.plan_result(source, normal, keys) END;
+    IF flag = '--where' AND planned ->> 'base_type' <> 'boolean' THEN
+        PERFORM pgrank.refuse('datatype_mismatch', format('it has type %s, and is no condition', planned ->> 'type'), 'Compare it with something.');
     END IF;
-    FOR token IN SELECT m[1] FROM regexp_matches(list, '"[^"]*"|''[^'']*''|[^"''(),\[\]]+|.', 'g') m LOOP
-        depth := depth + CASE WHEN token IN ('(', '[') THEN 1 WHEN token IN (')', ']') THEN -1 ELSE 0 END;
-        IF token = ',' AND depth = 0 THEN
-            items := items || ''::text;
-        ELSE
-            items[cardinality(items)] := items[cardinality(items)] || token;
-        END IF;
-    END LOOP;
-    RETURN ARRAY(SELECT btrim(item, E' \t\r\n') FROM unnest(items) item);
+    RETURN normal;
+EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR feature_not_supported OR invalid_schema_name THEN
+    GET STACKED DIAGNOSTICS fix = PG_EXCEPTION_HINT;
+    PERFORM pgrank.refuse(SQLSTATE, format('cannot use %s in %s: %s', left(typed, 200), flag, SQLERRM), CASE
+        WHEN SQLSTATE = '42703' THEN pgrank.column_names(source) || ' An expression cannot see the names that AS gives, and text goes in single quotes.'
+        WHEN SQLSTATE = '42883' THEN 'The function or operator must exist in the target database for these types. A cast may be missing.'
+        WHEN fix <> '' THEN fix
+        WHEN SQLSTATE = '42803' THEN 'Add the column to --group-by, or put it in one aggregate, such as max().'
+        ELSE 'Write it as you would in a query of the table.' END);
 END
 $$;
 
-CREATE OR REPLACE FUNCTION pgrank.parse_select(list text) RETURNS jsonb
+CREATE OR REPLACE FUNCTION pgrank.parse_items(source jsonb, flag text, list text, keys text[] DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
     items jsonb := '[]';
     item text;
     part text[];
+    sql text;
 BEGIN
     FOREACH item IN ARRAY pgrank.list_items(list) LOOP
-        part := regexp_match(item, format('^(%1$s)(?:\s+AS\s+(%1$s))?$', pgrank.identifier_pattern()), 'i');
-        IF part IS NULL THEN
-            PERFORM pgrank.refuse('feature_not_supported', format('--select item "%s" is not a column', item),
-                'List columns with commas between them, each as "column" or "column AS name". Expressions are not supported.');
+        part := coalesce(regexp_match(item, format('^(.*[^ ]) ?\mAS\M ?(%s)$', pgrank.identifier_pattern()), 'i'), ARRAY[item]);
+        sql := pgrank.parse_expression(source, flag, part[1], keys);
+        IF part[2] IS NULL AND pgrank.named_column(source, sql) IS NULL THEN
+            PERFORM pgrank.refuse('syntax_error', format('%s in %s is an expression, and needs a name', item, flag),
+                format('Write %s %s.', flag, pgrank.shell_quote(item || ' AS value')));
         END IF;
-        items := items || jsonb_build_object(
-            'source', pgrank.parse_name(part[1])::name,
-            'name', pgrank.parse_name(coalesce(part[2], part[1]))::name);
+        items := items || jsonb_build_object('name', pgrank.parse_name(coalesce(part[2], sql))::name, 'sql', sql);
     END LOOP;
     RETURN items;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION pgrank.shell_quote(argument text) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN argument !~ '''' THEN '''' || argument || ''''
+            ELSE '"' || regexp_replace(argument, '["$`\\]', '\\\&', 'g') || '"' END;
 
 CREATE OR REPLACE FUNCTION pgrank.parse_terms(list text, flag text) RETURNS jsonb
 LANGUAGE plpgsql AS $$
@@ -63,7 +75,9 @@ BEGIN
         part := regexp_match(item, format('^(%1$s)(?:\s+COLLATE\s*(%1$s(?:\.%1$s)?))?%2$s$', pgrank.identifier_pattern(), modifiers), 'i');
         IF part IS NULL AND item ~ '[-+*/%|:(\[]' THEN
             PERFORM pgrank.refuse('syntax_error', format('%s takes names, but "%s" is an expression', flag, item),
-                'Rank by a column that holds the value.');
+                format('Name it with --select %s, and write %s ''value%s''.',
+                       pgrank.shell_quote(regexp_replace(item, modifiers || '$', '', 'i') || ' AS value'), flag,
+                       (regexp_match(item, '(' || modifiers || ')$', 'i'))[1]));
         ELSIF flag = '--partition-by' AND (part IS NULL OR num_nonnulls(VARIADIC part[2:]) > 0) THEN
             PERFORM pgrank.refuse('syntax_error', format('cannot read "%s" in %s', item, flag),
                 'List column names with commas between them. A partition has no order.');
@@ -88,22 +102,32 @@ BEGIN
 END
 $$;
 
--- Collations are looked up in the caller's search_path.
+-- Functions, operators and collations are looked up in the caller's search_path.
 CREATE OR REPLACE FUNCTION pgrank.parse_definition(
-    order_by text, partition_by text, tie_break text, select_list text, where_clause text, group_by text,
+    source jsonb, order_by text, partition_by text, tie_break text, select_list text, where_clause text, group_by text,
     capture text, bypass_rls boolean) RETURNS jsonb
 LANGUAGE plpgsql AS $$
+DECLARE
+    condition text;
+    groups jsonb;
 BEGIN
-    IF cardinality(pgrank.list_items(order_by)) = 0 THEN
+    IF octet_length(concat(order_by, partition_by, tie_break, select_list, where_clause, group_by)) > 65536 THEN
+        PERFORM pgrank.refuse('program_limit_exceeded', 'the definition is longer than 64 KiB', 'Move its expressions into immutable functions.');
+    ELSIF cardinality(pgrank.list_items(select_list)) > 500 THEN
+        PERFORM pgrank.refuse('too_many_columns', '--select has more than 500 items', 'Join to the table for the rest.');
+    ELSIF cardinality(pgrank.list_items(order_by)) = 0 THEN
         PERFORM pgrank.refuse('invalid_parameter_value', '--order-by is empty', 'Name what to rank by, as in --order-by ''score DESC''.');
-    ELSIF where_clause ~ '\S' OR group_by ~ '\S' THEN
-        PERFORM pgrank.refuse('feature_not_supported', '--where and --group-by are not supported',
-            'Rank a table that has one row for each entry.');
     ELSIF lower(btrim(capture)) <> 'wal' THEN
         PERFORM pgrank.refuse('feature_not_supported', format('--capture %s is not supported', capture), 'Use --capture wal.');
     END IF;
+    PERFORM pgrank.check_table(source, coalesce(bypass_rls, false));
+
+    condition := nullif(btrim(array_to_string(pgrank.phrases(where_clause), '')), '');
+    groups := pgrank.parse_items(source, '--group-by', group_by);
     RETURN jsonb_build_object(
-        'select', pgrank.parse_select(select_list),
+        'group_by', groups,
+        'select', pgrank.parse_items(source, '--select', select_list, pgrank.keys(groups)),
+        'where', CASE WHEN condition IS NOT NULL THEN pgrank.parse_expression(source, '--where', condition) END,
         'partition_by', pgrank.parse_terms(partition_by, '--partition-by'),
         'order_by', pgrank.parse_terms(order_by, '--order-by'),
         'tie_break', pgrank.parse_terms(tie_break, '--tie-break'),
@@ -111,43 +135,7 @@ BEGIN
 END
 $$;
 
--- Terms as SQL writes them; NULL if there are none.
-CREATE OR REPLACE FUNCTION pgrank.print_terms(terms jsonb) RETURNS text
+-- The expressions of the --group-by items; NULL if there are none.
+CREATE OR REPLACE FUNCTION pgrank.keys(group_by jsonb) RETURNS text[]
 LANGUAGE sql IMMUTABLE
-RETURN (
-    SELECT string_agg(concat_ws(' ',
-               quote_ident(t ->> 'name'),
-               'COLLATE ' || regexp_replace(t ->> 'collation', '^pg_catalog\.', ''),
-               CASE WHEN (t -> 'descending')::boolean THEN 'DESC' END,
-               CASE t ->> 'nulls_first' WHEN 'true' THEN 'NULLS FIRST' WHEN 'false' THEN 'NULLS LAST' END), ', ' ORDER BY n)
-    FROM jsonb_array_elements(terms) WITH ORDINALITY l (t, n));
-
--- Items {name, source} as a select list; NULL if there are none.
-CREATE OR REPLACE FUNCTION pgrank.print_select(items jsonb) RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN (
-    SELECT string_agg(concat_ws(' AS ', quote_ident(i ->> 'source'), quote_ident(nullif(i ->> 'name', i ->> 'source'))), ', ' ORDER BY n)
-    FROM jsonb_array_elements(items) WITH ORDINALITY l (i, n));
-
--- The query whose answer on the source an index must equal.
-CREATE OR REPLACE FUNCTION pgrank.defining_query(i pgrank.indexes) RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN format(
-    E'SELECT rank() OVER w, dense_rank() OVER w,\n'
-     '       row_number() OVER (%1$sORDER BY %3$s), *\n'
-     'FROM (SELECT %4$s FROM %5$s) entries\n'
-     'WINDOW w AS (%1$sORDER BY %2$s)',
-    'PARTITION BY ' || pgrank.print_terms(i.definition -> 'partition_by') || ' ',
-    pgrank.print_terms(i.definition -> 'order_by'),
-    concat_ws(', ', pgrank.print_terms(i.definition -> 'order_by'), pgrank.print_terms(i.definition -> 'tie_break'),
-              (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'key') k)),
-    pgrank.print_select(i.layout -> 'outputs'),
-    i.source_table);
-
--- The query that reads what an index holds from the source, in the order of the identity if asked.
-CREATE OR REPLACE FUNCTION pgrank.source_query(i pgrank.indexes, table_name text, ordered boolean) RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN concat_ws(' ',
-    'SELECT', (SELECT string_agg(quote_ident(c ->> 'source'), ', ') FROM jsonb_array_elements(i.layout -> 'columns') c),
-    'FROM', table_name,
-    'ORDER BY ' || (SELECT string_agg(quote_ident(k ->> 'source'), ', ') FROM jsonb_array_elements(i.layout -> 'identity') k WHERE ordered));
+RETURN (SELECT array_agg(g ->> 'sql' ORDER BY n) FROM jsonb_array_elements(group_by) WITH ORDINALITY l (g, n));

@@ -49,7 +49,7 @@ BEGIN
             format('Run ALTER ROLE %s BYPASSRLS.', source ->> 'role'));
     END IF;
 
-    SELECT key INTO generated FROM jsonb_each(source -> 'columns') WHERE (value -> 'generated')::boolean AND identity ? key;
+    SELECT key INTO generated FROM jsonb_each(source -> 'columns') WHERE value ->> 'generated' IS NOT NULL AND identity ? key;
     IF FOUND THEN
         PERFORM pgrank.refuse('invalid_table_definition',
             format('the replica identity of %s includes generated column "%s", so a delete would arrive without its key', name, generated),
@@ -58,8 +58,26 @@ BEGIN
 END
 $$;
 
--- A source column as the side tables will hold it. Refuses one that they cannot.
-CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS jsonb
+-- The source database's default collation, if it is not this one's.
+CREATE OR REPLACE FUNCTION pgrank.foreign_locale(source jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN nullif(source -> 'locale', pgrank.describe('pgrank.templates'::regclass) -> 'locale');
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.column_names(source jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN format('The columns of %s are %s.', source ->> 'name',
+              (SELECT string_agg(quote_ident(key), ', ' ORDER BY value -> 'number') FROM jsonb_each(source -> 'columns')));
+
+-- The source column that an expression in normal form is, if it is nothing more.
+CREATE OR REPLACE FUNCTION pgrank.named_column(source jsonb, sql text) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN (SELECT name FROM pgrank.parse_name(sql) name WHERE source -> 'columns' ? name AND sql IN (quote_ident(name), '"' || name || '"'));
+
+-- The description of a source column. Refuses one that the side tables cannot hold.
+CREATE OR REPLACE FUNCTION pgrank.storable_column(source jsonb, name text) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
     described jsonb := source -> 'columns' -> name;
@@ -67,11 +85,7 @@ DECLARE
 BEGIN
     IF described IS NULL THEN
         PERFORM pgrank.refuse('undefined_column', format('column "%s" does not exist in %s', name, source ->> 'name'),
-            format('Its columns are %s.', (SELECT string_agg(quote_ident(key), ', ' ORDER BY value -> 'number')
-                                           FROM jsonb_each(source -> 'columns'))));
-    ELSIF (described -> 'generated')::boolean THEN
-        PERFORM pgrank.refuse('feature_not_supported', format('column "%s" is generated, which is not supported', name),
-            'Use the columns that it is computed from.');
+            pgrank.column_names(source));
     ELSIF NOT (described -> 'readable')::boolean THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read column "%s" of %s', source ->> 'role', name, source ->> 'name'),
             format('Run GRANT SELECT ON %s TO %s.', source ->> 'name', source ->> 'role'));
@@ -88,7 +102,32 @@ BEGIN
         PERFORM pgrank.refuse('datatype_mismatch', format('enum %s has other labels in the target database than on the source', base),
             'Give it the same labels in the same order.');
     END IF;
-    RETURN described - '{number, labels, generated, readable}'::text[] || jsonb_build_object('source', name);
+    RETURN described;
+END
+$$;
+
+-- A source column as a column of a layout. The stream leaves a generated one out, so that is computed again.
+CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    described jsonb := pgrank.storable_column(source, name);
+    planned jsonb := described - '{number, labels, generated, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
+BEGIN
+    IF described ->> 'generated' IS NULL THEN
+        RETURN planned || '{"role": "held"}';
+    END IF;
+    RETURN planned || jsonb_build_object(
+        'role', 'generated', 'formula', described -> 'generated', 'uses', pgrank.plan_expression(source, described ->> 'generated') -> 'uses');
+END
+$$;
+
+-- The column of a layout for a source column or an expression over a source row.
+CREATE OR REPLACE FUNCTION pgrank.plan_value(source jsonb, sql text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    name text := pgrank.named_column(source, sql);
+BEGIN
+    RETURN CASE WHEN name IS NULL THEN pgrank.plan_expression(source, sql) ELSE pgrank.plan_column(source, name) || jsonb_build_object('sql', sql) END;
 END
 $$;
 
@@ -99,10 +138,10 @@ BEGIN
     EXECUTE format('SELECT NULL::%s%s ORDER BY 1', planned ->> 'base_type', ' COLLATE ' || collation_name);
 EXCEPTION
     WHEN undefined_function THEN
-        PERFORM pgrank.refuse('datatype_mismatch', format('column "%s" has type %s, which has no order', planned ->> 'source', planned ->> 'type'),
+        PERFORM pgrank.refuse('datatype_mismatch', format('%s has type %s, which has no order', planned ->> 'sql', planned ->> 'type'),
             'Use a column of a type that ORDER BY accepts.');
     WHEN datatype_mismatch THEN
-        PERFORM pgrank.refuse('datatype_mismatch', format('column "%s" has type %s, which takes no collation', planned ->> 'source', planned ->> 'type'),
+        PERFORM pgrank.refuse('datatype_mismatch', format('%s has type %s, which takes no collation', planned ->> 'sql', planned ->> 'type'),
             'Leave COLLATE out.');
 END
 $$;

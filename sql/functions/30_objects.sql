@@ -74,10 +74,9 @@ $$;
 -- What users see of a layout. While it stays the same, so can their views and grants.
 CREATE OR REPLACE FUNCTION pgrank.signature(layout jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
-RETURN jsonb_build_array(layout -> 'locale', layout -> 'key', (
-    SELECT jsonb_agg(jsonb_build_array(o -> 'name', c -> 'type', c -> 'collation') ORDER BY n)
-    FROM jsonb_array_elements(layout -> 'outputs') WITH ORDINALITY l (o, n)
-    JOIN jsonb_array_elements(layout -> 'columns') c ON c -> 'source' = o -> 'source'));
+RETURN jsonb_build_array(layout -> 'locale', jsonb_path_query_array(layout, '$.key[*].name'), (
+    SELECT jsonb_agg(jsonb_build_array(o -> 'name', o -> 'type', o -> 'collation') ORDER BY n)
+    FROM jsonb_array_elements(pgrank.with_columns(layout -> 'outputs', layout)) WITH ORDINALITY l (o, n)));
 
 -- The layout of an index for its table as that is now, which is NULL if it is gone.
 CREATE OR REPLACE FUNCTION pgrank.replan(i pgrank.indexes, source jsonb) RETURNS jsonb

@@ -33,8 +33,8 @@ BEGIN
         coalesce(nullif(current_setting('pgrank.fanout', true), '')::integer, 128));
     FOR term IN
         SELECT t FROM jsonb_array_elements((definition -> 'order_by') || (definition -> 'tie_break')) t
-        JOIN jsonb_array_elements(layout -> 'outputs') o ON o -> 'name' = t -> 'name'
-        WHERE t @> '{"descending": true, "nulls_first": null}' AND (source -> 'columns' -> (o ->> 'source') -> 'nullable')::boolean
+        JOIN jsonb_array_elements(pgrank.with_columns(layout -> 'outputs', layout)) o ON o -> 'name' = t -> 'name'
+        WHERE t @> '{"descending": true, "nulls_first": null}' AND (o -> 'nullable')::boolean
     LOOP
         RAISE WARNING 'column "%" can be NULL, and DESC ranks NULLs first', term ->> 'name'
             USING HINT = format('Write %I DESC NULLS LAST to rank them last.', term ->> 'name');
@@ -49,21 +49,23 @@ BEGIN
 END
 $$;
 
--- The table and any collations are looked up in the caller's search_path.
+-- Names are looked up in the caller's search_path.
 CREATE OR REPLACE FUNCTION pgrank.create_index(
     name text, source_table text, order_by text, partition_by text DEFAULT NULL, tie_break text DEFAULT NULL,
     select_list text DEFAULT NULL, where_clause text DEFAULT NULL, group_by text DEFAULT NULL, capture text DEFAULT 'wal',
     if_not_exists boolean DEFAULT false, bypass_rls boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    source jsonb := pgrank.describe(to_regclass(source_table));
 BEGIN
     IF NOT (SELECT i.target_is_source FROM pgrank.installation i) THEN
         PERFORM pgrank.refuse('feature_not_supported', 'the source is another database, whose tables cannot be seen from here',
             'Use "replicator index create".');
-    ELSIF to_regclass(source_table) IS NULL THEN
+    ELSIF source IS NULL THEN
         PERFORM pgrank.refuse_missing_table(source_table);
     END IF;
-    PERFORM pgrank.define_index(name, pgrank.describe(to_regclass(source_table)),
-        pgrank.parse_definition(order_by, partition_by, tie_break, select_list, where_clause, group_by, capture, bypass_rls),
+    PERFORM pgrank.define_index(name, source,
+        pgrank.parse_definition(source, order_by, partition_by, tie_break, select_list, where_clause, group_by, capture, bypass_rls),
         if_not_exists);
 END
 $$;

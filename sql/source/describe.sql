@@ -50,7 +50,7 @@ SELECT jsonb_build_object(
             'collation', (SELECT format('%s.%I', collnamespace::regnamespace, collname)
                           FROM pg_collation WHERE oid = a.attcollation),
             'nullable', NOT a.attnotnull,
-            'generated', a.attgenerated <> '',
+            'generated', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (c.oid, a.attnum) AND a.attgenerated <> ''),
             'readable', has_column_privilege(c.oid, a.attnum, 'SELECT')))
         FROM attribute a
         JOIN under_domains u USING (attnum)

@@ -8,6 +8,7 @@ SELECT c.oid, md5(ROW(
           FROM pg_index WHERE indrelid = c.oid AND (indisprimary OR indisreplident) ORDER BY 1),
     -- ALTER TYPE ... USING can change every value and leave only a new xmin behind.
     ARRAY(SELECT ROW(a.attnum, a.xmin,
+                     (SELECT d.oid FROM pg_attrdef d WHERE (d.adrelid, d.adnum) = (c.oid, a.attnum) AND a.attgenerated <> ''),
                      ARRAY(SELECT enumlabel FROM pg_enum
                            WHERE enumtypid IN (t.oid, t.typbasetype, t.typelem) ORDER BY enumsortorder))
           FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid

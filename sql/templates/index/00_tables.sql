@@ -9,14 +9,19 @@ CREATE COLLATION IF NOT EXISTS {{schema}}._default (provider = {{locale_provider
 CREATE DOMAIN {{schema}}._{{column}} AS {{argument_type}};
 {{/nullable}}{{/sorted}}
 
--- keyed and ordered are always true. Each is the predicate of one index, so a query that names one
--- can use no other, whatever the statistics say: a cached plan must stay right as the table grows.
-CREATE TABLE {{schema}}._entry (
-    {{#columns}}{{column}} {{type}}{{collate}}{{^nullable}} NOT NULL{{/nullable}},
-    {{/columns}}
-    keyed boolean NOT NULL DEFAULT true,
-    ordered boolean NOT NULL DEFAULT true
-) WITH (autovacuum_vacuum_scale_factor = 0.05);
+-- The input has every source row, and is the table of entries too unless the index is grouped.
+-- keyed is always true, and ordered says that the row passes the filter. Each is the predicate of
+-- some indexes, so a query that names one can use no other, whatever the statistics say: a cached
+-- plan must stay right as the table grows.
+{{#input}}{{> table}}{{/input}}
+{{#groups}}
+{{> table}}
+-- A source row coming to (+1) or leaving (-1) a group, with what it adds to the group's counters.
+CREATE TYPE {{schema}}._shift AS (diff integer, {{#shifted , }}{{column}} {{base_type}}{{collate}}{{/shifted}});
+{{/groups}}
+
+-- Has a row while the groups and the tree are not being kept, which no reader ever sees.
+CREATE TABLE {{schema}}._unsettled ();
 
 -- A bucket holds the entries from its cut up to the next bucket's: at any commit, no more than
 -- bucket_max of them. There are three kinds of cut:
@@ -54,7 +59,10 @@ ALTER TABLE {{schema}}._node
 CREATE SEQUENCE {{schema}}._ids CACHE 32 OWNED BY {{schema}}._node.id;
 
 -- Values to look for. Its types are wide enough for any argument.
-CREATE TYPE {{schema}}._probe AS ({{#columns , }}{{column}} {{argument_type}}{{collate}}{{/columns}});
+CREATE TYPE {{schema}}._probe AS ({{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
+
+-- How the stream names a source row.
+CREATE TYPE {{schema}}._identity AS ({{#identity , }}{{column}} {{base_type}}{{collate}}{{/identity}});
 
 -- An entry coming to (+1) or leaving (-1) a place in the order.
 CREATE TYPE {{schema}}._move AS (diff integer, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
@@ -71,5 +79,5 @@ CREATE TYPE {{schema}}._change AS (
     adds boolean,
     carried boolean[],
     {{#identity}}origin_{{column}} {{base_type}}{{collate}}, {{/identity}}
-    {{#columns , }}{{column}} {{base_type}}{{collate}}{{/columns}}
+    {{#held , }}{{column}} {{base_type}}{{collate}}{{/held}}
 );

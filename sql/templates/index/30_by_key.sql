@@ -16,7 +16,8 @@ BEGIN
     -- This is the call that must be fastest. Each statement and expression is set up anew in every
     -- transaction, at more than the cost of running it, so there are as few as can be.
     SELECT e.* INTO probe FROM {{schema}}._entry e, (SELECT {{#key , }}${{n}} AS {{column}}{{/key}}) k
-    WHERE e.keyed AND {{e.key = k}} AND {{> answers}};
+    WHERE e.keyed AND {{e.key = k}} AND {{> answers}}
+      {{#hides_entries}}AND e.ordered::integer = 1{{/hides_entries}};  -- in a form that is no index's predicate
     IF NOT FOUND THEN
         PERFORM {{schema}}._answers();
         RETURN;

@@ -6,16 +6,15 @@ LANGUAGE plpgsql AS $body$
 DECLARE
     deltas pgrank.delta[];
 BEGIN
-    {{#partitioned}}
     WITH first AS (
         INSERT INTO {{schema}}._bucket (id, node, kind {{#partition}}, {{column}}{{/partition}})
         SELECT id, id, 0 {{#partition}}, {{column}}{{/partition}}
         FROM (SELECT nextval({{ids}}) AS id, probe.*
-              FROM (SELECT DISTINCT {{#partition , }}m.{{column}}{{/partition}} FROM unnest(moves) m WHERE m.diff > 0) probe
+              FROM (SELECT {{#partition , }}m.{{column}}{{/partition}} FROM unnest(moves) m WHERE m.diff > 0
+                    GROUP BY {{#partition}}m.{{column}}, {{/partition}}() HAVING count(*) > 0) probe
               WHERE (SELECT b.id FROM ({{> first_cut}}) b) IS NULL) p
         RETURNING id)
     INSERT INTO {{schema}}._node SELECT id, NULL, 1, ARRAY[id], '{0}', '{0}' FROM first;
-    {{/partitioned}}
 
     -- A value is a new tie if it has just as many entries as it gained, and a lost one if it has none.
     WITH placed AS MATERIALIZED (
@@ -102,6 +101,7 @@ $body$;
 -- Drops the tree. Batches then go uncounted until _settle.
 CREATE OR REPLACE FUNCTION {{schema}}._uncount() RETURNS void
 LANGUAGE sql AS $body$
+    INSERT INTO {{schema}}._unsettled SELECT WHERE NOT EXISTS (SELECT FROM {{schema}}._unsettled);
     DELETE FROM {{schema}}._bucket;
     DELETE FROM {{schema}}._node;
 $body$;
@@ -114,15 +114,19 @@ LANGUAGE sql STABLE SET enable_seqscan = on SET enable_sort = on SET enable_inde
     {{> samples}}
 $body$;
 
--- Counts the entries afresh if there is no tree. It must run before a commit that readers will see.
+-- Makes the groups and the tree afresh after _uncount. It must run before a commit that readers will see.
 CREATE OR REPLACE FUNCTION {{schema}}._settle() RETURNS void
 LANGUAGE plpgsql {{> writer}} AS $body$
 DECLARE
     large record;
 BEGIN
-    IF EXISTS (SELECT FROM {{schema}}._bucket b WHERE b.kind = 0) THEN
+    DELETE FROM {{schema}}._unsettled;
+    IF NOT FOUND THEN
         RETURN;
     END IF;
+    {{#grouped}}
+    PERFORM {{schema}}._regroup(NULL, counted => false);
+    {{/grouped}}
 
     -- Each partition starts as one bucket.
     FOR large IN

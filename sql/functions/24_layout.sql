@@ -1,0 +1,199 @@
+-- A layout is a definition resolved against a source table: all that an index's SQL is made from.
+--
+--   columns     [{column, role, sql, type, base_type, is_domain, collation, nullable}], by role:
+--                 held        a source column, named `source`, as the stream brings it
+--                 generated   a source column, named `source`, computed again by its `formula`
+--                 computed    a `formula` over the source row, NULL where the row fails the filter
+--                 result      a `formula` over a group's aggregates and one of its rows
+--   where       the filter, or null
+--   aggregates  [{sql, type, function, operand, scale, summed}], or null if not grouped; see 23_aggregates.sql
+--   outputs     [{name, sql, column}]                                the ranked row after its ranks
+--   identity, key, partition_by, order_by, tie_break
+--               [{name, column, collation, descending, nulls_first}]  terms; see 11_terms.sql
+--   locale      the source database's default collation, where it is not the target's
+--   bucket_size, fanout
+--
+-- The identity is how the stream names a row. It is the key, unless the index is grouped or the
+-- table's replica identity is another index.
+
+CREATE OR REPLACE FUNCTION pgrank.columns(layout jsonb, roles text[]) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN jsonb_path_query_array(layout, '$.columns[*] ? (@.role == $roles[*])', jsonb_build_object('roles', roles));
+
+-- Items that name a column, each completed with the facts of that column.
+CREATE OR REPLACE FUNCTION pgrank.with_columns(items jsonb, layout jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN (
+    SELECT coalesce(jsonb_agg(c || item ORDER BY n), '[]')
+    FROM jsonb_array_elements(items) WITH ORDINALITY i (item, n)
+    JOIN jsonb_array_elements(layout -> 'columns') c ON c -> 'column' = item -> 'column');
+
+-- The entry columns: the key, the --select items, then the other columns that the lists name.
+CREATE OR REPLACE FUNCTION pgrank.plan_outputs(definition jsonb, key jsonb, source jsonb) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    items jsonb := key || (definition -> 'select');
+    grouped boolean := definition -> 'group_by' <> '[]';
+    outputs jsonb := '[]';
+    name text;
+    item jsonb;
+    same_name jsonb;
+BEGIN
+    FOR name IN SELECT t ->> 'name' FROM jsonb_array_elements((definition -> 'partition_by') || (definition -> 'order_by') || (definition -> 'tie_break')) t LOOP
+        CONTINUE WHEN items @> jsonb_build_array(jsonb_build_object('name', name));
+        IF grouped THEN
+            PERFORM pgrank.refuse('undefined_column', format('"%s" is not an item of --group-by or --select', name),
+                format('A grouped index has only those. Add, say, --select ''max(%1$I) AS %1$I''.', name));
+        END IF;
+        items := items || jsonb_build_object('name', name, 'sql', pgrank.plan_column(source, name) -> 'sql');
+    END LOOP;
+
+    FOR item IN SELECT jsonb_array_elements(items) LOOP
+        same_name := (SELECT o FROM jsonb_array_elements(outputs) o WHERE o -> 'name' = item -> 'name');
+        IF item ->> 'name' = ANY (pgrank.rank_columns()) THEN
+            PERFORM pgrank.refuse('reserved_name', format('an entry column cannot be named "%s", which is a column of every ranked row', item ->> 'name'),
+                format('Rename it with %s %s, and use that name in the other lists.',
+                       CASE WHEN definition -> 'group_by' @> jsonb_build_array(item) THEN '--group-by' ELSE '--select' END,
+                       pgrank.shell_quote(format('%s AS source_%s', item ->> 'sql', item ->> 'name'))));
+        ELSIF same_name IS NULL THEN
+            outputs := outputs || item;
+        ELSIF same_name <> item THEN
+            PERFORM pgrank.refuse('duplicate_column', format('two entry columns are named "%s"', item ->> 'name'),
+                'Give one of them another name with AS.');
+        END IF;
+    END LOOP;
+    RETURN outputs;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.rank_columns() RETURNS text[]
+LANGUAGE sql IMMUTABLE RETURN '{rank, dense_rank, row_number}'::text[];
+
+-- The items that make up an entry's key. A source column with a reserved name goes by the one that --select gives it.
+CREATE OR REPLACE FUNCTION pgrank.plan_key(definition jsonb, names jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN coalesce(nullif(definition -> 'group_by', '[]'), (
+    SELECT jsonb_agg(coalesce(
+               (SELECT s FROM jsonb_array_elements(definition -> 'select') s
+                WHERE s ->> 'sql' = name AND name = ANY (pgrank.rank_columns()) LIMIT 1),
+               jsonb_build_object('name', name, 'sql', quote_ident(name))) ORDER BY n)
+    FROM jsonb_array_elements_text(names) WITH ORDINALITY k (name, n)));
+
+-- Numbers the distinct ones of some planned columns, and of the source columns that they use.
+CREATE OR REPLACE FUNCTION pgrank.plan_columns(wanted jsonb, source jsonb) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    columns jsonb := '[]';
+    planned jsonb;
+    i integer := 0;
+BEGIN
+    WHILE i < jsonb_array_length(wanted) LOOP
+        planned := wanted -> i;
+        i := i + 1;
+        CONTINUE WHEN pgrank.column_for(planned, columns) IS NOT NULL;
+        columns := columns || (planned - '{uses, aggregates}'::text[] || jsonb_build_object('column', 'c' || jsonb_array_length(columns) + 1));
+        wanted := wanted || (SELECT coalesce(jsonb_agg(pgrank.plan_column(source, name)), '[]') FROM jsonb_array_elements_text(planned -> 'uses') name);
+    END LOOP;
+    RETURN columns;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.column_for(planned jsonb, columns jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN jsonb_path_query_first(columns, '$[*] ? (@.role == $planned.role && (@.sql == $planned.sql || @.source == $planned.source)).column',
+                              jsonb_build_object('planned', planned));
+
+-- Resolves terms that name items, which are completed with their columns.
+CREATE OR REPLACE FUNCTION pgrank.plan_terms(terms jsonb, items jsonb) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    planned jsonb := '[]';
+    term jsonb;
+    item jsonb;
+BEGIN
+    FOR term IN SELECT jsonb_array_elements(terms) LOOP
+        item := jsonb_path_query_first(items, '$[*] ? (@.name == $name)', term);
+        PERFORM pgrank.check_orderable(item, term ->> 'collation');
+        planned := planned || jsonb_build_object(
+            'name', term -> 'name',
+            'column', item -> 'column',
+            'collation', coalesce(term ->> 'collation', item ->> 'collation'),
+            'descending', coalesce(term -> 'descending', 'false'),
+            'nulls_first', coalesce(term ->> 'nulls_first', term ->> 'descending', 'false')::boolean);
+    END LOOP;
+    RETURN planned;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.plan_layout(definition jsonb, source jsonb, bucket_size integer, fanout integer) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    keys text[] := pgrank.keys(definition -> 'group_by');
+    table_key jsonb := coalesce(nullif(source -> 'primary_key', 'null'), source -> 'identity_index');
+    key jsonb;
+    identity jsonb;
+    outputs jsonb;
+    aggregates jsonb;
+    columns jsonb;
+    layout jsonb;
+BEGIN
+    PERFORM pgrank.check_table(source, (definition -> 'bypass_rls')::boolean);
+    key := pgrank.plan_key(definition, table_key);
+    SELECT jsonb_agg(pgrank.plan_column(source, name) || jsonb_build_object('name', name) ORDER BY n) INTO identity
+    FROM jsonb_array_elements_text(CASE WHEN source ->> 'replica_identity' = 'i' THEN source -> 'identity_index' ELSE table_key END)
+         WITH ORDINALITY k (name, n);
+    IF bucket_size NOT BETWEEN 2 AND 1024 OR fanout NOT BETWEEN 4 AND 256 THEN
+        PERFORM pgrank.refuse('invalid_parameter_value', 'pgrank.bucket_size or pgrank.fanout is out of range',
+            'The first may be 2 to 1024, and the second 4 to 256.');
+    ELSIF jsonb_array_length(key || (definition -> 'partition_by') || (definition -> 'order_by') || (definition -> 'tie_break')) > 31
+          OR cardinality(keys) + jsonb_array_length(identity) > 31 THEN
+        PERFORM pgrank.refuse('too_many_columns', 'the definition names too many columns',
+            'The key, --partition-by, --order-by and --tie-break may have 31 between them, and so may --group-by and the primary key.');
+    END IF;
+
+    SELECT jsonb_agg(CASE WHEN o ->> 'sql' <> ALL (keys) THEN pgrank.plan_result(source, o ->> 'sql', keys)
+                          ELSE pgrank.plan_value(source, o ->> 'sql') END || o ORDER BY n) INTO outputs
+    FROM jsonb_array_elements(pgrank.plan_outputs(definition, key, source)) WITH ORDINALITY l (o, n);
+
+    -- One aggregate that needs its whole group makes the others' bookkeeping pointless.
+    SELECT jsonb_agg(DISTINCT CASE WHEN outputs @? '$[*].aggregates[*] ? (!exists(@.function))' THEN a - '{function, operand, scale, summed}'::text[] ELSE a END)
+    INTO aggregates FROM jsonb_path_query(outputs, '$[*].aggregates[*]') a;
+
+    columns := pgrank.plan_columns(
+        (SELECT jsonb_agg(c - 'name' ORDER BY n) FROM jsonb_array_elements(outputs || identity) WITH ORDINALITY l (c, n))
+        || jsonb_path_query_array(coalesce(aggregates, '[]'), '$[*].* ? (exists(@.role))')
+        || (SELECT coalesce(jsonb_agg(pgrank.plan_column(source, name)), '[]')
+            FROM jsonb_array_elements_text(CASE WHEN definition ->> 'where' IS NOT NULL
+                                                THEN pgrank.plan_expression(source, definition ->> 'where') -> 'uses' END) name),
+        source);
+    SELECT jsonb_agg(o || jsonb_build_object('column', pgrank.column_for(o, columns)) ORDER BY n) INTO outputs
+    FROM jsonb_array_elements(outputs) WITH ORDINALITY l (o, n);
+    SELECT jsonb_agg(k || jsonb_build_object('column', pgrank.column_for(k, columns)) ORDER BY n) INTO identity
+    FROM jsonb_array_elements(identity) WITH ORDINALITY l (k, n);
+
+    layout := jsonb_build_object(
+        'columns', columns,
+        'where', definition -> 'where',
+        'aggregates', (
+            SELECT coalesce(jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
+                       'sql', a -> 'sql', 'type', a -> 'type', 'function', a -> 'function', 'summed', a -> 'summed',
+                       'operand', pgrank.column_for(a -> 'operand', columns), 'scale', pgrank.column_for(a -> 'scale', columns)))), '[]')
+            FROM jsonb_array_elements(aggregates) a HAVING keys IS NOT NULL),
+        'outputs', (SELECT jsonb_agg(jsonb_build_object('name', o -> 'name', 'sql', o -> 'sql', 'column', o -> 'column') ORDER BY n)
+                    FROM jsonb_array_elements(outputs) WITH ORDINALITY l (o, n)),
+        'identity', pgrank.plan_terms(identity, identity),
+        'key', pgrank.plan_terms(key, outputs),
+        'partition_by', pgrank.plan_terms(definition -> 'partition_by', outputs),
+        'order_by', pgrank.plan_terms(definition -> 'order_by', outputs),
+        'tie_break', pgrank.plan_terms(definition -> 'tie_break', outputs),
+        'locale', pgrank.foreign_locale(source),
+        'bucket_size', bucket_size,
+        'fanout', fanout);
+
+    IF EXISTS (SELECT FROM unnest('{partition_by, key}'::text[]) list, jsonb_array_elements(layout -> list) t
+               GROUP BY list, t -> 'column' HAVING count(*) > 1) THEN
+        PERFORM pgrank.refuse('duplicate_column', '--partition-by or --group-by names a column twice', 'Name it once.');
+    END IF;
+    RETURN layout;
+END
+$$;

@@ -1,0 +1,44 @@
+-- The queries that an index stands for on its source.
+
+-- Terms as SQL writes them; NULL if there are none.
+CREATE OR REPLACE FUNCTION pgrank.print_terms(terms jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN (
+    SELECT string_agg(concat_ws(' ',
+               quote_ident(t ->> 'name'),
+               'COLLATE ' || regexp_replace(t ->> 'collation', '^pg_catalog\.', ''),
+               CASE WHEN (t -> 'descending')::boolean THEN 'DESC' END,
+               CASE t ->> 'nulls_first' WHEN 'true' THEN 'NULLS FIRST' WHEN 'false' THEN 'NULLS LAST' END), ', ' ORDER BY n)
+    FROM jsonb_array_elements(terms) WITH ORDINALITY l (t, n));
+
+-- Items {name, sql} as a select list; NULL if there are none.
+CREATE OR REPLACE FUNCTION pgrank.print_select(items jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN (
+    SELECT string_agg(concat_ws(' AS ', i ->> 'sql', nullif(quote_ident(i ->> 'name'), i ->> 'sql')), ', ' ORDER BY n)
+    FROM jsonb_array_elements(items) WITH ORDINALITY l (i, n));
+
+-- The query whose answer on the source an index must equal.
+CREATE OR REPLACE FUNCTION pgrank.defining_query(i pgrank.indexes) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN format(
+    E'SELECT rank() OVER w, dense_rank() OVER w,\n'
+     '       row_number() OVER (%1$sORDER BY %3$s), *\n'
+     'FROM (SELECT %4$s\n      FROM %5$s%6$s%7$s) entries\n'
+     'WINDOW w AS (%1$sORDER BY %2$s)',
+    'PARTITION BY ' || pgrank.print_terms(i.definition -> 'partition_by') || ' ',
+    pgrank.print_terms(i.definition -> 'order_by'),
+    concat_ws(', ', pgrank.print_terms(i.definition -> 'order_by'), pgrank.print_terms(i.definition -> 'tie_break'),
+              (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'key') k)),
+    pgrank.print_select(i.layout -> 'outputs'),
+    i.source_table,
+    E'\n      WHERE ' || (i.definition ->> 'where'),
+    E'\n      GROUP BY ' || (SELECT string_agg(n::text, ', ') FROM generate_series(1, jsonb_array_length(i.definition -> 'group_by')) n));
+
+-- The query that reads what an index holds from the source, in the order of the identity if asked.
+CREATE OR REPLACE FUNCTION pgrank.source_query(i pgrank.indexes, table_name text, ordered boolean) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN concat_ws(' ',
+    'SELECT', (SELECT string_agg(c ->> 'sql', ', ') FROM jsonb_array_elements(pgrank.columns(i.layout, '{held}')) c),
+    'FROM', table_name,
+    'ORDER BY ' || (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'identity') k WHERE ordered));

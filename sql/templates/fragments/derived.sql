@@ -1,0 +1,9 @@
+-- What follows from the held columns in `v`. An expression never sees a row that fails the filter.
+SELECT f.ordered
+       {{#generated}}, r.{{column}}{{/generated}}
+       {{#computed}}, (SELECT {{formula}} FROM {{> source_row}} WHERE f.ordered) AS {{column}}{{/computed}}
+FROM (SELECT {{#held , }}v.{{column}}{{/held}}
+             {{#generated}}, (SELECT ({{formula}})::{{type}}{{collate}}
+                              FROM (SELECT {{#held , }}v.{{column}} AS {{sql}}{{/held}}) source) AS {{column}}{{/generated}}
+      OFFSET 0) r,
+LATERAL (SELECT ({{where}}) IS TRUE AS ordered FROM {{> source_row}} OFFSET 0) f

@@ -1,0 +1,1 @@
+{{#nullable}}{{.term}}{{/nullable}}{{^nullable}}{{column}}{{collate}}{{/nullable}} {{direction}}

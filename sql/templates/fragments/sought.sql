@@ -1,0 +1,6 @@
+-- The least or greatest value of a column in the group of `r`.
+(SELECT e.{{sought}} FROM {{schema}}._input e
+ WHERE e.ordered AND {{e.key = r}} AND e.{{sought}} IS NOT NULL
+ ORDER BY {{#highest}}{{e.key BACKWARD}}, e.{{sought}} DESC, {{e.identity BACKWARD}}{{/highest}}
+          {{^highest}}{{e.key FORWARD}}, e.{{sought}}, {{e.identity FORWARD}}{{/highest}}
+ LIMIT 1)

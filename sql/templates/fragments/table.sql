@@ -1,0 +1,7 @@
+CREATE TABLE {{table}} (
+    {{#columns}}{{column}} {{type}}{{collate}}{{^nullable}}
+        {{#is_computed}}CHECK (num_nulls({{column}}) = 0 OR NOT ordered){{/is_computed}}{{^is_computed}}NOT NULL{{/is_computed}}{{/nullable}},
+    {{/columns}}
+    keyed boolean NOT NULL DEFAULT true,
+    ordered boolean NOT NULL DEFAULT true
+) WITH (autovacuum_vacuum_scale_factor = 0.05);

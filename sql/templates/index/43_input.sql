@@ -1,0 +1,53 @@
+-- What the daemon calls to write source rows.
+
+{{#input}}
+-- Applies one batch. `so_far` is the number of changes in the transaction, these included.
+CREATE OR REPLACE FUNCTION {{schema}}._apply(changes text[], so_far bigint) RETURNS void
+LANGUAGE plpgsql {{> writer}} AS $body$
+#variable_conflict use_column
+DECLARE
+    counted boolean := NOT EXISTS (SELECT FROM {{schema}}._unsettled);
+    moves {{schema}}.{{#grouped}}_shift{{/grouped}}{{^grouped}}_move{{/grouped}}[];
+    missing bigint;
+BEGIN
+    -- Counting a move costs about as much as recounting an eighth of a page of rows.
+    IF counted AND so_far > 1000 + 8 * pg_relation_size({{input_name}}) / 8192 THEN
+        PERFORM {{schema}}._uncount();
+        counted := false;
+    END IF;
+
+    WITH change AS MATERIALIZED (
+        SELECT held.ctid AS tid, c.adds, held.ordered AS was_ordered, v.*, {{#derives}}d.*{{/derives}}{{^derives}}c.adds AS ordered{{/derives}},
+               {{#watched}}held.{{column}} AS held_{{column}}, {{/watched}}
+               NOT (c.retracts AND c.adds) OR record_image_ne(ROW({{#held , }}held.{{column}}::{{base_type}}{{/held}}),
+                                                              ROW({{#held , }}v.{{column}}::{{base_type}}{{/held}})) AS differs,
+               c.retracts AND held.ctid IS NULL OR c.carried IS NOT NULL AND origin.keyed IS NULL AS lost
+        FROM unnest(changes::{{schema}}._change[]) c
+        CROSS JOIN LATERAL (SELECT {{#identity , }}c.origin_{{column}} AS {{column}}{{/identity}}) o
+        LEFT JOIN LATERAL (SELECT e.ctid, e.* FROM {{table}} e
+                           WHERE c.retracts AND e.keyed AND {{e.identity = c}} LIMIT 1) held ON true
+        LEFT JOIN LATERAL (SELECT e.* FROM {{table}} e
+                           WHERE c.carried IS NOT NULL AND e.keyed AND {{e.identity = o}} LIMIT 1) origin ON true
+        CROSS JOIN LATERAL (
+            SELECT {{#held , }}CASE WHEN c.carried[{{n}}] THEN origin.{{column}} ELSE c.{{column}} END AS {{column}}{{/held}}) v
+        {{#derives}}
+        LEFT JOIN LATERAL (SELECT * FROM ({{> derived}}) d WHERE c.adds OFFSET 0) d ON true
+        {{/derives}}),
+    {{> write_rows}}, (SELECT count(*) FROM change c WHERE c.lost)
+    INTO moves, missing;
+
+    IF missing > 0 THEN
+        RAISE EXCEPTION '% changed rows are not in the side tables', missing USING ERRCODE = 'data_corrupted';
+    ELSIF cardinality(moves) > 0 THEN
+        PERFORM {{schema}}.{{#grouped}}_regroup(moves, true){{/grouped}}{{^grouped}}_count_moves(moves){{/grouped}};
+    END IF;
+END
+$body$;
+
+-- Removes every row. TRUNCATE would wait for readers and empty their snapshots.
+CREATE OR REPLACE FUNCTION {{schema}}._clear() RETURNS void
+LANGUAGE sql AS $body$
+    SELECT {{schema}}._uncount();
+    DELETE FROM {{table}};
+$body$;
+{{/input}}
