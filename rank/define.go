@@ -24,6 +24,9 @@ type Definition struct {
 // Create validates a definition and records it in tx, on a target where the schema pgrank is
 // installed. Names are looked up in the search_path of the two sessions. It returns the index's name.
 func Create(ctx context.Context, source *pgx.Conn, tx pgx.Tx, d Definition) (string, error) {
+	if _, err := tx.Exec(ctx, `SELECT pgrank.table_name($1)`, d.Table); err != nil {
+		return "", err
+	}
 	var oid *uint32
 	if err := source.QueryRow(ctx, `SELECT pg_catalog.to_regclass($1)::pg_catalog.oid`, d.Table).Scan(&oid); err != nil {
 		return "", err

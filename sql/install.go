@@ -41,6 +41,8 @@ var ErrNewer = errors.New("the schema pgrank was installed by a newer release.\n
 type Installation struct {
 	Version int
 	Slot    string // the name of its slot and of its publication, on the source
+	// SlotSource is the database where those were made, as system identifier/name. It is empty until then.
+	SlotSource string
 
 	checksum string
 }
@@ -51,7 +53,8 @@ func Installed(ctx context.Context, target *pgx.Conn) (Installation, error) {
 	var exists bool
 	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_catalog.pg_tables WHERE schemaname = 'pgrank' AND tablename = 'installation')`).Scan(&exists)
 	if err == nil && exists {
-		err = target.QueryRow(ctx, `SELECT version, slot, checksum FROM pgrank.installation`).Scan(&i.Version, &i.Slot, &i.checksum)
+		err = target.QueryRow(ctx, `SELECT version, slot, coalesce(slot_source, ''), checksum FROM pgrank.installation`).
+			Scan(&i.Version, &i.Slot, &i.SlotSource, &i.checksum)
 	}
 	if err != nil {
 		return Installation{}, fmt.Errorf("read the version of the schema pgrank: %w", err)
@@ -77,6 +80,12 @@ func Install(ctx context.Context, tx pgx.Tx) error {
 		return nil
 	}
 
+	var kept []string
+	if installed.Version > 0 {
+		if err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT identity FROM pgrank.objects('pgrank'))`).Scan(&kept); err != nil {
+			return fmt.Errorf("list the objects in the schema pgrank: %w", err)
+		}
+	}
 	settings := []file{{"settings", `SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL client_min_messages = warning`}}
 	for _, script := range slices.Concat(settings, migrations[installed.Version:], functions) {
 		if _, err := tx.Exec(ctx, script.text); err != nil {
@@ -86,13 +95,13 @@ func Install(ctx context.Context, tx pgx.Tx) error {
 	var batch pgx.Batch
 	batch.Queue(`CREATE OR REPLACE FUNCTION pgrank.describe(oid) RETURNS jsonb
 		LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $describe$` + Describe + `$describe$`)
-	batch.Queue(`REVOKE ALL ON ALL ROUTINES IN SCHEMA pgrank FROM PUBLIC`)
+	batch.Queue(`SELECT pgrank.secure('pgrank', coalesce($1::text[], '{}'))`, kept)
 	batch.Queue(`DELETE FROM pgrank.templates`)
 	for _, t := range templates {
 		name := strings.TrimSuffix(strings.TrimPrefix(t.path, "templates/"), ".sql")
 		batch.Queue(`INSERT INTO pgrank.templates VALUES ($1, $2)`, name, t.text)
 	}
-	batch.Queue(`SELECT pgrank.generate(name, with_tables => false) FROM pgrank.indexes`)
+	batch.Queue(`SELECT pgrank.generate(name, with_tables => false) FROM pgrank.indexes WHERE pgrank.intact(name)`)
 	batch.Queue(`UPDATE pgrank.installation SET version = $1, checksum = $2`, len(migrations), sum)
 	batch.Queue(`SET LOCAL search_path TO DEFAULT`)
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {

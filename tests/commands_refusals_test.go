@@ -56,8 +56,9 @@ func TestRefusedDefinitionLeavesNothingAndNamesTheFix(t *testing.T) {
 		words                []string
 	}{
 		{"board", "absent", "score", []string{"absent", "does not exist"}},
-		{"board", "players; DROP TABLE players", "score", nil},
-		{"board", `"players`, "score", nil},
+		{"board", "players; DROP TABLE players", "score", []string{"does not exist"}},
+		{"board", `"players`, "score", []string{"double quotes"}},
+		{"board", "my players", "score", []string{"double quotes"}},
 		{"board", "keyless", "score", []string{"primary key", "ALTER TABLE public.keyless ADD PRIMARY KEY"}},
 		{"board", "fleeting", "score", []string{"unlogged", "SET LOGGED"}},
 		{"board", "guarded", "score", []string{"row security", "--bypass-rls"}},
@@ -83,8 +84,7 @@ func TestMissingRightIsRefusedWithTheGrantThatMendsIt(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 20)
-	role := "newcomer_" + e.source.name
-	e.source.exec(`CREATE ROLE ` + role + ` LOGIN`)
+	role := e.source.newRole("newcomer", "")
 	e.binary = e.binary.With("PGRANK_SOURCE=" + e.source.as(role).url)
 
 	replication, create := "ALTER ROLE "+role+" REPLICATION", "GRANT CREATE ON DATABASE "+e.source.name+" TO "+role

@@ -37,6 +37,54 @@ func TestSilentChangesToTheSourceAreRepaired(t *testing.T) {
 	e.compareRanks(scoreboard)
 }
 
+func TestTypesAlteredAtAnyDepthAreRepaired(t *testing.T) {
+	t.Parallel()
+	e := newSplitEnv(t)
+	e.execBoth(`
+		CREATE TYPE tier AS ENUM ('bronze', 'gold');
+		CREATE DOMAIN tiers AS tier[];
+		CREATE TYPE badge AS (held tiers, since integer)`)
+	e.source.exec(`
+		CREATE TABLE players (id bigint PRIMARY KEY, name badge, score bigint NOT NULL);
+		INSERT INTO players VALUES (1, '({gold},1)', 5), (2, '({bronze},2)', 7)`)
+	e.buildOnce(scoreboard)
+	states := e.logStates()
+
+	e.execBoth(`ALTER TYPE tier RENAME VALUE 'gold' TO 'brass'; ALTER TYPE tier RENAME VALUE 'bronze' TO 'gold'`)
+	e.run("run", "--once")
+	e.execBoth(`ALTER TYPE badge DROP ATTRIBUTE since`)
+	e.run("run", "--once")
+	e.compareRanks(scoreboard)
+	states.expect("board", "stale", "ready", "stale", "ready")
+}
+
+func TestIndexAnswersThroughChangesOfNotNull(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 100)
+	e.source.exec(`ALTER TABLE players ALTER score DROP NOT NULL`)
+	e.buildOnce(scoreboard)
+	states := e.logStates()
+
+	e.source.exec(`ALTER TABLE players ALTER score SET NOT NULL, ALTER name DROP NOT NULL; UPDATE players SET name = NULL WHERE id < 9`)
+	e.run("run", "--once")
+	e.compareRanks(scoreboard)
+	states.expect("board", "stale", "ready")
+}
+
+func TestRebuildRemakesDroppedObjects(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 100)
+	e.buildOnce(scoreboard)
+	for _, drop := range []string{`DROP VIEW board.entries`, `DROP TABLE board._bucket CASCADE`, `DROP SCHEMA board CASCADE`} {
+		e.target.exec(drop)
+		e.run("index", "rebuild", "board")
+		e.run("run", "--once")
+		e.compare(scoreboard)
+	}
+}
+
 func TestRewriteWhileNoDaemonRunsIsRepaired(t *testing.T) {
 	t.Parallel()
 	e := newSplitEnv(t)

@@ -9,6 +9,7 @@ func TestSyncReadsOwnWrites(t *testing.T) {
 	e := newLeague(t)
 	e.source.exec(`UPDATE players SET score = 60 WHERE id = 5`)
 	e.source.refuses("57014", `CALL pgrank.sync(timeout => '20ms')`)
+	e.source.refuses("22004", `CALL pgrank.sync(NULL)`)
 
 	e.start()
 	session := e.source.connect()

@@ -77,12 +77,17 @@ func (r *checkReport) run(ctx context.Context, addresses database.Addresses) err
 	return r.checkIndexes(ctx, source, catalog{target, installation})
 }
 
-// checkIndexes tries each definition on its table as that is now.
+// checkIndexes makes sure of the source, and tries each definition on its table as that is now.
 func (r *checkReport) checkIndexes(ctx context.Context, source *pgx.Conn, c catalog) error {
 	indexes, err := c.indexes(ctx)
 	if err != nil {
 		return err
 	}
+	identity, err := preflight.Source(ctx, source, c.Installation, indexes)
+	if err != nil {
+		return err
+	}
+	r.Checks = append(r.Checks, identity)
 	for _, index := range indexes {
 		check := preflight.Judge("index "+index.Name, index.State != rank.Failed, preflight.Problem,
 			fmt.Sprintf("index %q is %s", index.Name, index.State),

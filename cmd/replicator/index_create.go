@@ -82,9 +82,10 @@ func createIndex(ctx context.Context, addresses database.Addresses, d rank.Defin
 	}
 	ofSource, sourceErr := preflight.Replication(ctx, addresses.Source, conns.Source, installation.Slot)
 	ofTarget, targetErr := preflight.Target(ctx, conns.Target)
-	if err := errors.Join(sourceErr, targetErr); err != nil {
+	identity, identityErr := pipeline.CheckSource(ctx, conns)
+	if err := errors.Join(sourceErr, targetErr, identityErr); err != nil {
 		return "", err
-	} else if err := preflight.Require(slices.Concat(ofSource, ofTarget)); err != nil {
+	} else if err := preflight.Require(append(slices.Concat(ofSource, ofTarget), identity)); err != nil {
 		return "", usageError(err)
 	}
 

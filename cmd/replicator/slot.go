@@ -110,18 +110,24 @@ func createSlot(ctx context.Context, address database.Address, source *pgx.Conn,
 	if err != nil {
 		return err
 	}
+	slot, err := pipeline.AdoptSource(ctx, conns, installation.Slot)
+	if err != nil {
+		return err
+	}
 	conn, err := address.Replicate(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return pipeline.EnsureSlot(ctx, slog.New(slog.NewTextHandler(os.Stderr, nil)), conns, conn, installation.Slot)
+	return pipeline.EnsureSlot(ctx, slog.New(slog.NewTextHandler(os.Stderr, nil)), conns, conn, slot)
 }
 
-// dropSlot does nothing if there is no slot of ours.
 func dropSlot(ctx context.Context, source *pgx.Conn, c catalog) error {
-	if _, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil || !found {
+	if _, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil {
 		return err
+	} else if !found {
+		fmt.Fprintln(os.Stderr, "The source has no slot of ours to drop.")
+		return nil
 	}
 	if err := pipeline.DemoteReady(ctx, c.Conn, "the replication slot was dropped"); err != nil {
 		return err

@@ -9,30 +9,39 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
 )
 
 func uninstallCommand(servers *servers) *cobra.Command {
-	return confirming(&cobra.Command{
+	var force bool
+	cmd := confirming(&cobra.Command{
 		Use:     "uninstall",
 		Short:   "Remove the slot, the publication, every index and the schema pgrank",
 		Example: examples("replicator uninstall --yes"),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c catalog) error {
-				return uninstall(cmd.Context(), source, c)
+				return uninstall(cmd.Context(), source, c, force)
 			})
 		},
 	}, "removes every rank index")
+	cmd.Flags().BoolVar(&force, "force", false, "go ahead even if the slot was made in another database than the source")
+	return cmd
 }
 
-func uninstall(ctx context.Context, source *pgx.Conn, c catalog) error {
+func uninstall(ctx context.Context, source *pgx.Conn, c catalog, force bool) error {
 	if c.Version == 0 {
 		fmt.Fprintln(os.Stderr, "pgrank is not installed in the target database.")
 		return nil
 	}
 	if err := c.excludeDaemon(ctx); err != nil {
 		return err
+	}
+	if identity, err := preflight.Source(ctx, source, c.Installation, nil); err != nil {
+		return err
+	} else if identity.Status != preflight.OK && !force {
+		return usageError(fmt.Errorf("%s.\nPass that database as --source or, if it is gone, add --force", identity.Detail))
 	}
 	// The catalog goes last, as it has the slot's name. A rehearsal finds what would stop that.
 	if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
@@ -49,6 +50,19 @@ func Upgrade(ctx context.Context, conns database.Pair) (sql.Installation, error)
 	return sql.Installed(ctx, conns.Target)
 }
 
+// CheckSource runs [preflight.Source] for whatever is installed, which may be nothing.
+func CheckSource(ctx context.Context, conns database.Pair) (preflight.Check, error) {
+	installed, err := sql.Installed(ctx, conns.Target)
+	var indexes []rank.Index
+	if installed.Version > 0 {
+		indexes, err = rank.List(ctx, conns.Target)
+	}
+	if err != nil {
+		return preflight.Check{}, err
+	}
+	return preflight.Source(ctx, conns.Source, installed, indexes)
+}
+
 // OwnSlot finds the slot of that name, unless it is another database's. That happens where the
 // catalog is a copy, and the slot belongs to the original.
 func OwnSlot(ctx context.Context, source *pgx.Conn, name string) (logical.Slot, bool, error) {
@@ -57,6 +71,29 @@ func OwnSlot(ctx context.Context, source *pgx.Conn, name string) (logical.Slot, 
 		err = source.QueryRow(ctx, `SELECT current_database() = $1`, slot.Database).Scan(&found)
 	}
 	return slot, found, err
+}
+
+// AdoptSource records that the installation's slot is on this source, and returns the slot's name.
+// That is a new one if another database of the cluster has the old one.
+func AdoptSource(ctx context.Context, conns database.Pair, name string) (string, error) {
+	const query = `SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1 AND database <> current_database())`
+
+	var taken bool
+	if err := conns.Source.QueryRow(ctx, query, name).Scan(&taken); err != nil {
+		return "", err
+	} else if taken {
+		if err := logical.Publication(name).Drop(ctx, conns.Source); err != nil { // it was copied too
+			return "", err
+		}
+		if _, err := conns.Target.Exec(ctx, `UPDATE pgrank.installation SET slot = DEFAULT`); err != nil {
+			return "", err
+		}
+	}
+	identity, err := preflight.Identify(ctx, conns.Source)
+	if err == nil {
+		err = conns.Target.QueryRow(ctx, `UPDATE pgrank.installation SET slot_source = $1 RETURNING slot`, identity).Scan(&name)
+	}
+	return name, err
 }
 
 // EnsureSlot makes the main slot unless there is a sound one.

@@ -12,7 +12,7 @@ import (
 // openMain starts streaming the main slot into the ready indexes. It reports false if there is
 // neither an index to need a slot, nor a slot to keep from holding WAL back.
 func (s *session) openMain(ctx context.Context, indexes []rank.Index) (bool, error) {
-	slot, found, err := logical.FindSlot(ctx, s.conns.Source, s.slot)
+	_, found, err := OwnSlot(ctx, s.conns.Source, s.slot)
 	if err != nil || !found && len(NeededTables(indexes)) == 0 {
 		return false, err
 	}
@@ -34,12 +34,8 @@ func (s *session) openMain(ctx context.Context, indexes []rank.Index) (bool, err
 	}
 	s.lineage = lineage(system)
 
-	if found && slot.Database != system.Database {
-		// The catalog is a copy, and the slot belongs to the original.
-		if _, err := s.conns.Target.Exec(ctx, `UPDATE pgrank.installation SET slot = DEFAULT`); err != nil {
-			return false, err
-		}
-		return false, fmt.Errorf("slot %q is of database %q, so this one takes a new name", slot.Name, slot.Database)
+	if s.slot, err = AdoptSource(ctx, s.conns, s.slot); err != nil {
+		return false, err
 	}
 	if err := EnsureSlot(ctx, s.Log, s.conns, conn, s.slot); err != nil {
 		return false, err

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
@@ -101,6 +102,14 @@ func (s *session) pace() time.Duration {
 // prepare installs or upgrades the SQL. A new daemon also gives failed indexes one more try, as
 // whoever started it may have removed the cause.
 func (s *session) prepare(ctx context.Context) error {
+	switch source, err := CheckSource(ctx, s.conns); {
+	case err != nil:
+		return err
+	case source.Status == preflight.Problem:
+		return preflight.Problems{source}
+	case source.Status == preflight.Warning:
+		s.Log.Warn("following another source", "cause", source.Detail, "fix", source.Fix)
+	}
 	installed, err := Upgrade(ctx, s.conns)
 	if err != nil {
 		return err
@@ -130,6 +139,8 @@ func (s *session) tend(ctx context.Context) error {
 		if opened, err := s.openMain(ctx, indexes); opened || err != nil {
 			return err
 		}
+	} else if err := preflight.Asynchronous(ctx, s.Source, s.conns.Source); err != nil {
+		return err
 	}
 	if !s.started && s.goal == nil {
 		s.Log.Info("running", "indexes", len(indexes))

@@ -21,7 +21,6 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 	if err != nil {
 		return nil, err
 	}
-	synchronous := namesStandby(f.SynchronousStandbys, address.ApplicationName())
 	checks := []Check{
 		f.version("source"),
 		f.writable("source"),
@@ -31,9 +30,7 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 		f.creates("source", "a publication", f.HasPublication),
 		room("max_replication_slots", f.MaxSlots, f.OtherSlots),
 		room("max_wal_senders", f.MaxSenders, f.OtherSenders),
-		Judge("synchronous_standby_names", !synchronous, Problem,
-			"synchronous_standby_names "+either(synchronous, "would count", "does not count")+" the replicator as a standby that commits wait for",
-			"List the real standbys there by name, with no *, and none named "+address.ApplicationName()+"."),
+		asynchronous(f.SynchronousStandbys, address),
 		Judge("max_slot_wal_keep_size", f.WALKeepSize != "-1", Warning,
 			"the WAL kept while the daemon is stopped is "+either(f.WALKeepSize == "-1", "unlimited, and could fill the source's disk", "limited to "+f.WALKeepSize),
 			"Run ALTER SYSTEM SET max_slot_wal_keep_size = '10GB' (or what the disk can spare), and SELECT pg_reload_conf()."),
@@ -58,6 +55,23 @@ func room(setting string, limit, used int) Check {
 	return Judge(setting, limit-used >= slotsNeeded, Problem,
 		fmt.Sprintf("%s is %d on the source, of which others use %d and pgrank needs %d", setting, limit, used, slotsNeeded),
 		fmt.Sprintf("Run ALTER SYSTEM SET %s = %d, and restart it.", setting, used+slotsNeeded))
+}
+
+// Asynchronous fails with [Problems] if the source would make its commits wait for the daemon. That
+// takes only a reload, so it can happen while a daemon runs.
+func Asynchronous(ctx context.Context, address database.Address, source *pgx.Conn) error {
+	var standbys string
+	if err := source.QueryRow(ctx, `SHOW synchronous_standby_names`).Scan(&standbys); err != nil {
+		return fmt.Errorf("read the server's settings: %w", err)
+	}
+	return Require([]Check{asynchronous(standbys, address)})
+}
+
+func asynchronous(standbys string, address database.Address) Check {
+	named := namesStandby(standbys, address.ApplicationName())
+	return Judge("synchronous_standby_names", !named, Problem,
+		"synchronous_standby_names "+either(named, "would count", "does not count")+" the replicator as a standby that commits wait for",
+		"List the real standbys there by name, with no *, and none named "+address.ApplicationName()+".")
 }
 
 var standbyName = regexp.MustCompile(`"(?:[^"]|"")*"|[^\s,()"]+`)

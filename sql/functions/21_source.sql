@@ -3,7 +3,18 @@
 CREATE OR REPLACE FUNCTION pgrank.refuse_missing_table(name text) RETURNS void
 LANGUAGE sql
 RETURN pgrank.refuse('undefined_table', format('table %s does not exist on the source', name),
-    'Qualify it with its schema, and put a name that has capitals in double quotes.');
+    'Qualify it with its schema, and put a name that has capitals or spaces in double quotes.');
+
+-- A table's name as typed, once it is known to be one that to_regclass can read.
+CREATE OR REPLACE FUNCTION pgrank.table_name(typed text) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM parse_ident(typed);
+    RETURN typed;
+EXCEPTION WHEN invalid_parameter_value THEN
+    PERFORM pgrank.refuse_missing_table(typed);
+END
+$$;
 
 -- Refuses a table that cannot be followed, or that following would harm.
 CREATE OR REPLACE FUNCTION pgrank.check_table(source jsonb, bypass_rls boolean) RETURNS void

@@ -189,6 +189,11 @@ BEGIN
         'locale', pgrank.foreign_locale(source),
         'bucket_size', bucket_size,
         'fanout', fanout);
+    -- Only a term gains by having no NULLs. Any other column may get them without a new layout.
+    layout := layout || jsonb_build_object('columns', (
+        SELECT jsonb_agg(CASE WHEN jsonb_path_exists(layout - '{columns, outputs}'::text[], '$.*[*] ? (@.column == $column)', c)
+                              THEN c ELSE c || '{"nullable": true}' END ORDER BY n)
+        FROM jsonb_array_elements(columns) WITH ORDINALITY l (c, n)));
 
     IF EXISTS (SELECT FROM unnest('{partition_by, key}'::text[]) list, jsonb_array_elements(layout -> list) t
                GROUP BY list, t -> 'column' HAVING count(*) > 1) THEN

@@ -1,4 +1,13 @@
 CREATE SCHEMA IF NOT EXISTS pgrank;
+DO $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid, deptype) = ('pg_namespace'::regclass, 'pgrank'::regnamespace, 'n')
+                                       AND classid <> 'pg_extension'::regclass) THEN
+        RAISE EXCEPTION 'the schema pgrank already holds other objects'
+            USING ERRCODE = 'duplicate_schema', HINT = 'pgrank needs it to itself. Rename it with ALTER SCHEMA, or use another database as the --target.';
+    END IF;
+END
+$$;
 COMMENT ON SCHEMA pgrank IS 'Catalog and functions of pgrank';
 
 CREATE TABLE pgrank.installation (
@@ -7,6 +16,7 @@ CREATE TABLE pgrank.installation (
     checksum text NOT NULL DEFAULT '',    -- of the functions and templates installed
     -- Names both the slot and the publication. Random, so that installations can share a cluster.
     slot text NOT NULL DEFAULT 'pgrank_' || left(md5(gen_random_uuid()::text), 16),
+    slot_source text,                     -- where they were made: system identifier and database
     target_is_source boolean NOT NULL DEFAULT true
 );
 INSERT INTO pgrank.installation DEFAULT VALUES;

@@ -1,5 +1,7 @@
 -- Side tables name their columns by position (c1, c2, ...), so no column of the user's clashes with ours.
 
+CREATE SCHEMA IF NOT EXISTS {{schema}};
+
 {{#own_collation}}
 -- The source database's default collation, which is not this database's.
 CREATE COLLATION IF NOT EXISTS {{schema}}._default (provider = {{locale_provider}}, locale = {{locale}});

@@ -46,6 +46,10 @@ DECLARE
     forbidden text;
     mark pg_lsn;
 BEGIN
+    IF timeout IS NULL THEN
+        RAISE EXCEPTION 'the timeout of pgrank.sync is NULL' USING ERRCODE = 'null_value_not_allowed', HINT = 'Give an interval, or leave it out.';
+    END IF;
+
     -- Nothing says whether we may commit, and a COMMIT under a handler always fails, with one
     -- SQLSTATE for two reasons. So compare its message with that of a COMMIT known to be forbidden.
     BEGIN

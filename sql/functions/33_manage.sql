@@ -1,4 +1,4 @@
--- Creating, dropping and granting indexes. Each works inside the caller's transaction.
+-- Creating and dropping indexes. Each works inside the caller's transaction.
 
 -- Validates and records an index and makes its objects. Returns its name.
 CREATE OR REPLACE FUNCTION pgrank.define_index(typed_name text, source jsonb, definition jsonb, if_not_exists boolean) RETURNS text
@@ -43,7 +43,6 @@ BEGIN
     INSERT INTO pgrank.indexes (name, source_table, table_oid, capture, definition, layout)
     VALUES (index_name, source ->> 'name', (source ->> 'oid')::oid, 'wal', definition, layout);
     INSERT INTO pgrank.positions (name) VALUES (index_name);
-    EXECUTE format('CREATE SCHEMA %I', index_name);
     PERFORM pgrank.generate(index_name, true);
     RETURN index_name;
 END
@@ -56,7 +55,7 @@ CREATE OR REPLACE FUNCTION pgrank.create_index(
     if_not_exists boolean DEFAULT false, bypass_rls boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    source jsonb := pgrank.describe(to_regclass(source_table));
+    source jsonb := pgrank.describe(to_regclass(pgrank.table_name(source_table)));
 BEGIN
     IF NOT (SELECT i.target_is_source FROM pgrank.installation i) THEN
         PERFORM pgrank.refuse('feature_not_supported', 'the source is another database, whose tables cannot be seen from here',
@@ -74,6 +73,7 @@ CREATE OR REPLACE FUNCTION pgrank.drop_index(name text, if_exists boolean DEFAUL
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
     index_name text := pgrank.find_index(name, coalesce(if_exists, false));
+    others text;
 BEGIN
     IF index_name IS NULL THEN
         RETURN;
@@ -81,44 +81,12 @@ BEGIN
     -- The position first: the daemon locks it before anything else of the index.
     DELETE FROM pgrank.positions p WHERE p.name = index_name;
     DELETE FROM pgrank.indexes i WHERE i.name = index_name;
-    PERFORM pgrank.drop_all_objects(index_name);
-    EXECUTE format('DROP SCHEMA IF EXISTS %I', index_name);
-END
-$$;
-
--- The privileges that let a role read an index, as the middles of GRANT or REVOKE statements.
-CREATE OR REPLACE FUNCTION pgrank.read_privileges(index_name text) RETURNS SETOF text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('USAGE ON SCHEMA %I', index_name)
-    UNION ALL
-    SELECT format('SELECT ON %I.%I', index_name, v) FROM unnest(pgrank.public_views()) v
-    UNION ALL
-    SELECT format('EXECUTE ON FUNCTION %I.%I', index_name, f) FROM unnest(pgrank.public_functions() || '_answers'::text) f
-$$;
-
-CREATE OR REPLACE FUNCTION pgrank.grant_index(name text, role text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    privilege text;
-BEGIN
-    FOR privilege IN
-        SELECT pgrank.read_privileges(pgrank.find_index(name))
-        UNION ALL
-        VALUES ('USAGE ON SCHEMA pgrank'), ('SELECT ON pgrank.status, pgrank.offsets'),
-               ('EXECUTE ON ROUTINE pgrank.sync, pgrank.wait_for, pgrank.mark')
-    LOOP
-        EXECUTE format('GRANT %s TO %s', privilege, pgrank.find_role(role));
-    END LOOP;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pgrank.revoke_index(name text, role text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    privilege text;
-BEGIN
-    FOR privilege IN SELECT pgrank.read_privileges(pgrank.find_index(name)) LOOP
-        EXECUTE format('REVOKE %s FROM %s', privilege, pgrank.find_role(role));
-    END LOOP;
+    PERFORM pgrank.drop_objects(index_name);
+    BEGIN
+        EXECUTE format('DROP SCHEMA IF EXISTS %I', index_name);
+    EXCEPTION WHEN dependent_objects_still_exist THEN
+        GET STACKED DIAGNOSTICS others = PG_EXCEPTION_DETAIL;
+        PERFORM pgrank.refuse_dependents(index_name, others);
+    END;
 END
 $$;

@@ -9,9 +9,12 @@ BEGIN
 
     SELECT string_agg(DISTINCT pg_describe_object(d.classid, d.objid, 0), '; ') INTO dependents
     FROM pg_depend d, pg_identify_object(d.refclassid, d.refobjid, 0) ours, pg_identify_object(d.classid, d.objid, 0) theirs
-    WHERE d.deptype = 'n' AND d.objid >= 16384 AND ours.schema = 'pgrank' AND theirs.identity !~ '(^| )pgrank\.';
+    WHERE d.deptype = 'n' AND d.objid >= 16384 AND (
+        ours.schema = 'pgrank' AND theirs.identity !~ '(^| )pgrank\.'
+        OR (ours.type, ours.identity) = ('schema', 'pgrank') AND d.classid <> 'pg_proc'::regclass
+           AND theirs.identity NOT IN (SELECT o.identity FROM pgrank.objects('pgrank') o));
     IF dependents IS NOT NULL THEN
-        PERFORM pgrank.refuse('dependent_objects_still_exist', 'other objects depend on the schema pgrank: ' || dependents, 'Drop them first.');
+        PERFORM pgrank.refuse('dependent_objects_still_exist', 'other objects depend on the schema pgrank: ' || dependents, 'Drop them or move them first.');
     END IF;
     DROP SCHEMA pgrank CASCADE;
 

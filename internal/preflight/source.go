@@ -1,0 +1,53 @@
+package preflight
+
+import (
+	"context"
+	_ "embed" // for the query
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/sql"
+)
+
+//go:embed source.sql
+var sourceSQL string
+
+// Identify names a database, whichever address reaches it. A physical copy has the name of its original.
+func Identify(ctx context.Context, conn *pgx.Conn) (name string, err error) {
+	const query = `SELECT pg_catalog.concat(system_identifier, '/', pg_catalog.current_database()) FROM pg_catalog.pg_control_system()`
+	if err := conn.QueryRow(ctx, query).Scan(&name); err != nil {
+		return "", fmt.Errorf("identify the source: %w", err)
+	}
+	return name, nil
+}
+
+// Source checks that the source is the database where the installation made its slot, or a copy of
+// it. Any other is a warning if it may have replaced that one, and otherwise a problem.
+func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, indexes []rank.Index) (Check, error) {
+	const name = "source identity"
+
+	identity, err := Identify(ctx, source)
+	if err != nil {
+		return Check{}, err
+	}
+	var tables []string
+	for _, index := range indexes {
+		tables = append(tables, index.Table)
+	}
+	var published, plausible bool
+	if err := source.QueryRow(ctx, sourceSQL, installed.Slot, tables).Scan(&published, &plausible); err != nil {
+		return Check{}, fmt.Errorf("look for the publication: %w", err)
+	}
+
+	detail := fmt.Sprintf("the source is database %s, but slot %s was made in %s", identity, installed.Slot, installed.SlotSource)
+	switch {
+	case installed.SlotSource == "" || installed.SlotSource == identity || published:
+		return Check{Name: name, Status: OK, Detail: "the source is database " + identity}, nil
+	case plausible:
+		return Check{name, Warning, detail, "Check --source. If this database has replaced that one, drop the slot there."}, nil
+	}
+	return Check{name, Problem, detail,
+		`Check --source. If this database has replaced that one, run "replicator slot create", and drop the slot there.`}, nil
+}

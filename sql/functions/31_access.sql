@@ -1,0 +1,78 @@
+-- Who owns an index's objects, and who may read them.
+
+-- Gives a schema and what pgrank made in it to the role that owns the installation, which is the
+-- daemon's, whoever ran the migration or the upgrade. Takes back what PUBLIC got by default, from all
+-- but the kept objects, on which only a deliberate grant can have given it anything.
+CREATE OR REPLACE FUNCTION pgrank.secure(schema_name text, kept text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    keeper regrole := (SELECT relowner FROM pg_class WHERE oid = 'pgrank.installation'::regclass);
+    o record;
+BEGIN
+    IF schema_name <> 'pgrank' AND (SELECT nspowner FROM pg_namespace WHERE nspname = schema_name) <> keeper THEN
+        EXECUTE format('ALTER SCHEMA %I OWNER TO %s', schema_name, keeper);
+    END IF;
+    FOR o IN SELECT * FROM pgrank.objects(schema_name) LOOP
+        IF o.owner <> keeper THEN
+            EXECUTE format('ALTER %s %s OWNER TO %s', o.kind, o.identity, keeper);
+        END IF;
+        IF o.identity <> ALL (kept) AND 0 IN (SELECT grantee FROM aclexplode(o.acl)) THEN
+            EXECUTE format('REVOKE ALL ON %s %s FROM PUBLIC', replace(o.kind, 'VIEW', 'TABLE'), o.identity);
+        END IF;
+    END LOOP;
+END
+$$;
+
+-- What has been granted on an index, as statements that grant it again.
+CREATE OR REPLACE FUNCTION pgrank.grants(index_name text) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(string_agg(format('GRANT %s ON %s %I.%I TO %s%s;', a.privilege_type, replace(o.kind, 'VIEW', 'TABLE'), index_name, o.name,
+               coalesce(nullif(a.grantee, 0)::regrole::text, 'PUBLIC'), CASE WHEN a.is_grantable THEN ' WITH GRANT OPTION' END), ' '), '')
+    FROM pgrank.objects(index_name) o, aclexplode(o.acl) a
+    WHERE a.grantee <> o.owner AND o.name = ANY (pgrank.public_views() || pgrank.public_functions() || '_answers'::text)
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.refuse_write() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION 'rank index "%" is read-only', TG_TABLE_SCHEMA
+        USING ERRCODE = 'wrong_object_type', HINT = 'Change its table, and the index follows.';
+END
+$$;
+
+-- The privileges that let a role read an index, as the middles of GRANT or REVOKE statements.
+CREATE OR REPLACE FUNCTION pgrank.read_privileges(index_name text) RETURNS SETOF text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('USAGE ON SCHEMA %I', index_name)
+    UNION ALL
+    SELECT format('SELECT ON %I.%I', index_name, v) FROM unnest(pgrank.public_views()) v
+    UNION ALL
+    SELECT format('EXECUTE ON FUNCTION %I.%I', index_name, f) FROM unnest(pgrank.public_functions() || '_answers'::text) f
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.grant_index(name text, role text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    privilege text;
+BEGIN
+    FOR privilege IN
+        SELECT pgrank.read_privileges(pgrank.find_index(name))
+        UNION ALL
+        VALUES ('USAGE ON SCHEMA pgrank'), ('SELECT ON pgrank.status, pgrank.offsets'),
+               ('EXECUTE ON ROUTINE pgrank.sync, pgrank.wait_for, pgrank.mark')
+    LOOP
+        EXECUTE format('GRANT %s TO %s', privilege, pgrank.find_role(role));
+    END LOOP;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.revoke_index(name text, role text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    privilege text;
+BEGIN
+    FOR privilege IN SELECT pgrank.read_privileges(pgrank.find_index(name)) LOOP
+        EXECUTE format('REVOKE %s FROM %s', privilege, pgrank.find_role(role));
+    END LOOP;
+END
+$$;

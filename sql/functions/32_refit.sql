@@ -1,0 +1,65 @@
+-- Fitting an index to a table that may have been altered.
+
+-- What users see of a layout. While it stays the same, so can their views and grants.
+CREATE OR REPLACE FUNCTION pgrank.signature(layout jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN jsonb_build_array(layout -> 'locale', jsonb_path_query_array(layout, '$.key[*].name'), (
+    SELECT jsonb_agg(jsonb_build_array(o -> 'name', o -> 'type', o -> 'collation') ORDER BY n)
+    FROM jsonb_array_elements(pgrank.with_columns(layout -> 'outputs', layout)) WITH ORDINALITY l (o, n)));
+
+-- The layout of an index for its table as that is now, which is NULL if it is gone.
+CREATE OR REPLACE FUNCTION pgrank.replan(i pgrank.indexes, source jsonb) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    name text;
+BEGIN
+    IF source IS NULL THEN
+        PERFORM pgrank.refuse('undefined_table', format('table %s no longer exists on the source', i.source_table),
+            'Create it again, or drop the index.');
+    END IF;
+    -- What was laid out to take NULLs is still right after SET NOT NULL.
+    FOR name IN SELECT c ->> 'source' FROM jsonb_path_query(i.layout, '$.columns[*] ? (exists(@.source) && @.nullable == true)') c LOOP
+        source := jsonb_set(source, ARRAY['columns', name, 'nullable'], 'true', create_if_missing => false);
+    END LOOP;
+    RETURN pgrank.plan_layout(i.definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
+END
+$$;
+
+-- Fits an index to its table as the table is now, before a build or repair. If the layout no longer
+-- fits, the side tables are made anew, and the index gives no answers until they are filled.
+CREATE OR REPLACE FUNCTION pgrank.refit(index_name text, source jsonb) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    stored pgrank.indexes := (SELECT i FROM pgrank.indexes i WHERE i.name = index_name);
+    fitting jsonb := pgrank.replan(stored, source);
+    fits boolean := fitting = stored.layout AND pgrank.intact(index_name);
+    grants text := pgrank.grants(index_name);
+    emptying text;
+BEGIN
+    UPDATE pgrank.indexes i
+    SET layout = fitting, table_oid = (source ->> 'oid')::oid,
+        state = CASE WHEN i.state = 'stale' AND fits THEN 'stale' ELSE 'building' END
+    WHERE i.name = index_name;
+    IF fits THEN
+        RETURN;
+    END IF;
+
+    IF pgrank.signature(fitting) = pgrank.signature(stored.layout) THEN
+        -- The views stay, emptied so that they let go of the side tables.
+        FOR emptying IN
+            SELECT format('CREATE OR REPLACE VIEW %s AS SELECT %s', o.identity,
+                          string_agg(format('NULL::%s%s AS %I', format_type(a.atttypid, a.atttypmod),
+                                            ' COLLATE ' || nullif(a.attcollation, 0)::regcollation, a.attname), ', ' ORDER BY a.attnum))
+            FROM pgrank.objects(index_name) o JOIN pg_attribute a ON a.attrelid = to_regclass(CASE WHEN o.kind = 'VIEW' THEN o.identity END)
+            GROUP BY o.identity
+        LOOP
+            EXECUTE emptying;
+        END LOOP;
+        PERFORM pgrank.drop_objects(index_name, '^\w+ _(?!default$)');
+    ELSE
+        PERFORM pgrank.drop_objects(index_name);
+    END IF;
+    PERFORM pgrank.generate(index_name, true);
+    EXECUTE grants;
+END
+$$;
