@@ -14,21 +14,20 @@ RETURNS TABLE (step integer, kind text, identity text, name text, owner oid, acl
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT o.*
     FROM pg_namespace n, LATERAL (
-        SELECT CASE WHEN c.relname = 'by_key' THEN 1 WHEN c.relkind = 'v' THEN 3 WHEN c.relkind = 'r' THEN 5 ELSE 6 END,
+        SELECT CASE WHEN c.relname = 'by_key' THEN 1 WHEN c.relkind = 'v' THEN 3 WHEN c.relkind = 'r' THEN 4 ELSE 5 END,
                CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'r' THEN 'TABLE' ELSE 'TYPE' END, c.oid::regclass::text, c.relname::text, c.relowner, c.relacl
         FROM pg_class c WHERE c.relnamespace = n.oid AND c.relkind IN ('v', 'r', 'c')
         UNION ALL
-        SELECT CASE WHEN p.proname = '_answers' THEN 4 ELSE 2 END, 'ROUTINE', p.oid::regprocedure::text, p.proname,
-               p.proowner, coalesce(p.proacl, acldefault('f', p.proowner))
+        SELECT 2, 'ROUTINE', p.oid::regprocedure::text, p.proname, p.proowner, coalesce(p.proacl, acldefault('f', p.proowner))
         FROM pg_proc p WHERE p.pronamespace = n.oid
         UNION ALL
-        SELECT 7, 'DOMAIN', t.oid::regtype::text, t.typname, t.typowner, NULL FROM pg_type t WHERE t.typnamespace = n.oid AND t.typtype = 'd'
+        SELECT 6, 'DOMAIN', t.oid::regtype::text, t.typname, t.typowner, NULL FROM pg_type t WHERE t.typnamespace = n.oid AND t.typtype = 'd'
         UNION ALL
-        SELECT 8, 'COLLATION', c.oid::regcollation::text, c.collname, c.collowner, NULL FROM pg_collation c WHERE c.collnamespace = n.oid
+        SELECT 7, 'COLLATION', c.oid::regcollation::text, c.collname, c.collowner, NULL FROM pg_collation c WHERE c.collnamespace = n.oid
     ) o (step, kind, identity, name, owner, acl)
     WHERE n.nspname = schema_name AND CASE
         WHEN schema_name <> 'pgrank' THEN o.name ^@ '_' OR o.name = ANY (pgrank.public_views() || pgrank.public_functions())
-        ELSE o.kind = 'ROUTINE' OR o.name IN ('installation', 'templates', 'indexes', 'positions', 'status', 'offsets', 'delta') END
+        ELSE o.kind = 'ROUTINE' OR o.name IN ('installation', 'templates', 'indexes', 'positions', 'status', 'offsets', 'delta', 'answering') END
 $$;
 
 -- False once somebody has dropped a part of the index.
@@ -45,7 +44,7 @@ DECLARE
     kept text[];
     template text;
 BEGIN
-    PERFORM pgrank.drop_objects(index_name, '^ROUTINE _(?!answers$)');  -- their signatures are free to change
+    PERFORM pgrank.drop_objects(index_name, '^ROUTINE _');  -- their signatures are free to change
     kept := ARRAY(SELECT o.identity FROM pgrank.objects(index_name) o);
     FOR template IN
         SELECT t.body FROM pgrank.templates t

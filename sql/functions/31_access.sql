@@ -29,7 +29,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(string_agg(format('GRANT %s ON %s %I.%I TO %s%s;', a.privilege_type, replace(o.kind, 'VIEW', 'TABLE'), index_name, o.name,
                coalesce(nullif(a.grantee, 0)::regrole::text, 'PUBLIC'), CASE WHEN a.is_grantable THEN ' WITH GRANT OPTION' END), ' '), '')
     FROM pgrank.objects(index_name) o, aclexplode(o.acl) a
-    WHERE a.grantee <> o.owner AND o.name = ANY (pgrank.public_views() || pgrank.public_functions() || '_answers'::text)
+    WHERE a.grantee <> o.owner AND o.name = ANY (pgrank.public_views() || pgrank.public_functions())
 $$;
 
 CREATE OR REPLACE FUNCTION pgrank.refuse_write() RETURNS trigger
@@ -47,7 +47,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     UNION ALL
     SELECT format('SELECT ON %I.%I', index_name, v) FROM unnest(pgrank.public_views()) v
     UNION ALL
-    SELECT format('EXECUTE ON FUNCTION %I.%I', index_name, f) FROM unnest(pgrank.public_functions() || '_answers'::text) f
+    SELECT format('EXECUTE ON FUNCTION %I.%I', index_name, f) FROM unnest(pgrank.public_functions()) f
 $$;
 
 CREATE OR REPLACE FUNCTION pgrank.grant_index(name text, role text) RETURNS void
@@ -59,7 +59,7 @@ BEGIN
         SELECT pgrank.read_privileges(pgrank.find_index(name))
         UNION ALL
         VALUES ('USAGE ON SCHEMA pgrank'), ('SELECT ON pgrank.status, pgrank.offsets'),
-               ('EXECUTE ON ROUTINE pgrank.sync, pgrank.wait_for, pgrank.mark')
+               ('EXECUTE ON ROUTINE pgrank.sync, pgrank.wait_for, pgrank.mark, pgrank.require_answer')
     LOOP
         EXECUTE format('GRANT %s TO %s', privilege, pgrank.find_role(role));
     END LOOP;

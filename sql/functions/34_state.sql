@@ -10,12 +10,16 @@ FROM pgrank.indexes i JOIN pgrank.positions p USING (name);
 CREATE OR REPLACE VIEW pgrank.offsets AS
 SELECT name, source_table, capture, position FROM pgrank.status;
 
-CREATE OR REPLACE FUNCTION pgrank.refuse_to_answer(index_name text) RETURNS void
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+-- True, or an error if the index has no whole answer.
+CREATE OR REPLACE FUNCTION pgrank.require_answer(index_name text) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    known pgrank.indexes := (SELECT i FROM pgrank.indexes i WHERE i.name = index_name);
+    known record;
 BEGIN
-    IF known.state = 'failed' THEN
+    SELECT i.state, i.error INTO known FROM pgrank.indexes i WHERE i.name = index_name;
+    IF known.state IN ('ready', 'stale') THEN
+        RETURN true;
+    ELSIF known.state = 'failed' THEN
         RAISE EXCEPTION 'rank index "%" has failed: %', index_name, known.error
             USING ERRCODE = 'object_not_in_prerequisite_state',
                   HINT = format('Remove the cause, then run "replicator index rebuild %I".', index_name);
@@ -23,6 +27,14 @@ BEGIN
     RAISE EXCEPTION 'rank index "%" is not built yet', index_name
         USING ERRCODE = 'object_not_in_prerequisite_state',
               HINT = '"replicator run" builds it. The view pgrank.status shows its state.';
+END
+$$;
+
+DO $$
+BEGIN
+    ALTER DOMAIN pgrank.answering ADD CONSTRAINT answers CHECK (pgrank.require_answer(VALUE));
+EXCEPTION WHEN duplicate_object THEN
+    NULL;
 END
 $$;
 

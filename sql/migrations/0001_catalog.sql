@@ -52,3 +52,6 @@ CREATE TABLE pgrank.positions (
 
 -- A change to the totals of one child of a node.
 CREATE TYPE pgrank.delta AS (node bigint, child bigint, entries bigint, ties bigint);
+
+-- The name of an index that answers. Its constraint is added with the function that it calls.
+CREATE DOMAIN pgrank.answering AS text;

@@ -1,18 +1,7 @@
--- True, or an error if the index has no whole answer.
-CREATE OR REPLACE FUNCTION {{schema}}._answers() RETURNS boolean
-LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
-BEGIN
-    IF ({{> answers}}) IS NOT TRUE THEN
-        PERFORM pgrank.refuse_to_answer({{index_name}});
-    END IF;
-    RETURN true;
-END
-$body$;
-
 CREATE OR REPLACE VIEW {{schema}}.entries AS
 SELECT {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
 FROM {{schema}}._entry e
-WHERE {{schema}}._answers() AND e.keyed AND e.ordered;
+WHERE {{> guard}} AND e.keyed AND e.ordered;
 CREATE OR REPLACE TRIGGER read_only INSTEAD OF INSERT OR UPDATE OR DELETE ON {{schema}}.entries
 FOR EACH ROW EXECUTE FUNCTION pgrank.refuse_write();
 
@@ -21,7 +10,7 @@ SELECT {{#partition}}b.{{column}}::{{type}}{{collate}} AS {{identifier}}, {{/par
        root.entries[cardinality(root.entries)] AS {{size_name}}
 FROM {{schema}}._bucket b
 JOIN {{schema}}._node root USING (id)
-WHERE {{schema}}._answers() AND b.kind = 0;
+WHERE {{> guard}} AND b.kind = 0;
 
 -- A filter on the rank ends each partition's scan early. The planner does not price that in, but
 -- a LIMIT that it cannot evaluate makes it prefer the index. Where equal values are identical, a
@@ -40,4 +29,4 @@ LATERAL (
     WINDOW ties AS (ORDER BY {{#order , }}term{{n}} {{direction}}{{/order}} ROWS UNBOUNDED PRECEDING),
            places AS (ORDER BY {{#within , }}term{{n}} {{direction}}{{/within}} ROWS UNBOUNDED PRECEDING)
 ) r
-WHERE {{schema}}._answers() AND b.kind = 0;
+WHERE {{> guard}} AND b.kind = 0;

@@ -19,7 +19,7 @@ BEGIN
     WHERE e.keyed AND {{e.key = k}} AND {{> answers}}
       {{#hides_entries}}AND e.ordered::integer = 1{{/hides_entries}};  -- in a form that is no index's predicate
     IF NOT FOUND THEN
-        PERFORM {{schema}}._answers();
+        PERFORM pgrank.require_answer({{index_name}});
         RETURN;
     END IF;
 
@@ -77,7 +77,7 @@ $body$;
 CREATE OR REPLACE VIEW {{schema}}.by_key AS
 SELECT r.rank, r.dense_rank, r.row_number, {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
 FROM {{schema}}._entry e, {{schema}}.rank_of({{#key , }}e.{{column}}{{/key}}) r
-WHERE {{schema}}._answers() AND e.keyed AND e.ordered;
+WHERE {{> guard}} AND e.keyed AND e.ordered;
 
 CREATE OR REPLACE FUNCTION {{schema}}.around({{#arguments key}}n bigint{{/arguments}}) RETURNS SETOF {{schema}}.ranked
 {{> public}} ROWS 20 AS $body$
