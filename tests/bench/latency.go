@@ -7,21 +7,22 @@ import (
 	"time"
 )
 
-// A read is a query, with its arguments for each sample.
-type read struct {
+// A request is a statement, with its arguments for each sample.
+type request struct {
 	on        database
 	sql       string
 	arguments func() []int64
-	rows      int64 // that it must return
+	rows      int64    // that it must return or change
+	then      []string // follow it, and are timed with it
 }
 
-// medians returns the median latency of each read, prepared, from one client.
-// The reads take turns, so that whatever else the machine does slows them alike.
+// medians returns the median latency of each request, prepared, from one client.
+// The requests take turns, so that whatever else the machine does slows them alike.
 // As many samples again go first, to warm the caches and settle the plans.
-func medians(ctx context.Context, samples int, reads ...read) ([]time.Duration, error) {
-	latencies := make([][]time.Duration, len(reads))
+func medians(ctx context.Context, samples int, requests ...request) ([]time.Duration, error) {
+	latencies := make([][]time.Duration, len(requests))
 	for range 2 * samples {
-		for i, r := range reads {
+		for i, r := range requests {
 			latency, err := r.sample(ctx)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", r.sql, err)
@@ -40,7 +41,7 @@ func medians(ctx context.Context, samples int, reads ...read) ([]time.Duration, 
 
 // sample times one execution, up to the arrival of its last row. pgx prepares
 // the statement the first time.
-func (r read) sample(ctx context.Context) (time.Duration, error) {
+func (r request) sample(ctx context.Context) (time.Duration, error) {
 	var arguments []any
 	for _, argument := range r.arguments() {
 		arguments = append(arguments, argument)
@@ -49,6 +50,9 @@ func (r read) sample(ctx context.Context) (time.Duration, error) {
 	unwatched := context.WithoutCancel(ctx)
 	began := time.Now()
 	tag, err := r.on.Exec(unwatched, r.sql, arguments...)
+	if err == nil {
+		err = r.on.run(unwatched, r.then...)
+	}
 	latency := time.Since(began)
 	if err != nil {
 		return 0, err

@@ -28,6 +28,7 @@ var measurements = []measurement{
 	{"page", page},
 	{"backlog/source", backlog{inSource, 100, atLeast(1)}.measure},
 	{"backlog/second-server", backlog{onSecondServer, 100, atLeast(1)}.measure},
+	{"group", groupSize},
 	{"build", firstBuild},
 }
 

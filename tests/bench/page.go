@@ -25,8 +25,8 @@ func page(ctx context.Context, l *lab) (result, error) {
 		return []int64{before + 1, before + size}
 	}
 	latencies, err := medians(ctx, samples,
-		read{b.target, "SELECT * FROM board.by_rank($1, $2)", ranks, size},
-		read{b.source, "SELECT * FROM players WHERE (score, id) < ($1, $2) ORDER BY score DESC, id DESC LIMIT 50", cursor, size})
+		request{b.target, "SELECT * FROM board.by_rank($1, $2)", ranks, size, nil},
+		request{b.source, "SELECT * FROM players WHERE (score, id) < ($1, $2) ORDER BY score DESC, id DESC LIMIT 50", cursor, size, nil})
 	if err != nil {
 		return result{}, err
 	}

@@ -12,8 +12,8 @@ func rankOf(ctx context.Context, l *lab) (result, error) {
 	}
 	key := func() []int64 { return []int64{l.randomID()} }
 	latencies, err := medians(ctx, samples,
-		read{b.target, "SELECT * FROM board.rank_of($1)", key, 1},
-		read{b.source, "SELECT * FROM players WHERE id = $1", key, 1})
+		request{b.target, "SELECT * FROM board.rank_of($1)", key, 1, nil},
+		request{b.source, "SELECT * FROM players WHERE id = $1", key, 1, nil})
 	if err != nil {
 		return result{}, err
 	}
