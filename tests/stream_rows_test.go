@@ -171,3 +171,27 @@ func TestHarmlessSchemaChangesNeedNoRepair(t *testing.T) {
 	e.compareRanks(d)
 	states.expect("board")
 }
+
+// Too many changes to count as they come, and too few to be worth a recount.
+func TestMovesOfSeveralBatchesAreCountedTogether(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 40_000)
+	teams := definition{name: "teams", table: "players", groupBy: "score / 2 AS level", selects: "sum(id) AS ids, max(id) AS last", orderBy: "ids"}
+	e.buildOnce(scoreboard, teams)
+	e.forbidRepairs()
+	deferrals, buckets := e.countWrites("board._unsettled"), e.countWrites("board._bucket")
+
+	e.source.exec(`
+		UPDATE players SET score = score + 200 WHERE id <= 1500;
+		DELETE FROM players WHERE id <= 500;
+		UPDATE players SET score = score - 200 + id % 2 WHERE id <= 1400`)
+	e.run("run", "--once", "--memory", "1MiB")
+	for _, d := range []definition{scoreboard, teams} {
+		e.compareRanks(d)
+		e.checkTree(d)
+	}
+	if deferrals() < 4 || buckets() > 200 {
+		t.Errorf("%d writes of moves and %d of buckets: want several batches put off, and no recount", deferrals(), buckets())
+	}
+}

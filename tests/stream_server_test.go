@@ -136,3 +136,17 @@ func TestSettingsOfRoleAndDatabaseChangeNothing(t *testing.T) {
 	}
 	e.run("status")
 }
+
+func TestSideTablesBearAPublicationOfAllTables(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 100)
+	e.source.exec(`CREATE PUBLICATION everything FOR ALL TABLES`)
+	teams := definition{name: "teams", table: "players", groupBy: "id % 5 AS team", selects: "sum(score) AS score", orderBy: "score"}
+	e.buildOnce(scoreboard, teams)
+
+	e.source.exec(`UPDATE players SET score = -score; DELETE FROM players WHERE id % 5 = 0`)
+	e.run("run", "--once")
+	e.compareRanks(scoreboard)
+	e.compareRanks(teams)
+}

@@ -78,8 +78,8 @@ func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
 	return taken, nil
 }
 
-// deep reports whether so much is waiting that readers are far behind in any case.
-func (b *backlog) deep() bool { return b.size.Load() >= b.limit/4 }
+// deep reports whether so much has gathered during a batch that readers are far behind in any case.
+func (b *backlog) deep() bool { return b.size.Load() >= min(b.limit/4, 512<<10) }
 
 // admit stops the stream between two transactions, and adds the consumer that catchUp returns,
 // which must have all that was committed before catchUp was called.

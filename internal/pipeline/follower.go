@@ -20,7 +20,7 @@ const heartbeat = 3 * time.Second
 
 // catchUpSpan is how long a transaction may go on taking batches from a deep backlog. Large batches
 // put the counting off until the commit, so fewer commits are much less work.
-const catchUpSpan = 8 * time.Second
+const catchUpSpan = 30 * time.Second
 
 const forever = logical.LSN(math.MaxUint64)
 

@@ -157,6 +157,7 @@ BEGIN
         'grouped', grouped,
         'input_table', input -> 'table',
         'input_name', quote_literal(input ->> 'table'),
+        'input_move', format('%I.%s', index_name, CASE WHEN grouped THEN '_shift' ELSE '_move' END),
         'derived', (scope -> 'generated') || (scope -> 'computed'),
         'derives', layout ->> 'where' IS NOT NULL OR pgrank.columns(layout, '{generated, computed}') <> '[]',
         'where', coalesce(layout ->> 'where', 'true'),

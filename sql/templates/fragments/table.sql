@@ -1,7 +1,10 @@
+-- With room on its own page for a row's next version, an update is about a quarter cheaper.
 CREATE TABLE {{table}} (
     {{#columns}}{{column}} {{type}}{{collate}}{{^nullable}}
         {{#is_computed}}CHECK (num_nulls({{column}}) = 0 OR NOT ordered){{/is_computed}}{{^is_computed}}NOT NULL{{/is_computed}}{{/nullable}},
     {{/columns}}
     keyed boolean NOT NULL DEFAULT true,
     ordered boolean NOT NULL DEFAULT true
-) WITH (autovacuum_vacuum_scale_factor = 0.05);
+) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+-- Or else a publication FOR ALL TABLES would forbid its updates.
+ALTER TABLE {{table}} REPLICA IDENTITY FULL;

@@ -22,9 +22,6 @@ CREATE DOMAIN {{schema}}._{{column}} AS {{argument_type}};
 CREATE TYPE {{schema}}._shift AS (diff integer, {{#shifted , }}{{column}} {{base_type}}{{collate}}{{/shifted}});
 {{/groups}}
 
--- Has a row while the groups and the tree are not being kept, which no reader ever sees.
-CREATE TABLE {{schema}}._unsettled ();
-
 -- A bucket holds the entries from its cut up to the next bucket's: at any commit, no more than
 -- bucket_max of them. There are three kinds of cut:
 --   0  before everything in the partition. This bucket stands for the partition, and shares its id
@@ -68,6 +65,10 @@ CREATE TYPE {{schema}}._identity AS ({{#identity , }}{{column}} {{base_type}}{{c
 
 -- An entry coming to (+1) or leaving (-1) a place in the order.
 CREATE TYPE {{schema}}._move AS (diff integer, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
+
+-- What the groups and the tree have yet to hear of, which no reader ever sees. NULL stands for everything.
+CREATE TABLE {{schema}}._unsettled (moves {{input_move}}[]);
+ALTER TABLE {{schema}}._unsettled ALTER moves SET STORAGE EXTERNAL, REPLICA IDENTITY FULL;
 
 -- An entry in a run of them: how many come before it, how many before its tie, and which tie that is.
 CREATE TYPE {{schema}}._sample AS (

@@ -101,7 +101,8 @@ $body$;
 -- Drops the tree. Batches then go uncounted until _settle.
 CREATE OR REPLACE FUNCTION {{schema}}._uncount() RETURNS void
 LANGUAGE sql AS $body$
-    INSERT INTO {{schema}}._unsettled SELECT WHERE NOT EXISTS (SELECT FROM {{schema}}._unsettled);
+    DELETE FROM {{schema}}._unsettled;
+    INSERT INTO {{schema}}._unsettled VALUES (NULL);
     DELETE FROM {{schema}}._bucket;
     DELETE FROM {{schema}}._node;
 $body$;
@@ -114,14 +115,19 @@ LANGUAGE sql STABLE SET enable_seqscan = on SET enable_sort = on SET enable_inde
     {{> samples}}
 $body$;
 
--- Makes the groups and the tree afresh after _uncount. It must run before a commit that readers will see.
+-- Counts the moves that were left to it, or after _uncount makes the groups and the tree afresh. It must
+-- run before a commit that readers will see.
 CREATE OR REPLACE FUNCTION {{schema}}._settle() RETURNS void
 LANGUAGE plpgsql {{> writer}} AS $body$
 DECLARE
+    moves {{input_move}}[] := ARRAY(SELECT unnest(u.moves) FROM {{schema}}._unsettled u);
     large record;
 BEGIN
     DELETE FROM {{schema}}._unsettled;
     IF NOT FOUND THEN
+        RETURN;
+    ELSIF cardinality(moves) > 0 THEN
+        PERFORM {{> pass_on}};
         RETURN;
     END IF;
     {{#grouped}}

@@ -1,17 +1,19 @@
 -- What the daemon calls to write source rows.
 
 {{#input}}
--- Applies one batch. `so_far` is the number of changes in the transaction, these included.
+-- Applies one batch. `so_far` is the number of changes in the transaction, these included. A few are
+-- counted at once. More are left to _settle, since a recount may yet turn out to be cheaper.
 CREATE OR REPLACE FUNCTION {{schema}}._apply(changes text[], so_far bigint) RETURNS void
 LANGUAGE plpgsql {{> writer}} AS $body$
 #variable_conflict use_column
 DECLARE
-    counted boolean := NOT EXISTS (SELECT FROM {{schema}}._unsettled);
-    moves {{schema}}.{{#grouped}}_shift{{/grouped}}{{^grouped}}_move{{/grouped}}[];
+    counted boolean := NOT EXISTS (SELECT FROM {{schema}}._unsettled u WHERE u.moves IS NULL);
+    moves {{input_move}}[];
     missing bigint;
 BEGIN
-    -- Counting a move costs about as much as recounting an eighth of a page of rows.
-    IF counted AND so_far > 1000 + 8 * pg_relation_size({{input_name}}) / 8192 THEN
+    -- Counting a change costs about as much as recounting an eighth of a page of rows. The moves must fit in one array.
+    IF counted AND so_far > 1000 AND (so_far > 1000 + 8 * pg_relation_size({{input_name}}) / 8192
+                                      OR (SELECT sum(pg_column_size(u.moves)) FROM {{schema}}._unsettled u) > 2 ^ 27) THEN
         PERFORM {{schema}}._uncount();
         counted := false;
     END IF;
@@ -38,8 +40,10 @@ BEGIN
 
     IF missing > 0 THEN
         RAISE EXCEPTION '% changed rows are not in the side tables', missing USING ERRCODE = 'data_corrupted';
+    ELSIF cardinality(moves) > 0 AND so_far > 1000 THEN
+        INSERT INTO {{schema}}._unsettled VALUES (moves);
     ELSIF cardinality(moves) > 0 THEN
-        PERFORM {{schema}}.{{#grouped}}_regroup(moves, true){{/grouped}}{{^grouped}}_count_moves(moves){{/grouped}};
+        PERFORM {{> pass_on}};
     END IF;
 END
 $body$;
