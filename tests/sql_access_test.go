@@ -49,16 +49,6 @@ func TestDefaultPrivilegesGiveNothingToPublic(t *testing.T) {
 	}
 }
 
-func TestEntriesCannotBeWrittenEvenByTheirOwner(t *testing.T) {
-	t.Parallel()
-	e := newEnv(t)
-	e.fillScores("players", 20)
-	e.buildOnce(scoreboard)
-	for _, sql := range []string{`DELETE FROM board.entries`, `UPDATE board.entries SET score = 0`, `INSERT INTO board.entries VALUES (0, '', 0)`} {
-		expectWords(t, e.target.refuses("42809", sql), "read-only")
-	}
-}
-
 // The daemon's role is no superuser, and a superuser runs the migrations and an upgrade.
 func TestIndexMadeByAnotherRoleIsTheDaemons(t *testing.T) {
 	t.Parallel()

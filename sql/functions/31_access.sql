@@ -32,14 +32,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE a.grantee <> o.owner AND o.name = ANY (pgrank.public_views() || pgrank.public_functions())
 $$;
 
-CREATE OR REPLACE FUNCTION pgrank.refuse_write() RETURNS trigger
-LANGUAGE plpgsql AS $$
-BEGIN
-    RAISE EXCEPTION 'rank index "%" is read-only', TG_TABLE_SCHEMA
-        USING ERRCODE = 'wrong_object_type', HINT = 'Change its table, and the index follows.';
-END
-$$;
-
 -- The privileges that let a role read an index, as the middles of GRANT or REVOKE statements.
 CREATE OR REPLACE FUNCTION pgrank.read_privileges(index_name text) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$

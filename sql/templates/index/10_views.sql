@@ -2,8 +2,6 @@ CREATE OR REPLACE VIEW {{schema}}.entries AS
 SELECT {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
 FROM {{schema}}._entry e
 WHERE {{> guard}} AND e.keyed AND e.ordered;
-CREATE OR REPLACE TRIGGER read_only INSTEAD OF INSERT OR UPDATE OR DELETE ON {{schema}}.entries
-FOR EACH ROW EXECUTE FUNCTION pgrank.refuse_write();
 
 CREATE OR REPLACE VIEW {{schema}}.partitions AS
 SELECT {{#partition}}b.{{column}}::{{type}}{{collate}} AS {{identifier}}, {{/partition}}
