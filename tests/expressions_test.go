@@ -32,6 +32,9 @@ func TestDefinitionThatCannotBeKeptRightIsRefused(t *testing.T) {
 		{where: "day = CURRENT_DATE", words: []string{"clock", clock}},
 		{where: "day = 'today'", words: []string{"'today'", clock}},
 		{where: "played < timestamptz ' Tomorrow 10:00'", words: []string{"Tomorrow", clock}},
+		{where: "played > 'today10:00'", words: []string{"today", clock}},
+		{where: `day = E'to\x64ay'`, words: []string{clock}},
+		{where: `day = U&'to\0064ay'`, words: []string{clock}},
 		{where: "day = ANY ('{yesterday}')", words: []string{"yesterday", clock}},
 		{where: "played <@ $$[now,)$$::tstzrange", words: []string{"now", clock}},
 		{where: "day = 'today'::text::date", words: []string{"not immutable"}},
@@ -54,6 +57,11 @@ func TestDefinitionThatCannotBeKeptRightIsRefused(t *testing.T) {
 		{selects: "points * 2 AS twice, twice + 1 AS odd", words: []string{"cannot see the names"}},
 		{selects: "nullif(nick, 'a') AS known", words: []string{"CASE WHEN"}},
 		{groupBy: "date_trunc('week', played) AS week", words: []string{"--group-by", "time zone", zone}},
+		{groupBy: "date_trunc('month', day) AS month", words: []string{"time zone", "day::timestamp"}},
+		{groupBy: "1", words: []string{"position"}},
+		{groupBy: "data::json AS raw", selects: "count(*) AS points", words: []string{"--group-by", "no order"}},
+		{groupBy: "(player, day) AS pair", words: []string{"composite type"}},
+		{groupBy: "player", selects: "sum(points) points", words: []string{"AS name"}},
 		{groupBy: "player", selects: "note", words: []string{"note", "max()"}},
 		{groupBy: "player", selects: "count(*) AS games", words: []string{`"points"`, "max(points) AS points"}},
 		{groupBy: "player", selects: "sum(points * random()) AS points", words: []string{"random()"}},
@@ -75,6 +83,8 @@ func TestExpressionsMeanWhatTheirAuthorMeant(t *testing.T) {
 	e := newEnv(t)
 	e.source.exec(gamesTable + `;
 		CREATE FUNCTION doubled(integer) RETURNS integer LANGUAGE sql IMMUTABLE RETURN $1 * 2;
+		CREATE TYPE spot AS (x integer, y integer);
+		ALTER TABLE games ADD spot spot, ADD ends timestamp NOT NULL DEFAULT 'infinity';
 		ALTER DATABASE ` + e.source.name + ` SET timezone = 'Asia/Tokyo'`)
 	definitions := []definition{
 		// Words that are refused as times or as SQL are only text here, and the date is midnight in UTC.
@@ -84,9 +94,10 @@ func TestExpressionsMeanWhatTheirAuthorMeant(t *testing.T) {
 			selects: `note || '{{schema}} %s $body$' AS "Label, too", doubled(Points) as points`,
 		},
 		{name: "shadowed", table: "games", groupBy: "player % 2 AS player", selects: "SUM(player) AS points", orderBy: "points"},
+		{name: "fields", table: "games", groupBy: "(spot).x AS x, ends::time AS bell", selects: "sum((spot).y) AS y", orderBy: "y, bell"},
 	}
 	e.buildOnce(definitions...)
-	e.source.exec(`UPDATE games SET points = points + id, player = id % 5`)
+	e.source.exec(`UPDATE games SET points = points + id, player = id % 5, spot = (id % 3, id)`)
 	e.run("run", "--once")
 	for _, d := range definitions {
 		e.compareRanks(d)

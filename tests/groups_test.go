@@ -24,6 +24,18 @@ func TestShowSaysHowGroupsAreKept(t *testing.T) {
 	}
 }
 
+// A term that can be NULL costs a second B-tree.
+func TestTotalOfRequiredValuesNeedsOneOrder(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(gamesTable)
+	e.buildOnce(definition{name: "board", table: "games", groupBy: "player", selects: "sum(points * 2) AS points", orderBy: "points DESC"})
+	const query = `SELECT string_agg(indexname, ' ' ORDER BY indexname) FROM pg_indexes WHERE (schemaname, tablename) = ('board', '_entry')`
+	if got := value[string](e.target, query); got != "_entry_key _entry_order" {
+		t.Errorf("the entries have the B-trees %s", got)
+	}
+}
+
 func TestGroupFollowsItsRows(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)

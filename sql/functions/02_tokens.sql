@@ -7,7 +7,7 @@ RETURN ARRAY(
     SELECT CASE WHEN m[1] ~ '^(\s|--|/\*)' THEN ' ' ELSE m[1] END
     FROM regexp_matches(sql, concat_ws('|',
         '(?:\s|--[^\r\n]*|/\*(?:[^*]|\*+[^*/])*\*+/)+',
-        '''(?:[^'']|'''')*''',
+        '(?:[Uu]&)?''(?:[^'']|'''')*''',
         '[Ee]''(?:[^''\\]|''''|\\.)*''',
         '\$\w*\$(?:[^$]|\$(?!\w*\$))*\$\w*\$',
         format('%1$s(?:\.%1$s)*', pgrank.identifier_pattern()),
@@ -15,7 +15,7 @@ RETURN ARRAY(
 
 CREATE OR REPLACE FUNCTION pgrank.is_string(token text) RETURNS boolean
 LANGUAGE sql IMMUTABLE
-RETURN token ~ '^([Ee]?''|\$).';
+RETURN token ~ '^(([Ee]|[Uu]&)?''|\$).';
 
 -- Tokens, with each outermost pair of brackets and all that is between them as one.
 CREATE OR REPLACE FUNCTION pgrank.phrases(sql text) RETURNS text[]

@@ -23,6 +23,8 @@ BEGIN
     planned := CASE WHEN keys IS NULL THEN pgrank.plan_value(source, normal) ELSE pgrank.plan_result(source, normal, keys) END;
     IF flag = '--where' AND planned ->> 'base_type' <> 'boolean' THEN
         PERFORM pgrank.refuse('datatype_mismatch', format('it has type %s, and is no condition', planned ->> 'type'), 'Compare it with something.');
+    ELSIF flag = '--group-by' THEN
+        PERFORM pgrank.check_orderable(planned, NULL);
     END IF;
     RETURN normal;
 EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR feature_not_supported OR invalid_schema_name THEN
@@ -31,6 +33,8 @@ EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR featur
         WHEN SQLSTATE = '42703' THEN pgrank.column_names(source) || ' An expression cannot see the names that AS gives, and text goes in single quotes.'
         WHEN SQLSTATE = '42883' THEN 'The function or operator must exist in the target database for these types. A cast may be missing.'
         WHEN fix <> '' THEN fix
+        WHEN SQLSTATE = '42P16' THEN 'A row of no declared type cannot be stored. Use its fields one by one, or cast it to a composite type.'
+        WHEN SQLSTATE = '42601' AND flag <> '--where' THEN 'Write each item as a column, or as: expression AS name.'
         WHEN SQLSTATE = '42803' THEN 'Add the column to --group-by, or put it in one aggregate, such as max().'
         ELSE 'Write it as you would in a query of the table.' END);
 END
@@ -47,7 +51,9 @@ BEGIN
     FOREACH item IN ARRAY pgrank.list_items(list) LOOP
         part := coalesce(regexp_match(item, format('^(.*[^ ]) ?\mAS\M ?(%s)$', pgrank.identifier_pattern()), 'i'), ARRAY[item]);
         sql := pgrank.parse_expression(source, flag, part[1], keys);
-        IF part[2] IS NULL AND pgrank.named_column(source, sql) IS NULL THEN
+        IF item ~ '^\d+$' THEN
+            PERFORM pgrank.refuse('syntax_error', format('%s takes no position such as %s', flag, item), 'Name the column, or write: expression AS name.');
+        ELSIF part[2] IS NULL AND pgrank.named_column(source, sql) IS NULL THEN
             PERFORM pgrank.refuse('syntax_error', format('%s in %s is an expression, and needs a name', item, flag),
                 format('Write %s %s.', flag, pgrank.shell_quote(item || ' AS value')));
         END IF;

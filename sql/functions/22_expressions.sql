@@ -51,7 +51,8 @@ BEGIN
                           FROM unnest(pgrank.tokens((pgrank.list_items(rtrim(pg_get_viewdef(rule.ev_class), ';')))[1])) WITH ORDINALITY t (token, n))
                          FROM '^SELECT (.*) AS value(?: FROM "pgrank scratch"\."pgrank row")?$'),
         'uses', ARRAY(SELECT a.attname FROM pg_depend d JOIN pg_attribute a ON (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid)
-                      WHERE (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, rule.oid, 'pg_class'::regclass) ORDER BY 1),
+                      WHERE (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, rule.oid, 'pg_class'::regclass)
+                        AND d.refobjid = to_regclass('"pgrank scratch"."pgrank row"') ORDER BY 1),
         'tree', rule.ev_action::text);
     PERFORM pgrank.check_form(examined ->> 'tree', keys IS NOT NULL, stand_in IS NOT NULL);
 
@@ -118,7 +119,8 @@ BEGIN
         PERFORM pgrank.refuse_clock('it depends on the clock or the session');
     ELSIF 'timestamptz'::regtype = ANY (culprit.proargtypes::oid[] || culprit.prorettype) AND culprit.proname <> 'to_char' THEN
         PERFORM pgrank.refuse('invalid_object_definition', 'it depends on the session''s time zone',
-            'Name the zone first, as in (played_at AT TIME ZONE ''UTC'')::date or date_trunc(''week'', played_at AT TIME ZONE ''UTC'').');
+            'Name the zone first, as in (played_at AT TIME ZONE ''UTC'')::date or date_trunc(''week'', played_at AT TIME ZONE ''UTC''). '
+            'Keep a date from becoming a timestamptz: write date_trunc(''month'', day::timestamp), and compare with a plain ''2026-01-31''.');
     ELSIF culprit.provolatile = 'v' THEN
         PERFORM pgrank.refuse('invalid_object_definition', format('%s() is volatile, so it can change while the row does not', culprit.proname),
             'Store its value in a column. If the function is yours and depends only on its arguments, declare it IMMUTABLE.');
@@ -145,6 +147,7 @@ RETURN examined ->> 'sql' !~ '^COALESCE\(.*, \(?([0-9.]+|''[^'']*'')\)?(::[a-z ]
         SELECT FROM pg_proc p
         WHERE p.oid = ANY (pgrank.oids_in(examined ->> 'tree', 'funcid|opfuncid')) AND NOT (
             p.pronamespace = 'pg_catalog'::regnamespace
+            AND p.prorettype NOT IN ('time'::regtype, 'timetz'::regtype)  -- infinity has no time of day
             AND NOT EXISTS (SELECT FROM pg_type t WHERE t.oid = ANY (p.proargtypes) AND t.typcategory NOT IN ('B', 'D', 'N', 'S', 'T'))
             AND (p.proname IN ('abs', 'round', 'floor', 'ceil', 'length', 'lower', 'upper', 'date_trunc', 'timezone')
                  OR p.oid IN (SELECT oprcode::oid FROM pg_operator UNION ALL SELECT castfunc FROM pg_cast)))));
@@ -165,11 +168,12 @@ $$;
 
 -- The normal form of an expression as the user typed it, which means the same in any session.
 CREATE OR REPLACE FUNCTION pgrank.normalize_expression(source jsonb, typed text, keys text[]) RETURNS text
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET standard_conforming_strings = on AS $$
 DECLARE
-    moving CONSTANT text := '\m(now|today|yesterday|tomorrow)\M';
+    moving CONSTANT text := '(?<![a-z])(now|today|yesterday|tomorrow)(?![a-z])';
     tokens text[] := pgrank.tokens(typed);
     i integer;
+    literal text;
     examined jsonb;
 BEGIN
     IF 'select' = ANY (SELECT lower(token) FROM unnest(tokens) token) THEN
@@ -178,10 +182,12 @@ BEGIN
     examined := pgrank.examine(source, typed, keys);
 
     -- Such a word is a constant by now. It was read as a time if another word cannot take its place.
-    FOR i IN SELECT n FROM generate_subscripts(tokens, 1) n WHERE pgrank.is_string(tokens[n]) AND tokens[n] ~* moving LOOP
+    FOR i IN SELECT n FROM generate_subscripts(tokens, 1) n WHERE pgrank.is_string(tokens[n]) LOOP
+        EXECUTE 'SELECT ' || tokens[i] INTO literal;
+        CONTINUE WHEN literal !~* moving;
         BEGIN
             PERFORM pgrank.examine(source,
-                array_to_string(tokens[:i - 1] || regexp_replace(tokens[i], moving, 'never', 'gi') || tokens[i + 1:], ''), keys);
+                array_to_string(tokens[:i - 1] || quote_literal(regexp_replace(literal, moving, 'never', 'gi')) || tokens[i + 1:], ''), keys);
         EXCEPTION
             WHEN invalid_datetime_format THEN
                 PERFORM pgrank.refuse_clock(format('%s would stay at the moment when the index was defined', tokens[i]));

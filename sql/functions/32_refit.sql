@@ -11,17 +11,20 @@ RETURN jsonb_build_array(layout -> 'locale', jsonb_path_query_array(layout, '$.k
 CREATE OR REPLACE FUNCTION pgrank.replan(i pgrank.indexes, source jsonb) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
-    name text;
+    planned jsonb;
 BEGIN
     IF source IS NULL THEN
         PERFORM pgrank.refuse('undefined_table', format('table %s no longer exists on the source', i.source_table),
             'Create it again, or drop the index.');
     END IF;
+    planned := pgrank.plan_layout(i.definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
+
     -- What was laid out to take NULLs is still right after SET NOT NULL.
-    FOR name IN SELECT c ->> 'source' FROM jsonb_path_query(i.layout, '$.columns[*] ? (exists(@.source) && @.nullable == true)') c LOOP
-        source := jsonb_set(source, ARRAY['columns', name, 'nullable'], 'true', create_if_missing => false);
-    END LOOP;
-    RETURN pgrank.plan_layout(i.definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
+    RETURN CASE WHEN i.layout = planned || jsonb_build_object('columns', (
+                    SELECT jsonb_agg(CASE WHEN i.layout -> 'columns' -> (n::integer - 1) -> 'nullable' = 'true'
+                                          THEN c || '{"nullable": true}' ELSE c END ORDER BY n)
+                    FROM jsonb_array_elements(planned -> 'columns') WITH ORDINALITY l (c, n)))
+                THEN i.layout ELSE planned END;
 END
 $$;
 
