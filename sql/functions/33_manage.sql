@@ -30,7 +30,7 @@ BEGIN
 
     layout := pgrank.plan_layout(definition, source,
         coalesce(nullif(current_setting('pgrank.bucket_size', true), '')::integer, 64),
-        coalesce(nullif(current_setting('pgrank.fanout', true), '')::integer, 128));
+        coalesce(nullif(current_setting('pgrank.fanout', true), '')::integer, 160));  -- two versions of such a node fit in a page
     FOR term IN
         SELECT t FROM jsonb_array_elements((definition -> 'order_by') || (definition -> 'tie_break')) t
         JOIN jsonb_array_elements(pgrank.with_columns(layout -> 'outputs', layout)) o ON o -> 'name' = t -> 'name'
