@@ -80,9 +80,13 @@ func createIndex(ctx context.Context, addresses database.Addresses, d rank.Defin
 	if err != nil {
 		return "", err
 	}
+	indexes, err := catalog{conns.Target, installation}.indexes(ctx)
+	if err != nil {
+		return "", err
+	}
 	ofSource, sourceErr := preflight.Replication(ctx, addresses.Source, conns.Source, installation.Slot)
 	ofTarget, targetErr := preflight.Target(ctx, conns.Target)
-	identity, identityErr := pipeline.CheckSource(ctx, conns)
+	identity, identityErr := preflight.Source(ctx, conns.Source, installation, indexes)
 	if err := errors.Join(sourceErr, targetErr, identityErr); err != nil {
 		return "", err
 	} else if err := preflight.Require(append(slices.Concat(ofSource, ofTarget), identity)); err != nil {

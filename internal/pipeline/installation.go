@@ -50,17 +50,14 @@ func Upgrade(ctx context.Context, conns database.Pair) (sql.Installation, error)
 	return sql.Installed(ctx, conns.Target)
 }
 
-// CheckSource runs [preflight.Source] for whatever is installed, which may be nothing.
-func CheckSource(ctx context.Context, conns database.Pair) (preflight.Check, error) {
-	installed, err := sql.Installed(ctx, conns.Target)
-	var indexes []rank.Index
-	if installed.Version > 0 {
-		indexes, err = rank.List(ctx, conns.Target)
+// readCatalog returns what is installed in the target, which may be nothing, and its indexes.
+func readCatalog(ctx context.Context, target *pgx.Conn) (sql.Installation, []rank.Index, error) {
+	installed, err := sql.Installed(ctx, target)
+	if err != nil || installed.Version == 0 {
+		return installed, nil, err
 	}
-	if err != nil {
-		return preflight.Check{}, err
-	}
-	return preflight.Source(ctx, conns.Source, installed, indexes)
+	indexes, err := rank.List(ctx, target)
+	return installed, indexes, err
 }
 
 // OwnSlot finds the slot of that name, unless it is another database's. That happens where the

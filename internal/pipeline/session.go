@@ -13,7 +13,6 @@ import (
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
-	"github.com/pgrank/pgrank/sql"
 )
 
 // A session is a daemon's work from taking the lock until anything goes wrong. It watches the
@@ -72,15 +71,11 @@ func (s *session) standBy(ctx context.Context) error {
 		if !announced && s.goal == nil {
 			s.Log.Info("another daemon is running; standing by")
 		}
-		installed, err := sql.Installed(ctx, s.conns.Target)
+		installed, indexes, err := readCatalog(ctx, s.conns.Target)
 		if err != nil {
 			return err
 		}
 		if installed.Version > 0 {
-			indexes, err := rank.List(ctx, s.conns.Target)
-			if err != nil {
-				return err
-			}
 			if err := s.goal.check(ctx, s.conns, indexes); err != nil {
 				return err
 			}
@@ -102,7 +97,11 @@ func (s *session) pace() time.Duration {
 // prepare installs or upgrades the SQL. A new daemon also gives failed indexes one more try, as
 // whoever started it may have removed the cause.
 func (s *session) prepare(ctx context.Context) error {
-	switch source, err := CheckSource(ctx, s.conns); {
+	installed, indexes, err := readCatalog(ctx, s.conns.Target)
+	if err != nil {
+		return err
+	}
+	switch source, err := preflight.Source(ctx, s.conns.Source, installed, indexes); {
 	case err != nil:
 		return err
 	case source.Status == preflight.Problem:
@@ -110,13 +109,11 @@ func (s *session) prepare(ctx context.Context) error {
 	case source.Status == preflight.Warning:
 		s.Log.Warn("following another source", "cause", source.Detail, "fix", source.Fix)
 	}
-	installed, err := Upgrade(ctx, s.conns)
-	if err != nil {
+	if installed, err = Upgrade(ctx, s.conns); err != nil {
 		return err
 	}
 	s.slot = installed.Slot
 
-	indexes, err := rank.List(ctx, s.conns.Target)
 	for _, index := range indexes {
 		if err == nil && index.State == rank.Failed && !s.retried {
 			err = index.Demote(ctx, s.conns.Target, "")

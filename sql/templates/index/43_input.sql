@@ -7,13 +7,14 @@ CREATE OR REPLACE FUNCTION {{schema}}._apply(changes text[], so_far bigint) RETU
 LANGUAGE plpgsql {{> writer}} AS $body$
 #variable_conflict use_column
 DECLARE
+    few CONSTANT bigint := 1000;
     counted boolean := NOT EXISTS (SELECT FROM {{schema}}._unsettled u WHERE u.moves IS NULL);
     moves {{input_move}}[];
     missing bigint;
 BEGIN
     -- Counting a change costs about as much as recounting an eighth of a page of rows. The moves must fit in one array.
-    IF counted AND so_far > 1000 AND (so_far > 1000 + 8 * pg_relation_size({{input_name}}) / 8192
-                                      OR (SELECT sum(pg_column_size(u.moves)) FROM {{schema}}._unsettled u) > 2 ^ 27) THEN
+    IF counted AND so_far > few AND (so_far > few + 8 * pg_relation_size({{input_name}}) / 8192
+                                     OR (SELECT sum(pg_column_size(u.moves)) FROM {{schema}}._unsettled u) > 2 ^ 27) THEN
         PERFORM {{schema}}._uncount();
         counted := false;
     END IF;
@@ -40,7 +41,7 @@ BEGIN
 
     IF missing > 0 THEN
         RAISE EXCEPTION '% changed rows are not in the side tables', missing USING ERRCODE = 'data_corrupted';
-    ELSIF cardinality(moves) > 0 AND so_far > 1000 THEN
+    ELSIF cardinality(moves) > 0 AND so_far > few THEN
         INSERT INTO {{schema}}._unsettled VALUES (moves);
     ELSIF cardinality(moves) > 0 THEN
         PERFORM {{> pass_on}};
