@@ -15,8 +15,9 @@ build:
 demo: postgres build
 	bin/replicator demo
 
+# The end-to-end tests build the binary themselves, so go test's cache would miss a change to it.
 test: postgres
-	go test -timeout 20m $(TESTFLAGS) ./...
+	go test -count=1 -timeout 20m $(TESTFLAGS) ./...
 
 bench: postgres
 	go run ./tests/bench $(BENCHFLAGS)
