@@ -30,13 +30,20 @@ const (
 type Index struct {
 	Name    string
 	Table   string // qualified and quoted, as it was named at creation
-	Capture string
+	Capture string // wal, xmin, or column: and a name
 	State   State
 	Error   string // why it is stale or failed
 
-	Position    logical.LSN // all that committed before it is applied
-	CurrentAsOf *time.Time  // by the source's clock; nil before the first build
-	Writer      string      // the token of the latest claim; empty if that was taken away
+	Position logical.LSN // all that committed before it is applied, but for a polled table's deletes
+	Poll     []byte      // where the next poll starts, as JSON; nil unless polled and built
+	Offset   string      // the position of either kind, as the view pgrank.offsets shows it
+	Writer   string      // the token of the latest claim; empty if that was taken away
+
+	// These are by the source's clock, and zero if there is none.
+	CurrentAsOf    time.Time
+	FilledAsOf     time.Time // the snapshot of the latest build or repair
+	ReconciledAsOf time.Time // the start of the latest comparison whose findings were mended
+	WantedAsOf     time.Time // see [Index.Want]
 
 	// What the entries were read from. When the source stops matching, they need a repair.
 	Lineage     string
@@ -47,7 +54,15 @@ type Index struct {
 	Identity []int    // which of them make up its key
 	// Generated are the other source columns in use, which the side tables compute for themselves.
 	Generated []string
+	Stamp     string   // the source column that polls go by; empty if there is none
+	GroupBy   []string // the names of the key; empty unless grouped
 }
+
+// Polled reports whether changes are found by polling, and not in the WAL.
+func (i Index) Polled() bool { return i.Capture != "wal" }
+
+// Answers reports whether queries get answers from the index.
+func (i Index) Answers() bool { return i.State == Ready || i.State == Stale }
 
 // List returns every index, in order of name. The schema pgrank must be installed.
 func List(ctx context.Context, target *pgx.Conn) ([]Index, error) {
@@ -87,6 +102,14 @@ func (i Index) Explain(ctx context.Context, target *pgx.Conn) (Explanation, erro
 func (i Index) Demote(ctx context.Context, target *pgx.Conn, reason string) error {
 	if _, err := target.Exec(ctx, `SELECT pgrank.demote($1, NULL, false, $2)`, i.Name, reason); err != nil {
 		return fmt.Errorf("mark index %q for repair: %w", i.Name, err)
+	}
+	return nil
+}
+
+// Want asks the daemon to poll the index and reconcile it at once, unless it has done so since asOf.
+func (i Index) Want(ctx context.Context, target *pgx.Conn, asOf time.Time) error {
+	if _, err := target.Exec(ctx, `UPDATE pgrank.positions SET wanted_as_of = greatest(wanted_as_of, $2) WHERE name = $1`, i.Name, asOf); err != nil {
+		return fmt.Errorf("ask for a poll of index %q: %w", i.Name, err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package rank
 
 import (
 	"context"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,10 +17,13 @@ type Definition struct {
 	OrderBy, PartitionBy, TieBreak string
 	Select, Where, GroupBy         string
 
-	Capture     string
+	Capture     string // wal, xmin, or column: and a name
 	BypassRLS   bool
 	IfNotExists bool
 }
+
+// Polled reports whether the definition asks for anything but the WAL.
+func (d Definition) Polled() bool { return !strings.EqualFold(strings.TrimSpace(d.Capture), "wal") }
 
 // Create validates a definition and records it in tx, on a target where the schema pgrank is
 // installed. Names are looked up in the search_path of the two sessions. It returns the index's name.

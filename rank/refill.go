@@ -3,6 +3,7 @@ package rank
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -18,21 +19,27 @@ func (w *Writer) Refit(ctx context.Context, tx pgx.Tx, description []byte) (err 
 	return err
 }
 
-// BeginRefill starts a build or a repair, which trusts no count. It reports whether there are no
-// entries to compare with.
+// BeginRefill starts a build or a repair. It reports whether there are no entries to compare with.
 func (w *Writer) BeginRefill(ctx context.Context, tx pgx.Tx) (empty bool, err error) {
 	err = tx.QueryRow(ctx, "SELECT "+w.object("_begin_refill")+"()").Scan(&empty)
 	return empty, err
 }
 
-// EndRefill counts the entries afresh and records what they were read from. It fails with SQLSTATE
-// XX001 unless the side tables hold as many rows as the source did.
-func (w *Writer) EndRefill(ctx context.Context, tx pgx.Tx, rows int64, lineage string, table Table) error {
+// Uncount drops the tree, so that the refill ends by deriving it and the groups afresh.
+func (w *Writer) Uncount(ctx context.Context, tx pgx.Tx) error { return w.call(ctx, tx, "_uncount") }
+
+// EndRefill settles the counts, and records what the entries were read from, and when. It fails with
+// SQLSTATE XX001 unless the side tables hold as many rows as the source did.
+func (w *Writer) EndRefill(ctx context.Context, tx pgx.Tx, rows int64, lineage string, table Table, asOf time.Time) error {
+	const record = `
+		WITH reconciled AS (UPDATE pgrank.positions SET reconciled_as_of = $4 WHERE name = $1)
+		UPDATE pgrank.indexes SET lineage = $2, fingerprint = $3, filled_as_of = $4 WHERE name = $1`
+
 	if _, err := tx.Exec(ctx, "SELECT "+w.object("_end_refill")+"($1)", rows); err != nil {
 		return err
 	}
 	w.unsettled, w.Lineage, w.Fingerprint = 0, lineage, table.Fingerprint
-	_, err := tx.Exec(ctx, `UPDATE pgrank.indexes SET lineage = $2, fingerprint = $3 WHERE name = $1`, w.Name, w.Lineage, w.Fingerprint)
+	_, err := tx.Exec(ctx, record, w.Name, w.Lineage, w.Fingerprint, asOf)
 	return err
 }
 

@@ -20,8 +20,11 @@ type Table struct {
 
 // Locate finds an index's table on the source: by its name or, if nothing has that name now, by its OID.
 func (i Index) Locate(ctx context.Context, source *pgx.Conn, publication string) (Table, error) {
+	if i.Polled() {
+		publication = "" // which other indexes may put the table in and take it out of
+	}
 	var t Table
-	err := source.QueryRow(ctx, sql.Fingerprint, i.Table, i.TableOID, slices.Concat(i.Columns, i.Generated), publication).Scan(&t.OID, &t.Fingerprint)
+	err := source.QueryRow(ctx, sql.Fingerprint, i.Table, i.TableOID, slices.Concat(i.Columns, i.Generated, []string{i.Stamp}), publication).Scan(&t.OID, &t.Fingerprint)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return Table{}, fmt.Errorf("look up table %s: %w", i.Table, err)
 	}

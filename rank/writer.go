@@ -65,6 +65,15 @@ func (w *Writer) Advance(ctx context.Context, tx pgx.Tx, to logical.LSN, asOf ti
 	return nil
 }
 
+// SetPoll records where the next poll starts. It follows [Writer.Advance] in the same transaction.
+func (w *Writer) SetPoll(ctx context.Context, tx pgx.Tx, poll []byte) error {
+	if _, err := tx.Exec(ctx, `UPDATE pgrank.positions SET poll = $2 WHERE name = $1`, w.Name, poll); err != nil {
+		return fmt.Errorf("store the offset: %w", err)
+	}
+	w.Poll = poll
+	return nil
+}
+
 // Apply writes changes to the entries. It fails with SQLSTATE XX001 or 23505 if they cannot follow
 // from what the side tables hold.
 func (w *Writer) Apply(ctx context.Context, tx pgx.Tx, changes *batches.Changes) error {

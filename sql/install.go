@@ -42,7 +42,8 @@ type Installation struct {
 	Version int
 	Slot    string // the name of its slot and of its publication, on the source
 	// SlotSource is the database where those were made, as system identifier/name. It is empty until then.
-	SlotSource string
+	SlotSource     string
+	TargetIsSource bool
 
 	checksum string
 }
@@ -53,8 +54,8 @@ func Installed(ctx context.Context, target *pgx.Conn) (Installation, error) {
 	var exists bool
 	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_catalog.pg_tables WHERE schemaname = 'pgrank' AND tablename = 'installation')`).Scan(&exists)
 	if err == nil && exists {
-		err = target.QueryRow(ctx, `SELECT version, slot, coalesce(slot_source, ''), checksum FROM pgrank.installation`).
-			Scan(&i.Version, &i.Slot, &i.SlotSource, &i.checksum)
+		err = target.QueryRow(ctx, `SELECT version, slot, coalesce(slot_source, ''), target_is_source, checksum FROM pgrank.installation`).
+			Scan(&i.Version, &i.Slot, &i.SlotSource, &i.TargetIsSource, &i.checksum)
 	}
 	if err != nil {
 		return Installation{}, fmt.Errorf("read the version of the schema pgrank: %w", err)

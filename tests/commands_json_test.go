@@ -51,6 +51,37 @@ type checkReport struct {
 	Fix    string `json:"fix"`
 }
 
+// drift is what reconcile counts.
+type drift struct {
+	Missing   int `json:"missing"`
+	Extra     int `json:"extra"`
+	Changed   int `json:"changed"`
+	BadCounts int `json:"bad_counts"`
+}
+
+type reconcileResult struct {
+	Name     string `json:"name"`
+	Compared int    `json:"compared"`
+	drift
+	Repaired int     `json:"repaired"`
+	Resumed  int     `json:"resumed"`
+	State    string  `json:"state"`
+	Error    *string `json:"error"`
+	Samples  []struct {
+		Kind    string    `json:"kind"`
+		Of      string    `json:"of"`
+		Columns []string  `json:"columns"`
+		Key     []*string `json:"key"`
+	} `json:"samples"`
+}
+
+type offsetReport struct {
+	Name        string  `json:"name"`
+	SourceTable string  `json:"source_table"`
+	Capture     string  `json:"capture"`
+	Position    *string `json:"position"`
+}
+
 // reported runs a command with --json. All of its standard output must be one value with every field of T.
 func reported[T any](e *env, code int, args ...string) T {
 	e.t.Helper()
@@ -98,6 +129,20 @@ func (e *env) listIndexes() []indexReport {
 	return reported[struct {
 		Indexes []indexReport `json:"indexes"`
 	}](e, 0, "index", "list").Indexes
+}
+
+func (e *env) reconcile(code int, args ...string) []reconcileResult {
+	e.t.Helper()
+	return reported[struct {
+		Results []reconcileResult `json:"results"`
+	}](e, code, append([]string{"reconcile"}, args...)...).Results
+}
+
+func (e *env) listOffsets() []offsetReport {
+	e.t.Helper()
+	return reported[struct {
+		Offsets []offsetReport `json:"offsets"`
+	}](e, 0, "offsets", "list").Offsets
 }
 
 // listSlots returns the slots of the source database, leaving out those of other tests.

@@ -104,6 +104,7 @@ func (t table) definitions() []definition {
 func (h *history) createNext() {
 	shape := pick(h.rand, [2]int{2, 4}, [2]int{2, 4}, [2]int{3, 5}, [2]int{8, 4}, [2]int{2, 12})
 	h.shapeTrees(shape[0], shape[1])
+	h.unmade[0].capture = pick(h.rand, "wal", "wal", "wal", "wal", "xmin")
 	h.create(h.unmade[0])
 	h.unmade = h.unmade[1:]
 }
@@ -168,7 +169,7 @@ func (h *history) send(session int, statements ...string) {
 
 func (h *history) resume() {
 	if h.daemon == nil {
-		h.daemon = h.start("--memory", pick(h.rand, "1MiB", "64MiB"))
+		h.daemon = h.start("--memory", pick(h.rand, "1MiB", "64MiB"), "--poll-every", "100ms")
 	}
 }
 
@@ -188,7 +189,10 @@ func (h *history) interrupt() {
 // verify checks every index's ranks and tree. The indexes take turns at the full comparison.
 func (h *history) verify(fully bool) {
 	h.target.waitUntil(`NOT EXISTS (SELECT FROM pgrank.status WHERE state IN ('pending', 'building'))`)
-	h.catchUp()
+	h.run("run", "--once") // which also finds the rows deleted from under the polled ones
+	if fully {
+		h.expectNoDrift()
+	}
 	for _, table := range h.tables {
 		probes := h.writer(table).probes()
 		for i, d := range table.definitions() {

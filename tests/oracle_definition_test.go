@@ -13,6 +13,7 @@ type definition struct {
 	key   string // the table's key columns, under their names in the index; unused if grouped
 
 	selects, where, groupBy, partitionBy, orderBy, tieBreak string
+	capture                                                 string // empty for the default
 
 	// probes gives, by column name, literals to ask about besides the values that the entries hold.
 	probes map[string][]string
@@ -23,7 +24,7 @@ func (d definition) command() []string {
 	args := []string{"index", "create", d.schema(), "--table", d.table}
 	for _, flag := range [][]string{
 		{"--select", d.selects}, {"--where", d.where}, {"--group-by", d.groupBy},
-		{"--partition-by", d.partitionBy}, {"--order-by", d.orderBy}, {"--tie-break", d.tieBreak},
+		{"--partition-by", d.partitionBy}, {"--order-by", d.orderBy}, {"--tie-break", d.tieBreak}, {"--capture", d.capture},
 	} {
 		if flag[1] != "" {
 			args = append(args, flag...)

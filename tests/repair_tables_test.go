@@ -42,9 +42,11 @@ func TestRebuildMendsDamagedSideTables(t *testing.T) {
 
 func TestDamageThatTheStreamMeetsIsRepaired(t *testing.T) {
 	t.Parallel()
-	for name, change := range map[string]string{
-		"missing entry": `UPDATE players SET score = 1000 WHERE id = 7`,
-		"stray entry":   `INSERT INTO players VALUES (1000, 'real', 1)`,
+	const moveEntry = `UPDATE board.entries SET id = 1000 WHERE id = 7`
+	for name, c := range map[string]struct{ damage, change string }{
+		"missing entry": {moveEntry, `UPDATE players SET score = 1000 WHERE id = 7`},
+		"stray entry":   {moveEntry, `INSERT INTO players VALUES (1000, 'real', 1)`},
+		"missing node":  {`DELETE FROM board._node`, `INSERT INTO players VALUES (1000, 'real', 1)`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -53,8 +55,8 @@ func TestDamageThatTheStreamMeetsIsRepaired(t *testing.T) {
 			e.follow(scoreboard)
 			states := e.logStates()
 
-			e.target.exec(`UPDATE board.entries SET id = 1000 WHERE id = 7`)
-			e.source.exec(change)
+			e.target.exec(c.damage)
+			e.source.exec(c.change)
 			states.waitForRepair("board")
 			e.catchUp()
 			e.compareRanks(scoreboard)
@@ -63,33 +65,30 @@ func TestDamageThatTheStreamMeetsIsRepaired(t *testing.T) {
 	}
 }
 
-func TestKillDuringTheFirstBuild(t *testing.T) {
+func TestKilledFirstBuildKeepsItsRows(t *testing.T) {
 	t.Parallel()
+	const rows = 12000
 	e := newPrivateEnv(t)
-	e.fillScores("players", 12000)
+	e.fillScores("players", rows)
 	e.create(scoreboard)
 
-	// The build stops at its 11,000th row, for as long as the gate is held.
-	gate := e.target.connect()
-	_, err := gate.Exec(t.Context(), `
-		SELECT pg_advisory_lock(7);
-		CREATE SEQUENCE copied;
-		CREATE FUNCTION wait_at_gate() RETURNS trigger LANGUAGE plpgsql
-		AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';
-		CREATE TRIGGER gate BEFORE INSERT ON board._entry
-		FOR EACH ROW WHEN (nextval('copied') = 11000) EXECUTE FUNCTION wait_at_gate()`)
-	must(t, err)
-	daemon := e.start()
-	e.target.waitUntil(`EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 7 AND NOT granted)`)
+	gate := e.gateWrite("board._entry", "INSERT", 11000)
+	daemon := e.start("--memory", "1MiB")
+	gate.waitForArrival()
 	daemon.Kill()
-	must(t, gate.Close(t.Context()))
+	gate.turnAway()
+	gate.open()
 
 	e.expectState("board", "building")
 	e.target.refuses("55000", `SELECT * FROM board.top(1)`)
 	e.target.refuses("55000", `SELECT count(*) FROM board.entries`)
+	kept, writes := value[int](e.target, `SELECT count(*) FROM board._entry`), e.countWrites("board._entry")
 
 	e.source.exec(missedChanges)
 	e.run("run", "--once")
 	e.compareRanks(scoreboard)
+	if got := writes(); kept < 9000 || got > rows-kept+missedRows {
+		t.Errorf("the build kept %d of %d rows, and then wrote %d", kept, rows, got)
+	}
 	e.source.waitUntil(`(SELECT count(*) FROM pg_replication_slots) = 1`)
 }

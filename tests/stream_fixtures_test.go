@@ -64,16 +64,30 @@ func incompressible(salt string, bytes int) string {
 
 // keepScoring is an application that writes to tables made by fillScores until stop is called.
 func (e *env) keepScoring(rows int, tables ...string) (stop func()) {
+	var statements []string
+	for _, table := range tables {
+		for _, statement := range []string{
+			`UPDATE TABLE SET score = %[2]d WHERE id = KEY`,
+			`UPDATE TABLE SET score = score + %[2]d WHERE id BETWEEN KEY AND KEY + 5`,
+			`INSERT INTO TABLE VALUES (KEY, 'newcomer', %[2]d) ON CONFLICT DO NOTHING`,
+			`DELETE FROM TABLE WHERE id = KEY AND score <> %[2]d`,
+		} {
+			statements = append(statements, strings.NewReplacer("TABLE", table, "KEY", "(%[1]d * "+itoa(2*rows)+"::bigint / "+itoa(writtenKeys)+")").Replace(statement))
+		}
+	}
+	return e.keepWriting(statements...)
+}
+
+const writtenKeys = 14_000
+
+// keepWriting runs statements at random until stop is called. Each is a format for a number below
+// writtenKeys, and one up to 100.
+func (e *env) keepWriting(statements ...string) (stop func()) {
 	random, stopped := newRand(e.t), make(chan struct{})
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		for pace := time.Tick(3 * time.Millisecond); ; {
-			statement := fmt.Sprintf(pick(random,
-				`UPDATE %[1]s SET score = %[3]d WHERE id = %[2]d`,
-				`UPDATE %[1]s SET score = score + %[3]d WHERE id BETWEEN %[2]d AND %[2]d + 5`,
-				`INSERT INTO %[1]s VALUES (%[2]d, 'newcomer', %[3]d) ON CONFLICT DO NOTHING`,
-				`DELETE FROM %[1]s WHERE id = %[2]d AND score <> %[3]d`,
-			), pick(random, tables...), random.IntN(2*rows), random.IntN(101))
+			statement := fmt.Sprintf(pick(random, statements...), random.IntN(writtenKeys), random.IntN(101))
 			// A cancelled statement could still commit, after stop has returned.
 			if _, err := e.source.pool.Exec(context.Background(), statement); err != nil {
 				e.t.Errorf("the application's write failed: %v", err)

@@ -45,16 +45,23 @@ type bucket struct {
 // checkTree recounts an index's whole tree from its entries. The index must be at rest.
 func (e *env) checkTree(d definition) tree {
 	e.t.Helper()
+	t, err := e.recountTree(d)
+	if err != nil {
+		e.t.Fatalf("the tree of %s (bucket size %d, fanout %d, PGRANK_TEST_SEED=%d): %v", d.name, t.bucketSize, t.fanout, seed, err)
+	}
+	return t
+}
+
+func (e *env) recountTree(d definition) (tree, error) {
+	e.t.Helper()
 	t := tree{nodes: map[int64]node{}}
 	must(e.t, e.target.pool.QueryRow(e.t.Context(),
 		`SELECT layout -> 'bucket_size', layout -> 'fanout' FROM pgrank.indexes WHERE name = $1`, d.name).Scan(&t.bucketSize, &t.fanout))
 	for _, n := range structs[node](e.target, `SELECT id, coalesce(parent, 0), height, children, entries, ties FROM `+d.schema()+`._node`) {
 		t.nodes[n.ID] = n
 	}
-	if err := t.check(e.places(d)); err != nil {
-		e.t.Fatalf("the tree of %s (bucket size %d, fanout %d, PGRANK_TEST_SEED=%d): %v", d.name, t.bucketSize, t.fanout, seed, err)
-	}
-	return t
+	err := t.check(e.places(d))
+	return t, err
 }
 
 // places has the target sort the entries and the cuts together.

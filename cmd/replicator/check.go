@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
@@ -62,7 +63,12 @@ func (r *checkReport) run(ctx context.Context, addresses database.Addresses) err
 	defer database.Close(target)
 
 	installation, installErr := sql.Installed(ctx, target)
-	if r.Checks, err = preflight.Replication(ctx, addresses.Source, source, installation.Slot); err != nil {
+	indexes, err := catalog{target, installation}.indexes(ctx)
+	if err != nil {
+		return err
+	}
+	onlyPolled := len(indexes) > 0 && !slices.ContainsFunc(indexes, streamed)
+	if r.Checks, err = checkSource(ctx, addresses.Source, source, installation.Slot, onlyPolled); err != nil {
 		return err
 	}
 	ofTarget, err := preflight.Target(ctx, target)
@@ -74,15 +80,18 @@ func (r *checkReport) run(ctx context.Context, addresses database.Addresses) err
 		r.Checks = append(r.Checks, preflight.Check{Name: "schema", Status: preflight.Problem, Detail: database.Explain(installErr),
 			Fix: "Use the role and the release that installed the schema pgrank."})
 	}
-	return r.checkIndexes(ctx, source, catalog{target, installation})
+	return r.checkIndexes(ctx, source, catalog{target, installation}, indexes)
+}
+
+func checkSource(ctx context.Context, address database.Address, source *pgx.Conn, slot string, polled bool) ([]preflight.Check, error) {
+	if polled {
+		return preflight.Polling(ctx, source)
+	}
+	return preflight.Replication(ctx, address, source, slot)
 }
 
 // checkIndexes makes sure of the source, and tries each definition on its table as that is now.
-func (r *checkReport) checkIndexes(ctx context.Context, source *pgx.Conn, c catalog) error {
-	indexes, err := c.indexes(ctx)
-	if err != nil {
-		return err
-	}
+func (r *checkReport) checkIndexes(ctx context.Context, source *pgx.Conn, c catalog, indexes []rank.Index) error {
 	identity, err := preflight.Source(ctx, source, c.Installation, indexes)
 	if err != nil {
 		return err

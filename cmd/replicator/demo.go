@@ -30,7 +30,7 @@ func demoCommand() *cobra.Command {
 
 // followDemo does what "index create" and "run" would, quietly.
 func followDemo(ctx context.Context, url string) error {
-	options, err := daemonFlags{}.options(&servers{source: url, target: url})
+	options, err := defaultFlags.options(&servers{source: url, target: url})
 	if err != nil {
 		return err
 	}

@@ -26,10 +26,11 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 		Short: "Define an index, for the daemon to build",
 		Example: examples(
 			"replicator index create board --table players --order-by 'score DESC' --select name",
-			"replicator index create national --table players --partition-by country --order-by 'score DESC' --tie-break joined"),
+			"replicator index create national --table players --partition-by country --order-by 'score DESC' --tie-break joined",
+			"replicator index create board --table players --order-by 'score DESC' --capture column:updated_at"),
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := daemonFlags{}.options(servers)
+			options, err := defaultFlags.options(servers)
 			if err != nil {
 				return err
 			}
@@ -38,7 +39,7 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			} else if wait {
-				return runOnce(cmd.Context(), options, func(index rank.Index) bool { return index.Name == name })
+				return runOnce(cmd.Context(), options, pipeline.Named(name))
 			}
 			fmt.Fprintf(os.Stderr, "Index %q is defined. \"replicator run\" builds it and keeps it current.\n", name)
 			return nil
@@ -53,7 +54,7 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 	flags.StringVar(&d.Select, "select", "", "more for a ranked row to hold: columns, or expression AS name")
 	flags.StringVar(&d.Where, "where", "", "the condition that a row must meet")
 	flags.StringVar(&d.GroupBy, "group-by", "", "rank groups of rows: columns, or expression AS name")
-	flags.StringVar(&d.Capture, "capture", "wal", "how changes are found")
+	flags.StringVar(&d.Capture, "capture", "wal", "how changes are found: wal, or by polling with xmin or column:NAME")
 	flags.BoolVar(&d.BypassRLS, "bypass-rls", false, "accept a table with row security, which an index does not apply")
 	flags.BoolVar(&d.IfNotExists, "if-not-exists", false, "succeed if the index exists with the same definition")
 	flags.BoolVar(&wait, "wait", false, "return once the index is ready, building it here if no daemon is running")
@@ -84,7 +85,7 @@ func createIndex(ctx context.Context, addresses database.Addresses, d rank.Defin
 	if err != nil {
 		return "", err
 	}
-	ofSource, sourceErr := preflight.Replication(ctx, addresses.Source, conns.Source, installation.Slot)
+	ofSource, sourceErr := checkSource(ctx, addresses.Source, conns.Source, installation.Slot, d.Polled())
 	ofTarget, targetErr := preflight.Target(ctx, conns.Target)
 	identity, identityErr := preflight.Source(ctx, conns.Source, installation, indexes)
 	if err := errors.Join(sourceErr, targetErr, identityErr); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -53,10 +54,11 @@ func releaseSource(ctx context.Context, source *pgx.Conn, c catalog) error {
 		return err
 	}
 	err = outwait(ctx, func() error { return logical.Publication(c.Slot).Retain(ctx, source, pipeline.NeededTables(indexes)) })
-	if err != nil || !alone || len(indexes) > 0 {
+	if err != nil || !alone || slices.ContainsFunc(indexes, streamed) {
 		return err
 	}
-	return dropSlot(ctx, source, c)
+	_, err = dropSlot(ctx, source, c)
+	return err
 }
 
 // alter runs DDL on the target, never waiting for a lock for so long that readers queue behind it.

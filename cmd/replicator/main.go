@@ -1,4 +1,4 @@
-// Command replicator keeps rank indexes over PostgreSQL tables current, by logical replication.
+// Command replicator keeps rank indexes over PostgreSQL tables current, by logical replication or by polling.
 package main
 
 import (
@@ -81,7 +81,8 @@ func rootCommand() *cobra.Command {
 
 	root.AddCommand(
 		demoCommand(), checkCommand(&servers), indexCommand(&servers), runCommand(&servers),
-		statusCommand(&servers), slotCommand(&servers), uninstallCommand(&servers), versionCommand())
+		statusCommand(&servers), reconcileCommand(&servers), offsetsCommand(&servers), slotCommand(&servers),
+		uninstallCommand(&servers), versionCommand())
 	return root
 }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -17,11 +18,13 @@ import (
 	"github.com/pgrank/pgrank/rank"
 )
 
-// daemonFlags are the settings of whatever does a daemon's work. The zero value has the defaults.
+// daemonFlags are the settings of whatever does a daemon's work, as they were typed.
 type daemonFlags struct {
-	memory    string
-	logFormat string
+	memory, logFormat                   string
+	pollEvery, lookBack, reconcileEvery string
 }
+
+var defaultFlags = daemonFlags{logFormat: "text", pollEvery: "1s", lookBack: "1m"}
 
 func runCommand(servers *servers) *cobra.Command {
 	var flags daemonFlags
@@ -31,7 +34,7 @@ func runCommand(servers *servers) *cobra.Command {
 		Short: "Build the indexes and keep them current",
 		Long: "Build the indexes and keep them current. The daemon makes its own publication and slot, and notices\n" +
 			"indexes that are created or dropped while it runs. A second daemon waits as a standby.",
-		Example: examples("replicator run", "replicator run --once --memory 64MiB"),
+		Example: examples("replicator run", "replicator run --once --memory 64MiB", "replicator run --reconcile-every 6h --poll-every 5s"),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := flags.options(servers)
@@ -45,7 +48,12 @@ func runCommand(servers *servers) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&once, "once", false, "build, repair, apply all that is committed, and exit: 3 unless every index is then ready")
 	cmd.Flags().StringVar(&flags.memory, "memory", "", "memory for batches, as in 64MiB (default a quarter of what is available, up to 256MiB)")
-	cmd.Flags().StringVar(&flags.logFormat, "log-format", "text", "text or json")
+	cmd.Flags().StringVar(&flags.reconcileEvery, "reconcile-every", "",
+		"how often to reconcile every index and repair its drift, or 0 for never (default only the polled ones, every 10s or more)")
+	cmd.Flags().StringVar(&flags.pollEvery, "poll-every", defaultFlags.pollEvery, "the pause between two polls of an index")
+	cmd.Flags().StringVar(&flags.lookBack, "look-back", defaultFlags.lookBack,
+		"with --capture column, how long a transaction may last where the role cannot see when it began")
+	cmd.Flags().StringVar(&flags.logFormat, "log-format", defaultFlags.logFormat, "text or json")
 	return cmd
 }
 
@@ -78,6 +86,19 @@ func (f daemonFlags) options(servers *servers) (o pipeline.Options, err error) {
 	if o.Memory, err = f.memoryBytes(); err != nil {
 		return o, err
 	}
+	if o.PollEvery, err = duration("--poll-every", f.pollEvery, time.Millisecond); err != nil {
+		return o, err
+	}
+	if o.LookBack, err = duration("--look-back", f.lookBack, 0); err != nil {
+		return o, err
+	}
+	if f.reconcileEvery != "" {
+		every, err := duration("--reconcile-every", f.reconcileEvery, 0)
+		if err != nil {
+			return o, err
+		}
+		o.ReconcileEvery = &every
+	}
 	format := strings.ToLower(strings.TrimSpace(f.logFormat))
 	switch format {
 	case "", "text":
@@ -109,4 +130,12 @@ func (f daemonFlags) memoryBytes() (int, error) {
 		return 0, usageError(fmt.Errorf("--memory is %q.\nGive a size of at least 1MiB, as in 64MiB or 1GB", f.memory))
 	}
 	return int(min(size, math.MaxInt)), nil
+}
+
+func duration(flag, typed string, least time.Duration) (time.Duration, error) {
+	d, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(typed), "")))
+	if err != nil || d < least {
+		return 0, usageError(fmt.Errorf("%s is %q.\nGive a duration of at least %s in ms, s, m or h, as in 500ms or 1h30m", flag, typed, least))
+	}
+	return d, nil
 }

@@ -73,6 +73,23 @@ func (s *servers) withSource(ctx context.Context, work func(database.Address, *p
 	})
 }
 
+// withPrepared runs a command that does a part of the daemon's work, once the SQL is up to date.
+func (s *servers) withPrepared(ctx context.Context, work func(pipeline.Options, catalog) error) error {
+	options, err := defaultFlags.options(s)
+	if err != nil {
+		return err
+	}
+	return s.withSource(ctx, func(_ database.Address, source *pgx.Conn, c catalog) error {
+		if c.Version == 0 {
+			return errNotInstalled
+		}
+		if _, err := pipeline.Prepare(ctx, options.Log, database.Pair{Source: source, Target: c.Conn}); err != nil {
+			return err
+		}
+		return work(options, c)
+	})
+}
+
 var errNotInstalled = errors.New("the target database has no rank indexes.\n" +
 	`Check --source and --target, or make one with "replicator index create"`)
 
@@ -82,6 +99,8 @@ func (c catalog) indexes(ctx context.Context) ([]rank.Index, error) {
 	}
 	return rank.List(ctx, c.Conn)
 }
+
+func streamed(index rank.Index) bool { return !index.Polled() }
 
 func (c catalog) find(ctx context.Context, name string) (rank.Index, error) {
 	if c.Version == 0 {

@@ -25,7 +25,11 @@ func slotCommand(servers *servers) *cobra.Command {
 		slotChangeCommand(servers, "create", "Create the publication and the slot, as the daemon would", createSlot),
 		confirming(slotChangeCommand(servers, "drop", "Drop the slot, to free the WAL that it retains",
 			func(ctx context.Context, _ database.Address, source *pgx.Conn, c catalog) error {
-				return dropSlot(ctx, source, c)
+				dropped, err := dropSlot(ctx, source, c)
+				if err == nil && !dropped {
+					fmt.Fprintln(os.Stderr, "The source has no slot of ours to drop.")
+				}
+				return err
 			}), consequence),
 		confirming(slotChangeCommand(servers, "advance", "Skip the slot to the end of the WAL, to free what it retains", advanceSlot), consequence))
 }
@@ -122,21 +126,19 @@ func createSlot(ctx context.Context, address database.Address, source *pgx.Conn,
 	return pipeline.EnsureSlot(ctx, slog.New(slog.NewTextHandler(os.Stderr, nil)), conns, conn, slot)
 }
 
-func dropSlot(ctx context.Context, source *pgx.Conn, c catalog) error {
-	if _, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil {
-		return err
-	} else if !found {
-		fmt.Fprintln(os.Stderr, "The source has no slot of ours to drop.")
-		return nil
+// dropSlot reports whether there was a slot to drop.
+func dropSlot(ctx context.Context, source *pgx.Conn, c catalog) (bool, error) {
+	if _, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil || !found {
+		return false, err
 	}
 	if err := pipeline.DemoteReady(ctx, c.Conn, "the replication slot was dropped"); err != nil {
-		return err
+		return false, err
 	}
 	if err := outwait(ctx, func() error { return logical.DropSlot(ctx, source, c.Slot) }); err != nil {
-		return err
+		return false, err
 	}
 	fmt.Fprintf(os.Stderr, "Dropped slot %s.\n", c.Slot)
-	return nil
+	return true, nil
 }
 
 func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c catalog) error {

@@ -32,10 +32,10 @@ type indexStatus struct {
 func statusOf(i rank.Index) indexStatus {
 	s := indexStatus{
 		Name: i.Name, Kind: "index", SourceTable: i.Table, Capture: i.Capture, State: i.State,
-		CurrentAsOf: i.CurrentAsOf, Error: orNull(i.Error),
+		Position: orNull(i.Offset), Error: orNull(i.Error),
 	}
-	if i.Position != 0 {
-		s.Position = new(i.Position.String())
+	if !i.CurrentAsOf.IsZero() {
+		s.CurrentAsOf = &i.CurrentAsOf
 	}
 	return s
 }
@@ -50,7 +50,7 @@ func statusOfAll(indexes []rank.Index) []indexStatus {
 
 type indexLag struct {
 	indexStatus
-	LagBytes *int64 `json:"lag_bytes"` // WAL written past its position
+	LagBytes *int64 `json:"lag_bytes"` // WAL written past its position; null if it is polled
 }
 
 type statusReport struct {
@@ -116,14 +116,14 @@ func status(ctx context.Context, source *pgx.Conn, c catalog) (report, error) {
 	}
 	for _, index := range indexes {
 		lag := indexLag{indexStatus: statusOf(index)}
-		if found && !slot.Lost && index.Position != 0 {
+		if found && !slot.Lost && !index.Polled() && index.Position != 0 {
 			lag.LagBytes = new(max(0, slot.LagBytes+int64(slot.Confirmed-index.Position)))
 		}
 		r.Indexes = append(r.Indexes, lag)
 	}
 
 	cutOff := func(i rank.Index) bool {
-		return i.State == rank.Ready && (!found || slot.Lost || slot.Confirmed > i.Position)
+		return i.State == rank.Ready && !i.Polled() && (!found || slot.Lost || slot.Confirmed > i.Position)
 	}
 	if slices.ContainsFunc(indexes, cutOff) {
 		return r, problem(errors.Join(troubles(indexes), errCutOff))

@@ -47,7 +47,7 @@ func uninstall(ctx context.Context, source *pgx.Conn, c catalog, force bool) err
 	if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`); err != nil {
 		return err
 	}
-	if err := dropSlot(ctx, source, c); err != nil {
+	if _, err := dropSlot(ctx, source, c); err != nil {
 		return err
 	}
 	if err := outwait(ctx, func() error { return logical.Publication(c.Slot).Drop(ctx, source) }); err != nil {

@@ -16,6 +16,7 @@ const (
 	UndefinedTable    = "42P01"
 	ObjectInUse       = "55006"
 	LockNotAvailable  = "55P03"
+	NoDataFound       = "P0002"
 	DataCorrupted     = "XX001"
 )
 

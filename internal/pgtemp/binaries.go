@@ -33,7 +33,8 @@ func findBinaries() (string, error) {
 		return filepath.Abs(dir)
 	}
 	if initdb, err := exec.LookPath("initdb"); err == nil && hasServer(filepath.Dir(initdb)) {
-		return filepath.Dir(initdb), nil
+		initdb, err = filepath.EvalSymlinks(initdb) // the other programs are beside the real one
+		return filepath.Dir(initdb), err
 	}
 	if dir := newestServer(packageDirs); dir != "" {
 		return dir, nil

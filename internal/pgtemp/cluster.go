@@ -23,7 +23,8 @@ type cluster struct {
 	owner *syscall.Credential // nil for the calling user
 }
 
-func newCluster(ctx context.Context) (*cluster, error) {
+// newCluster has a program make the data directory.
+func newCluster(ctx context.Context, program string, args ...string) (*cluster, error) {
 	bin, err := findBinaries()
 	if err != nil {
 		return nil, err
@@ -37,32 +38,36 @@ func newCluster(ctx context.Context) (*cluster, error) {
 		return nil, fmt.Errorf("create a directory for postgres: %w", err)
 	}
 	c := &cluster{bin: bin, dir: dir, owner: owner}
-	if err := c.initialise(ctx); err != nil {
+	if err := c.initialise(ctx, program, args); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return c, nil
 }
 
-func (c *cluster) initialise(ctx context.Context) error {
+func (c *cluster) initialise(ctx context.Context, program string, args []string) error {
 	if c.owner != nil {
 		if err := os.Chown(c.dir, int(c.owner.Uid), int(c.owner.Gid)); err != nil {
 			return fmt.Errorf("hand a directory to the user nobody: %w", err)
 		}
 	}
-	initdb, err := c.run("initdb", "--pgdata=data", "--username="+superuser,
-		"--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	return c.complete(ctx, program, args)
+}
+
+// complete runs a program on the data directory, to its end.
+func (c *cluster) complete(ctx context.Context, program string, args []string) error {
+	p, err := c.run(program, append([]string{"--pgdata=data"}, args...)...)
 	if err != nil {
 		return err
 	}
 	select {
-	case <-initdb.exited:
-		if !initdb.cmd.ProcessState.Success() {
-			return c.failure(initdb)
+	case <-p.exited:
+		if !p.cmd.ProcessState.Success() {
+			return c.failure(p)
 		}
 		return nil
 	case <-ctx.Done():
-		initdb.quit()
-		return fmt.Errorf("run initdb: %w", context.Cause(ctx))
+		p.quit()
+		return fmt.Errorf("run %s: %w", program, context.Cause(ctx))
 	}
 }
 

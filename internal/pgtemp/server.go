@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -56,11 +57,24 @@ type Server struct {
 // Start creates a server and waits until it accepts connections. Each setting
 // is "name=value", and overrides the defaults. The server outlives ctx.
 func Start(ctx context.Context, settings ...string) (*Server, error) {
-	c, err := newCluster(ctx)
+	c, err := newCluster(ctx, "initdb", "--username="+superuser, "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{cluster: c, settings: slices.Concat(defaults, settings)}
+	return start(ctx, c, slices.Concat(defaults, settings))
+}
+
+// Standby starts a hot standby of the server, with the same settings and then these.
+func (s *Server) Standby(ctx context.Context, settings ...string) (*Server, error) {
+	c, err := newCluster(ctx, "pg_basebackup", "--dbname="+s.URL("postgres"), "--write-recovery-conf", "--checkpoint=fast", "--no-sync")
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, c, slices.Concat(s.settings, settings))
+}
+
+func start(ctx context.Context, c *cluster, settings []string) (_ *Server, err error) {
+	s := &Server{cluster: c, settings: settings}
 
 	// Another process can take a free port before the server binds it. Only the
 	// log's wording tells that from other failures, and those repeat quickly.
@@ -136,6 +150,14 @@ func (s *Server) Resume(ctx context.Context) error {
 	}
 	s.postmaster = postmaster
 	return nil
+}
+
+// Program returns the path of one of the programs that came with the server, such as pg_dump.
+func (s *Server) Program(name string) string { return filepath.Join(s.cluster.bin, name) }
+
+// Maintain runs one of those programs, such as pg_resetwal, on the data of a server that has stopped.
+func (s *Server) Maintain(ctx context.Context, program string, args ...string) error {
+	return s.cluster.complete(ctx, program, args)
 }
 
 // Close stops the server and removes its files. It is safe to repeat.

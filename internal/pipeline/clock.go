@@ -34,3 +34,10 @@ func (c *clock) reached(ctx context.Context, source *pgx.Conn, b batch) (time.Ti
 	}
 	return b.committed, nil
 }
+
+func sourceTime(ctx context.Context, source *pgx.Conn) (now time.Time, err error) {
+	if err := source.QueryRow(ctx, `SELECT now()`).Scan(&now); err != nil {
+		return now, fmt.Errorf("read the source's clock: %w", err)
+	}
+	return now, nil
+}

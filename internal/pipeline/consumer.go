@@ -15,6 +15,7 @@ type consumer struct {
 	writer *rank.Writer // only the applier may use it
 	table  uint32
 	from   logical.LSN // the index has all that committed before this
+	until  logical.LSN // and is to have nothing that committed from this on
 
 	columns  []string
 	identity []int
@@ -26,7 +27,12 @@ type consumer struct {
 }
 
 func newConsumer(w *rank.Writer) *consumer {
-	return &consumer{writer: w, table: w.TableOID, from: w.Position, columns: w.Columns, identity: w.Identity}
+	return &consumer{writer: w, table: w.TableOID, from: w.Position, until: forever, columns: w.Columns, identity: w.Identity}
+}
+
+// wants reports whether the changes that a transaction made to a table are for this consumer.
+func (c *consumer) wants(table uint32, commit logical.LSN) bool {
+	return table == c.table && commit >= c.from && commit < c.until
 }
 
 // fold takes one row change. An insert has no old tuple and a delete no new one; an update that

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
-	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
@@ -17,12 +16,19 @@ import (
 type Options struct {
 	database.Addresses
 	Memory int // bytes for all batches together
-	Log    *slog.Logger
-	// Meter is called for each build or repair, with an estimate of the rows to read, or -1 for none.
+
+	PollEvery time.Duration // the pause between two polls of an index
+	LookBack  time.Duration // how long a transaction may last where polls cannot see when it began
+	// ReconcileEvery is how often every index is reconciled, and zero for never. If it is nil, only the
+	// polled ones are, as often as is cheap.
+	ReconcileEvery *time.Duration
+
+	Log *slog.Logger
+	// Meter is called for each build, repair or check, with an estimate of the rows to read, or -1 for none.
 	Meter func(index string, rows int64) Meter
 }
 
-// A Meter shows the progress of a build or a repair.
+// A Meter shows the progress of a build, a repair or a check.
 type Meter interface {
 	Add(rows int) error
 	Close() error
@@ -31,6 +37,9 @@ type Meter interface {
 // batchBytes is the limit of one backlog. There can be two, each with a batch that is being
 // applied, and that one exists in two more forms on its way out. Larger batches are no faster.
 func (o Options) batchBytes() int { return min(o.Memory/8, 32<<20) }
+
+// stepBytes is the size of a batch that is not read from a stream, and so gains little by waiting.
+func (o Options) stepBytes() int { return min(o.batchBytes()/2, 4<<20) }
 
 // patience is how long [Once] goes on trying something that keeps failing.
 const patience = 30 * time.Second
@@ -51,15 +60,16 @@ func Run(ctx context.Context, o Options) error {
 	return nil
 }
 
-// Once builds and repairs what needs it, and returns the indexes that wanted picks, as soon as each
-// has either failed or applied all that was committed before the call. If a daemon is running,
-// Once leaves the work to it.
+// Once builds and repairs the indexes that wanted picks, and returns them as soon as each has either
+// failed or applied all that was committed before the call. If a daemon is running, Once leaves the
+// work to it.
 func Once(ctx context.Context, o Options, wanted func(rank.Index) bool) ([]rank.Index, error) {
-	d := daemon{Options: o, goal: &goal{wanted: wanted}}
-	if err := d.run(ctx); !errors.Is(err, errDone) {
-		return nil, err
-	}
-	return d.goal.indexes, nil
+	return (&goal{wanted: wanted}).reach(ctx, o)
+}
+
+// Named picks one index for [Once].
+func Named(name string) func(rank.Index) bool {
+	return func(index rank.Index) bool { return index.Name == name }
 }
 
 // A daemon is what outlasts a session.
@@ -102,34 +112,4 @@ func (d *daemon) run(ctx context.Context) error {
 func refused(err error) bool {
 	_, problems := errors.AsType[preflight.Problems](err)
 	return problems || errors.Is(err, sql.ErrNewer) || database.Refused(err)
-}
-
-// A goal is what [Once] waits for.
-type goal struct {
-	wanted  func(rank.Index) bool
-	mark    logical.LSN // zero until it is written
-	indexes []rank.Index
-}
-
-// check returns errDone if the goal is reached.
-func (g *goal) check(ctx context.Context, conns database.Pair, indexes []rank.Index) (err error) {
-	if g == nil {
-		return nil
-	}
-	g.indexes = g.indexes[:0]
-	for _, index := range indexes {
-		if !g.wanted(index) {
-			continue
-		}
-		if g.mark == 0 {
-			if g.mark, err = logical.Mark(ctx, conns.Source); err != nil {
-				return err
-			}
-		}
-		if index.State != rank.Failed && (index.State != rank.Ready || index.Position < g.mark) {
-			return nil
-		}
-		g.indexes = append(g.indexes, index)
-	}
-	return errDone
 }

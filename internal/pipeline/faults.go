@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/reconcile"
 	"github.com/pgrank/pgrank/rank"
 )
 
@@ -33,16 +34,23 @@ const (
 	errSlotLost     outOfStep = "the replication slot or the publication was lost"
 	errGap          outOfStep = "the replication slot has moved past changes that were never applied"
 	errOtherSource  outOfStep = "the source was restored, promoted or replaced"
+	errBrokenTree   outOfStep = "a part of its tree is missing"
+	errNoOffset     outOfStep = "its offset cannot be read"
+	errDrift        outOfStep = "reconciling found drift"
 )
 
 func repairable(err error) bool {
 	_, ok := errors.AsType[outOfStep](err)
 	code := database.SQLState(err)
-	return ok || code == database.DataCorrupted || code == database.UniqueViolation
+	return ok || errors.Is(err, reconcile.ErrUnreadable) || code == database.DataCorrupted || code == database.UniqueViolation
 }
 
 // blame makes a fault of an error that came of work on an index, unless trying again may help.
 func blame(w *rank.Writer, err error) error {
+	// So does the upkeep of a damaged tree end. If the cause is a user's function, the repair meets it too.
+	if w.State == rank.Ready && database.SQLState(err) == database.NoDataFound {
+		err = fmt.Errorf("%w: %w", errBrokenTree, err)
+	}
 	if repairable(err) || database.Refused(err) {
 		return &fault{w, err}
 	}

@@ -50,6 +50,29 @@ func Upgrade(ctx context.Context, conns database.Pair) (sql.Installation, error)
 	return sql.Installed(ctx, conns.Target)
 }
 
+// CheckSource fails unless the source is the installation's, or may have replaced that.
+func CheckSource(ctx context.Context, log *slog.Logger, conns database.Pair) error {
+	installed, indexes, err := readCatalog(ctx, conns.Target)
+	if err != nil {
+		return err
+	}
+	source, err := preflight.Source(ctx, conns.Source, installed, indexes)
+	if err != nil {
+		return err
+	} else if source.Status == preflight.Warning {
+		log.Warn("following another source", "cause", source.Detail, "fix", source.Fix)
+	}
+	return preflight.Require([]preflight.Check{source})
+}
+
+// Prepare runs [CheckSource] and then [Upgrade].
+func Prepare(ctx context.Context, log *slog.Logger, conns database.Pair) (sql.Installation, error) {
+	if err := CheckSource(ctx, log, conns); err != nil {
+		return sql.Installation{}, err
+	}
+	return Upgrade(ctx, conns)
+}
+
 // readCatalog returns what is installed in the target, which may be nothing, and its indexes.
 func readCatalog(ctx context.Context, target *pgx.Conn) (sql.Installation, []rank.Index, error) {
 	installed, err := sql.Installed(ctx, target)
@@ -126,11 +149,11 @@ func EnsureSlot(ctx context.Context, log *slog.Logger, conns database.Pair, conn
 	return nil
 }
 
-// DemoteReady makes every ready index stale.
+// DemoteReady makes stale every ready index that the slot feeds.
 func DemoteReady(ctx context.Context, target *pgx.Conn, reason string) error {
 	indexes, err := rank.List(ctx, target)
 	for _, index := range indexes {
-		if err == nil && index.State == rank.Ready {
+		if err == nil && index.State == rank.Ready && !index.Polled() {
 			err = index.Demote(ctx, target, reason)
 		}
 	}
@@ -141,7 +164,7 @@ func DemoteReady(ctx context.Context, target *pgx.Conn, reason string) error {
 func NeededTables(indexes []rank.Index) []uint32 {
 	tables := []uint32{}
 	for _, index := range indexes {
-		if index.State != rank.Failed {
+		if index.State != rank.Failed && !index.Polled() {
 			tables = append(tables, index.TableOID)
 		}
 	}

@@ -2,35 +2,35 @@ package pipeline
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/poll"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
 )
 
-// A job builds, rebuilds or repairs one index, on connections and a temporary slot of its own. The
-// WAL is its buffer, so the main stream goes on meanwhile. If it is cut short, the index is simply
-// still in need of one.
+// A job builds, rebuilds or repairs one index, on connections of its own, while the others go on. If
+// it is cut short, the index is simply still in need of one.
 type job struct {
 	Options
 	conns       database.Pair
 	publication string
-	lineage     string
+	lineage     string // of the source that the snapshot is to be of
 	writer      *rank.Writer
-	// fromScratch empties the side tables first. A comparison fails if their B-trees are damaged, or
-	// order the keys otherwise than the source does.
+	description []byte // of the table, as the index was fitted to it
+	// fromScratch empties the side tables first, for when they are too damaged to be compared.
 	fromScratch bool
+
+	rows, differences int64 // read and written
 }
 
-// run ends with the index in the main stream's backlog.
-func (j *job) run(ctx context.Context, name string, main *backlog) (err error) {
+// run ends with the index ready: in the main stream's backlog, or for the poller to take up.
+func (j *job) run(ctx context.Context, name string, main *follower) (err error) {
 	started := time.Now()
 	if j.conns, err = j.Connect(ctx); err != nil {
 		return err
@@ -39,65 +39,90 @@ func (j *job) run(ctx context.Context, name string, main *backlog) (err error) {
 	if j.writer, err = rank.Claim(ctx, j.conns.Target, name); err != nil {
 		return err
 	}
-	description, err := j.refit(ctx)
-	if err != nil {
+	if err := j.refit(ctx); err != nil {
 		return blame(j.writer, err)
 	}
 	j.Log.Info("reading the table", "index", j.writer.Name, "state", j.writer.State)
 
-	// The table is published by now, so the slot streams all that its snapshot does not see.
-	conn, err := j.Source.Replicate(ctx)
+	if j.writer.Polled() {
+		err = blame(j.writer, j.fromPoll(ctx))
+	} else if main == nil {
+		err = rank.ErrTaken // by a namesake, since the catalog was read
+	} else {
+		err = j.fromSlot(ctx, main.backlog)
+	}
+	if err == nil {
+		j.Log.Info("index is ready", "index", j.writer.Name, "rows", j.rows, "written", j.differences,
+			"took", time.Since(started).Round(time.Millisecond))
+	}
+	return err
+}
+
+// fromPoll fills the index from an ordinary snapshot, which is also where its polls start.
+func (j *job) fromPoll(ctx context.Context) error {
+	source, moment, err := poll.Begin(ctx, j.conns.Source, j.LookBack)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	if system, err := conn.IdentifySystem(ctx); err != nil {
+	j.lineage = moment.Lineage
+	r, err := newRefill(ctx, j, source, moment.LSN)
+	if err != nil {
 		return err
-	} else if lineage(system) != j.lineage {
+	}
+	offset, err := moment.First(ctx, r.source)
+	if err != nil {
+		return err
+	}
+	return r.run(ctx, moment.AsOf, func(tx pgx.Tx) error {
+		if err := j.writer.SetPoll(ctx, tx, offset.Encode()); err != nil {
+			return err
+		}
+		return j.writer.MarkReady(ctx, tx)
+	})
+}
+
+// fromSlot fills the index from a temporary slot's snapshot, and follows that slot until it meets the
+// main one. The WAL is the buffer meanwhile.
+func (j *job) fromSlot(ctx context.Context, main *backlog) error {
+	// The table is published by now, so the slot streams all that its snapshot does not see.
+	slot, err := newTemporarySlot(ctx, j.Options, j.conns.Source, j.publication)
+	if err != nil {
+		return err
+	}
+	defer slot.conn.Close()
+	if slot.lineage != j.lineage {
 		return errors.New("the source is no longer the server that the main stream reads")
 	}
-	slot := j.publication + "_" + strings.ToLower(rand.Text()[:8])
-	var snapshot logical.Snapshot
-	err = namingBlockers(ctx, j.Log, j.conns.Source, conn, func() (err error) {
-		snapshot, err = conn.CreateSnapshot(ctx, slot)
-		return err
-	})
-	if err != nil {
-		return err
+	r, err := newRefill(ctx, j, slot.source, slot.start)
+	if err == nil {
+		err = r.run(ctx, r.table.Seen, func(pgx.Tx) error { return nil })
 	}
-	r := refill{job: j, snapshot: snapshot, description: description}
-	if err := r.run(ctx); err != nil {
+	if err != nil {
 		return blame(j.writer, err)
 	}
 
-	temporary, err := follow(ctx, conn, j.conns, slot, j.publication, snapshot.LSN)
+	temporary, err := follow(ctx, slot.conn, j.conns, slot.name, j.publication, slot.start)
 	if err != nil {
 		return err
 	}
 	defer temporary.close()
 	temporary.feed([]*rank.Writer{j.writer}, j.batchBytes())
-	if err := j.join(ctx, temporary, main); err != nil {
-		return err
-	}
-	j.Log.Info("index is ready", "index", j.writer.Name, "rows", r.rows, "written", r.differences,
-		"took", time.Since(started).Round(time.Millisecond))
-	return nil
+	return j.join(ctx, temporary, main)
 }
 
-// refit fits the index to its table and publishes that. It returns the table's description.
-func (j *job) refit(ctx context.Context) ([]byte, error) {
+// refit fits the index to its table, and publishes that if it is to be streamed.
+func (j *job) refit(ctx context.Context) error {
 	table, err := j.writer.Locate(ctx, j.conns.Source, j.publication)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	description, err := table.Describe(ctx, j.conns.Source)
-	if err != nil {
-		return nil, err
+	if j.description, err = table.Describe(ctx, j.conns.Source); err != nil {
+		return err
 	}
-	if err := j.write(ctx, func(tx pgx.Tx) error { return j.writer.Refit(ctx, tx, description) }); err != nil {
-		return nil, err
+	if err := j.write(ctx, func(tx pgx.Tx) error { return j.writer.Refit(ctx, tx, j.description) }); err != nil || j.writer.Polled() {
+		return err
 	}
-	return description, logical.Publication(j.publication).Add(ctx, j.conns.Source, table.OID)
+	return logical.Publication(j.publication).Add(ctx, j.conns.Source, table.OID)
 }
 
 // join hands the index over to the main stream. That has to stand still for the last lap, so the

@@ -87,7 +87,7 @@ func (s *session) claimReady(ctx context.Context, main *follower, system logical
 
 	var writers []*rank.Writer
 	for _, index := range indexes {
-		if index.State != rank.Ready {
+		if index.State != rank.Ready || index.Polled() {
 			continue
 		}
 		w, err := rank.Claim(ctx, s.conns.Target, index.Name)

@@ -20,23 +20,28 @@ type reader struct {
 	marked    bool        // somebody waits to see the position pass that transaction
 }
 
+func newReader(b *backlog) *reader {
+	return &reader{backlog: b, relations: make(map[uint32]*decode.Relation)}
+}
+
 // fill reads until the stream fails or ctx ends. If that is inside a transaction, nothing more can be taken.
 func (b *backlog) fill(ctx context.Context, stream *logical.Stream) error {
-	r := reader{backlog: b, relations: make(map[uint32]*decode.Relation)}
-	for {
-		event, err := stream.Next()
-		if err != nil {
-			return err
-		}
-		if event.Data == nil {
-			err = r.keepalive(ctx, event)
-		} else {
-			err = r.message(ctx, event.Data)
-		}
-		if err != nil {
+	for r := newReader(b); ; {
+		if err := r.next(ctx, stream); err != nil {
 			return err
 		}
 	}
+}
+
+func (r *reader) next(ctx context.Context, stream *logical.Stream) error {
+	event, err := stream.Next()
+	switch {
+	case err != nil:
+		return err
+	case event.Data == nil:
+		return r.keepalive(ctx, event)
+	}
+	return r.message(ctx, event.Data)
 }
 
 // keepalive moves the position past other tables' WAL. Storing that writes WAL in turn, so it is
@@ -83,7 +88,7 @@ func (r *reader) message(ctx context.Context, data []byte) error {
 		return r.change(ctx, m.RelationID, m.Old, nil)
 	case *decode.Truncate:
 		for _, c := range r.consumers {
-			if slices.Contains(m.RelationIDs, c.table) && r.commit >= c.from {
+			if slices.Contains(m.RelationIDs, c.table) && c.wants(c.table, r.commit) {
 				before := c.folder.Size()
 				c.folder.Truncate()
 				r.size.Add(int64(c.folder.Size() - before))
@@ -102,7 +107,7 @@ func (r *reader) change(ctx context.Context, table uint32, oldTuple, newTuple de
 		return errors.New("decode the stream: a change does not fit the messages before it")
 	}
 	for _, c := range r.consumers {
-		if c.table != table || r.commit < c.from {
+		if !c.wants(table, r.commit) {
 			continue
 		}
 		before := c.folder.Size()

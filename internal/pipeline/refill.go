@@ -2,21 +2,17 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/reconcile"
+	"github.com/pgrank/pgrank/internal/scan"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
 )
-
-// errMoved says that the table changed between two steps of a job, which has to start again.
-var errMoved = errors.New("the table was altered or truncated as its snapshot was taken")
 
 // A refill brings the side tables to a snapshot, by applying what differs.
 //
@@ -24,33 +20,38 @@ var errMoved = errors.New("the table was altered or truncated as its snapshot wa
 // batch, so that an interrupted build keeps its rows.
 type refill struct {
 	*job
-	snapshot    logical.Snapshot
-	description []byte // of the table, as the index was fitted to it
+	snapshot pgx.Tx
+	position logical.LSN
+	located  rank.Table
+	table    scan.Table
+	source   *scan.Side
 
-	tx                pgx.Tx
-	folder            batches.Folder
-	meter             Meter
-	rows, differences int64
+	tx     pgx.Tx
+	folder batches.Folder
+	meter  Meter
 }
 
-// A sighting is a table as a snapshot sees it.
-type sighting struct {
-	rank.Table
-	name string
-	rows int64 // an estimate, or -1
-	at   time.Time
+// newRefill makes sure that the snapshot has the table that the index was fitted to.
+func newRefill(ctx context.Context, j *job, snapshot pgx.Tx, position logical.LSN) (_ *refill, err error) {
+	r := &refill{job: j, snapshot: snapshot, position: position}
+	if r.located, err = j.writer.Locate(ctx, j.conns.Source, j.publication); err != nil {
+		return nil, err
+	}
+	if description, err := r.located.Describe(ctx, j.conns.Source); err != nil {
+		return nil, err
+	} else if string(description) != string(j.description) {
+		return nil, scan.ErrMoved
+	}
+	if r.table, err = scan.Sight(ctx, j.conns.Source, r.located.OID); err != nil {
+		return nil, err
+	}
+	r.source, err = scan.Source(ctx, j.conns, j.writer.Name, r.table)
+	return r, err
 }
 
-func (r *refill) run(ctx context.Context) error {
-	source, err := r.snapshot.Begin(ctx, r.conns.Source)
-	if err != nil {
-		return err
-	}
-	table, err := r.sight(ctx, source)
-	if err != nil {
-		return err
-	}
-	r.meter = r.Meter(r.writer.Name, table.rows)
+// run ends the snapshot's transaction. It calls last in the final one on the target.
+func (r *refill) run(ctx context.Context, asOf time.Time, last func(pgx.Tx) error) error {
+	r.meter = r.Meter(r.writer.Name, r.table.Rows)
 	defer r.meter.Close()
 
 	if err := r.begin(ctx); err != nil {
@@ -65,59 +66,91 @@ func (r *refill) run(ctx context.Context) error {
 	empty, err := r.writer.BeginRefill(ctx, r.tx)
 	if err != nil {
 		return err
+	} else if empty {
+		err = r.copy(ctx)
+	} else {
+		err = r.compare(ctx)
 	}
-	comparison := reconcile.Comparison{
-		Index: r.writer.Index, Table: table.name, Source: r.conns.Source, Target: r.conns.Target,
-		Empty: empty, PageBytes: r.batchBytes() / 4,
-	}
-	if err := comparison.Run(ctx, r); err != nil {
+	if err != nil {
 		return err
 	}
-	// The application's DDL has been waiting for this.
-	if err := source.Commit(ctx); err != nil {
+
+	// Queries go by the columns' latest names, which DDL between two pages can have changed.
+	if err := r.snapshot.Commit(ctx); err != nil {
 		return err
+	} else if now, err := r.writer.Locate(ctx, r.conns.Source, r.publication); err != nil {
+		return err
+	} else if now != r.located {
+		return scan.ErrMoved
 	}
 
 	if err := r.flush(ctx); err != nil {
 		return err
 	}
-	if err := r.writer.EndRefill(ctx, r.tx, r.rows, r.lineage, table.Table); err != nil {
+	if err := r.writer.EndRefill(ctx, r.tx, r.rows, r.lineage, r.located, asOf); err != nil {
 		return err
 	}
-	if err := r.writer.Advance(ctx, r.tx, r.snapshot.LSN, table.at); err != nil {
+	if err := r.writer.Advance(ctx, r.tx, r.position, asOf); err != nil {
+		return err
+	}
+	if err := last(r.tx); err != nil {
 		return err
 	}
 	return r.tx.Commit(ctx)
 }
 
-// sight locks the table, and makes sure that the snapshot can be trusted with it: to an older
-// snapshot, a table that has been rewritten or truncated looks empty.
-func (r *refill) sight(ctx context.Context, source pgx.Tx) (s sighting, err error) {
-	if s.Table, err = r.writer.Locate(ctx, source.Conn(), r.publication); err != nil {
-		return s, err
-	}
-	description, err := s.Describe(ctx, source.Conn())
-	if err != nil {
-		return s, err
-	} else if string(description) != string(r.description) {
-		return s, errMoved
-	}
+// copy is the comparison with nothing, for which the rows may come in any order.
+func (r *refill) copy(ctx context.Context) error {
+	const stride = 100 // rows that the meter is told of at a time
 
-	const query = `
-		SELECT oid::regclass::text, CASE WHEN reltuples > 0 THEN reltuples::bigint ELSE -1 END, now()
-		FROM pg_class WHERE oid = $1`
-	if err := source.QueryRow(ctx, query, s.OID).Scan(&s.name, &s.rows, &s.at); err != nil {
-		return s, err
+	key := make([]batches.Cell, len(r.writer.Identity))
+	return r.source.Read(ctx, func() error {
+		return r.source.All(ctx, func(row []batches.Cell) error {
+			for k, column := range r.writer.Identity {
+				key[k] = row[column]
+			}
+			r.folder.Insert(batches.Time(r.position), key, row)
+			r.rows, r.differences = r.rows+1, r.differences+1
+			if r.rows%stride == 0 {
+				_ = r.meter.Add(stride) // a broken terminal is no reason to stop
+			}
+			return r.flushIfFull(ctx)
+		})
+	})
+}
+
+// compare keeps the groups and the tree if they are sound. Changes cannot mend them if they are not.
+func (r *refill) compare(ctx context.Context) error {
+	sound, err := reconcile.Sound(ctx, r.conns.Target, r.writer.Index)
+	if err == nil && !sound {
+		err = r.writer.Uncount(ctx, r.tx)
 	}
-	var intact bool
-	if _, err = source.Exec(ctx, "SELECT FROM "+s.name+" LIMIT 0"); err == nil {
-		err = source.QueryRow(ctx, `SELECT relfilenode = pg_relation_filenode(oid) AND oid = to_regclass($2) FROM pg_class WHERE oid = $1`,
-			s.OID, s.name).Scan(&intact)
+	if err != nil {
+		return err
 	}
-	if err == nil && !intact || database.SQLState(err) == database.UndefinedTable {
-		return s, errMoved
+	comparison, err := r.newComparison(ctx, r.conns.Target, r.writer.Index, r.source)
+	if err != nil {
+		return err
 	}
-	return s, err
+	for page := (reconcile.Page{}); !page.Next.Done; {
+		if page, err = comparison.Next(ctx, page.Next); err != nil {
+			return err
+		}
+		for _, d := range page.Differences {
+			d.Mend(&r.folder, batches.Time(r.position))
+		}
+		r.rows, r.differences = r.rows+int64(page.Rows), r.differences+int64(len(page.Differences))
+		_ = r.meter.Add(page.Rows)
+		if err := r.flushIfFull(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o Options) newComparison(ctx context.Context, target *pgx.Conn, index rank.Index, source *scan.Side) (*reconcile.Comparison, error) {
+	stored, err := scan.Stored(ctx, target, index.Name)
+	return &reconcile.Comparison{Source: source, Stored: stored, Identity: index.Identity, PageBytes: o.batchBytes() / 4}, err
 }
 
 func (r *refill) begin(ctx context.Context) (err error) {
@@ -129,25 +162,8 @@ func (r *refill) begin(ctx context.Context) (err error) {
 
 func (r *refill) flush(ctx context.Context) error { return r.writer.Apply(ctx, r.tx, r.folder.Take()) }
 
-func (r *refill) Missing(key, row []batches.Cell) {
-	r.differences++
-	r.folder.Insert(batches.Time(r.snapshot.LSN), key, row)
-}
-
-func (r *refill) Changed(key, row []batches.Cell) {
-	r.differences++
-	r.folder.Update(batches.Time(r.snapshot.LSN), key, key, row)
-}
-
-func (r *refill) Extra(key []batches.Cell) {
-	r.differences++
-	r.folder.Delete(batches.Time(r.snapshot.LSN), key)
-}
-
-func (r *refill) Compared(ctx context.Context, rows int) error {
-	r.rows += int64(rows)
-	_ = r.meter.Add(rows) // a broken terminal is no reason to stop
-	if r.folder.Size() < min(r.batchBytes()/2, 4<<20) {
+func (r *refill) flushIfFull(ctx context.Context) error {
+	if r.folder.Size() < r.stepBytes() {
 		return nil
 	}
 	if err := r.flush(ctx); err != nil || r.writer.State == rank.Stale {

@@ -16,7 +16,7 @@ import (
 )
 
 // A session is a daemon's work from taking the lock until anything goes wrong. It watches the
-// catalog, and runs one job at a time beside the main stream.
+// catalog, and runs one job at a time beside the main stream, the polls and the scheduled checks.
 type session struct {
 	*daemon
 
@@ -27,6 +27,7 @@ type session struct {
 	main      *follower         // nil until there is a slot or a need for one
 	lineage   string            // of the source that main reads
 	followed  map[string]string // for each index that main was given, its writer's token
+	polling   bool              // a poller has been started
 	attempts  map[string]attempts
 	published []uint32 // the tables that the publication was last cut down to
 }
@@ -59,6 +60,9 @@ func (s *session) run(ctx context.Context) (err error) {
 			}
 		}
 	})
+	if s.goal == nil && s.ReconcileEvery != nil && *s.ReconcileEvery > 0 {
+		s.group.Go(func() error { return checkOnSchedule(ctx, s.Options) })
+	}
 	return s.group.Wait()
 }
 
@@ -87,8 +91,8 @@ func (s *session) standBy(ctx context.Context) error {
 }
 
 // pace is the pause between looks at the catalog. Somebody is waiting for a goal.
-func (s *session) pace() time.Duration {
-	if s.goal != nil {
+func (d *daemon) pace() time.Duration {
+	if d.goal != nil {
 		return pollInterval / 8
 	}
 	return pollInterval
@@ -97,25 +101,15 @@ func (s *session) pace() time.Duration {
 // prepare installs or upgrades the SQL. A new daemon also gives failed indexes one more try, as
 // whoever started it may have removed the cause.
 func (s *session) prepare(ctx context.Context) error {
-	installed, indexes, err := readCatalog(ctx, s.conns.Target)
+	installed, err := Prepare(ctx, s.Log, s.conns)
 	if err != nil {
-		return err
-	}
-	switch source, err := preflight.Source(ctx, s.conns.Source, installed, indexes); {
-	case err != nil:
-		return err
-	case source.Status == preflight.Problem:
-		return preflight.Problems{source}
-	case source.Status == preflight.Warning:
-		s.Log.Warn("following another source", "cause", source.Detail, "fix", source.Fix)
-	}
-	if installed, err = Upgrade(ctx, s.conns); err != nil {
 		return err
 	}
 	s.slot = installed.Slot
 
+	indexes, err := rank.List(ctx, s.conns.Target)
 	for _, index := range indexes {
-		if err == nil && index.State == rank.Failed && !s.retried {
+		if err == nil && index.State == rank.Failed && !s.retried && s.goal.needs(index) {
 			err = index.Demote(ctx, s.conns.Target, "")
 		}
 	}
@@ -132,6 +126,10 @@ func (s *session) tend(ctx context.Context) error {
 	if err := s.unpublish(ctx, indexes); err != nil {
 		return err
 	}
+	if !s.polling && slices.ContainsFunc(indexes, func(i rank.Index) bool { return i.Polled() && s.goal.needs(i) }) {
+		s.polling = true
+		s.group.Go(func() error { return (&poller{daemon: s.daemon}).run(ctx) })
+	}
 	if s.main == nil {
 		if opened, err := s.openMain(ctx, indexes); opened || err != nil {
 			return err
@@ -145,7 +143,7 @@ func (s *session) tend(ctx context.Context) error {
 	s.started = true
 
 	for _, index := range indexes {
-		if index.State == rank.Ready && index.Writer != s.followed[index.Name] {
+		if index.State == rank.Ready && !index.Polled() && index.Writer != s.followed[index.Name] {
 			return fmt.Errorf("index %q is ready, but not through this daemon", index.Name)
 		}
 	}
@@ -155,7 +153,7 @@ func (s *session) tend(ctx context.Context) error {
 	// A stale index comes first, since its answers are falling behind.
 	for _, state := range []rank.State{rank.Stale, rank.Building, rank.Pending} {
 		for _, index := range indexes {
-			if index.State == state && time.Now().After(s.attempts[index.Name].next) {
+			if index.State == state && s.goal.needs(index) && time.Now().After(s.attempts[index.Name].next) {
 				return s.mend(ctx, index.Name)
 			}
 		}
@@ -190,7 +188,7 @@ func (s *session) mend(ctx context.Context, name string) error {
 	s.published = nil
 	tried := s.attempts[name]
 	j := job{Options: s.Options, publication: s.slot, lineage: s.lineage, fromScratch: tried.fromScratch}
-	err := j.run(ctx, name, s.main.backlog)
+	err := j.run(ctx, name, s.main)
 	delete(s.attempts, name)
 
 	switch f, isFault := errors.AsType[*fault](err); {

@@ -92,6 +92,15 @@ func gather(ctx context.Context, conn *pgx.Conn, slot string) (facts, error) {
 	return f, nil
 }
 
+// Polling checks that the source can be polled, which takes no setting and no right but SELECT.
+func Polling(ctx context.Context, source *pgx.Conn) ([]Check, error) {
+	f, err := gather(ctx, source, "")
+	if err != nil {
+		return nil, err
+	}
+	return []Check{f.version("source")}, nil
+}
+
 // Target checks the database that is to hold the side tables.
 func Target(ctx context.Context, target *pgx.Conn) ([]Check, error) {
 	f, err := gather(ctx, target, "")

@@ -26,7 +26,7 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 		f.writable("source"),
 		Judge("wal_level", f.WALLevel == "logical", Problem,
 			fmt.Sprintf("wal_level is %q on the source", f.WALLevel),
-			"Run ALTER SYSTEM SET wal_level = logical, and restart it."),
+			"Run ALTER SYSTEM SET wal_level = logical and restart it, or create the index with --capture xmin."),
 		f.creates("source", "a publication", f.HasPublication),
 		room("max_replication_slots", f.MaxSlots, f.OtherSlots),
 		room("max_wal_senders", f.MaxSenders, f.OtherSenders),

@@ -43,11 +43,18 @@ func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, i
 
 	detail := fmt.Sprintf("the source is database %s, but slot %s was made in %s", identity, installed.Slot, installed.SlotSource)
 	switch {
-	case installed.SlotSource == "" || installed.SlotSource == identity || published:
+	case installed.SlotSource == "" || installed.SlotSource == identity || published || holds(ctx, source, installed):
 		return Check{Name: name, Status: OK, Detail: "the source is database " + identity}, nil
 	case plausible:
 		return Check{name, Warning, detail, "Check --source. If this database has replaced that one, drop the slot there."}, nil
 	}
 	return Check{name, Problem, detail,
 		`Check --source. If this database has replaced that one, run "replicator slot create", and drop the slot there.`}, nil
+}
+
+// holds reports whether the source has a copy of a catalog that was in its own source. If that
+// cannot be read, it is not ours.
+func holds(ctx context.Context, source *pgx.Conn, installed sql.Installation) bool {
+	own, err := sql.Installed(ctx, source)
+	return err == nil && own.TargetIsSource && own.Slot == installed.Slot
 }

@@ -1,126 +1,161 @@
-// Package reconcile finds what differs between a source table and an index's side tables, in
-// memory that does not grow with the table.
+// Package reconcile finds what differs between a source table and an index's side tables, and where
+// the index's groups and counts do not follow from its rows. It works a page at a time, in memory
+// that does not grow with the table, and can go on from any page.
 //
-// Pages are bounded on the native key, so both sides read them through an index. Within a page,
-// rows are merge-joined on the bytes of their keys' text, so Go needs to know no type or collation.
+// Pages are bounded on the native key, so both sides read them through an index, and are fetched
+// only if their checksums differ. They are then merge-joined on the bytes of their keys' text, so Go
+// needs to know no type or collation. A row that the other page lacks is looked up by its native key
+// before it counts, since the two databases may order the keys differently.
 package reconcile
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/scan"
 )
 
-// A Sink takes the differences. The cells are borrowed for the length of a call.
-type Sink interface {
-	Missing(key, row []batches.Cell)
-	Changed(key, row []batches.Cell)
-	Extra(key []batches.Cell)
-	// Compared reports that so many more source rows are done with. Only here may the sink use the
-	// target connection.
-	Compared(ctx context.Context, rows int) error
+// ErrUnreadable says that the side tables are too damaged to be compared.
+var ErrUnreadable = errors.New("the side tables cannot be read")
+
+// Kind is how a row or a group differs from what it should be.
+type Kind string
+
+// The kinds, from the side tables' point of view.
+const (
+	Missing Kind = "missing"
+	Extra   Kind = "extra"
+	Changed Kind = "changed"
+)
+
+// A Difference is a row that the side tables have wrong.
+type Difference struct {
+	Kind    Kind
+	Key     []batches.Cell
+	Row     []batches.Cell // as the source has it; nil if extra
+	Columns []int          // those that changed; none if it is what is derived from them
 }
 
-// A Comparison is one pass over a table.
+// Mend folds the change that removes the difference.
+func (d Difference) Mend(folder *batches.Folder, t batches.Time) {
+	switch d.Kind {
+	case Missing:
+		folder.Insert(t, d.Key, d.Row)
+	case Extra:
+		folder.Delete(t, d.Key)
+	case Changed:
+		folder.Update(t, d.Key, d.Key, d.Row)
+	}
+}
+
+// A Cursor is how far a comparison has got, on each side in that side's own order. The zero value is the start.
+type Cursor struct {
+	Source, Stored   scan.Key
+	SourceDone, Done bool
+}
+
+// A Page is one step of a comparison.
+type Page struct {
+	Rows        int // of the source
+	Differences []Difference
+	Next        Cursor
+}
+
+// A Comparison reads two sides whose connections each have a transaction open.
 type Comparison struct {
-	Index  rank.Index
-	Table  string    // its name now, qualified and quoted
-	Source *pgx.Conn // in a transaction that has one snapshot
-	Target *pgx.Conn
-	// Empty says that the side tables hold nothing. The source is then read in any order.
-	Empty     bool
-	PageBytes int
+	Source, Stored *scan.Side
+	Identity       []int // the columns that make up a key
+	PageBytes      int
+
+	rows int // in a page; zero until some have been fetched
 }
 
-// Run passes every difference to sink. Of keys that are equal but print differently, as 1.0 and
-// 1.00 do, the extra one comes before the missing one.
-func (c Comparison) Run(ctx context.Context, sink Sink) error {
-	rows, err := c.Index.SourceRows(ctx, c.Source, c.Target, c.Table, !c.Empty)
-	if err != nil {
-		return err
-	}
-	source := pager{rows: rows, identity: c.Index.Identity, maxBytes: c.PageBytes}
+const maxPageRows = 10_000
 
-	var after []batches.Cell
-	for {
-		page, err := source.next()
-		if err != nil {
-			return fmt.Errorf("read %s: %w", c.Table, err)
-		}
-		missing := page.rows
-		if !c.Empty {
-			if missing, err = c.strikeOut(ctx, page.rows, after, page.last, sink); err != nil {
-				return err
+// Next compares the page that starts at a cursor.
+func (c *Comparison) Next(ctx context.Context, from Cursor) (page Page, err error) {
+	if c.rows == 0 {
+		c.rows = maxPageRows
+	}
+	err = c.Source.Read(ctx, func() error {
+		return c.Stored.Read(ctx, func() error {
+			var agreed bool
+			if page, agreed, err = c.skim(ctx, from); err == nil && !agreed {
+				page, err = c.fetch(ctx, from)
 			}
-		}
-		var key, row []batches.Cell
-		for u := range missing.All() {
-			key, row = batches.ParseCells(key[:0], u.Key), batches.ParseCells(row[:0], u.Value)
-			sink.Missing(key, row)
-		}
-		if err := sink.Compared(ctx, page.rows.Updates()); err != nil || page.last == nil {
 			return err
-		}
-		after = page.last
-	}
+		})
+	})
+	return page, err
 }
 
-// strikeOut compares source rows with the stored ones in a range of keys, of which there can be any
-// number, and returns those that have no counterpart.
-func (c Comparison) strikeOut(ctx context.Context, source *batches.Batch, after, through []batches.Cell, sink Sink) (*batches.Batch, error) {
-	// One row more than is expected shows that there are no more, and wide rows make for few.
-	limit := max(source.Updates()+1, minStoredRows)
-	for {
-		stored := pager{rows: c.Index.StoredRows(ctx, c.Target, after, through, limit), identity: c.Index.Identity, maxBytes: c.PageBytes}
-		read := 0
-		for {
-			page, err := stored.next()
-			if err != nil {
-				return nil, fmt.Errorf("read the side tables: %w", err)
-			}
-			source = join(source, page.rows, sink)
-			read += page.rows.Updates()
-			if page.last == nil {
-				break
-			}
-		}
-		if read < limit {
-			return source, nil
-		}
-		if err := sink.Compared(ctx, 0); err != nil {
-			return nil, err
-		}
-		after = stored.lastKey()
+// skim has both servers sum their page up at once.
+func (c *Comparison) skim(ctx context.Context, from Cursor) (_ Page, agreed bool, _ error) {
+	var source, stored scan.Digest
+	var both errgroup.Group
+	if !from.SourceDone {
+		both.Go(func() (err error) {
+			source, err = c.Source.Digest(ctx, from.Source, c.rows)
+			return err
+		})
 	}
+	both.Go(func() (err error) {
+		stored, err = c.Stored.Digest(ctx, from.Stored, c.rows)
+		return unreadable(err)
+	})
+	err := both.Wait()
+	next := Cursor{Source: source.Last, Stored: stored.Last, SourceDone: source.Last == nil, Done: stored.Last == nil}
+	return Page{Rows: source.Rows, Next: next}, source.Rows == stored.Rows && source.Checksum == stored.Checksum, err
 }
 
-// join reports the stored rows that are extra or changed, and returns the source rows that it did not meet.
-func join(source, stored *batches.Batch, sink Sink) *batches.Batch {
-	var unmet batches.Builder
-	var key, row []batches.Cell
-	have, want := stored.Cursor(), source.Cursor()
-	for have.HasKey() || want.HasKey() {
-		switch {
-		case !have.HasKey() || want.HasKey() && bytes.Compare(want.Key(), have.Key()) < 0:
-			unmet.Add(want.Key(), want.Value(), 0, +1)
-			want.StepKey()
-		case !want.HasKey() || !bytes.Equal(want.Key(), have.Key()):
-			key = batches.ParseCells(key[:0], have.Key())
-			sink.Extra(key)
-			have.StepKey()
-		default:
-			if !bytes.Equal(want.Value(), have.Value()) {
-				key, row = batches.ParseCells(key[:0], want.Key()), batches.ParseCells(row[:0], want.Value())
-				sink.Changed(key, row)
-			}
-			want.StepKey()
-			have.StepKey()
+// fetch joins a page of the source with the stored rows up to its last key. There can be any number
+// of those, and the ones that do not fit are left to later pages.
+func (c *Comparison) fetch(ctx context.Context, from Cursor) (Page, error) {
+	source := run{identity: c.Identity, maxRows: c.rows, maxBytes: c.PageBytes}
+	if !from.SourceDone {
+		if err := c.Source.Page(ctx, from.Source, nil, source.maxRows, source.add); err != nil {
+			return Page{}, err
 		}
 	}
-	return unmet.Build()
+	page := Page{Rows: source.rows, Next: Cursor{Stored: from.Stored, SourceDone: !source.full()}}
+	if source.full() {
+		page.Next.Source = source.last()
+	}
+
+	stored := run{identity: c.Identity, maxRows: 2 * c.rows, maxBytes: 2 * c.PageBytes}
+	if err := c.Stored.Page(ctx, from.Stored, page.Next.Source, stored.maxRows, stored.add); err != nil {
+		return Page{}, unreadable(err)
+	}
+	if stored.rows > 0 {
+		page.Next.Stored = stored.last()
+	}
+	page.Next.Done = page.Next.SourceDone && !stored.full()
+	if rows := source.rows + stored.rows; rows > 0 {
+		c.rows = max(1, min(maxPageRows, c.PageBytes/((source.builder.Size()+stored.builder.Size())/rows)))
+	}
+
+	changed, missing, extra := join(source.builder.Build(), stored.builder.Build())
+	missing, err := confirm(ctx, c.Stored, missing, func(d Difference, stored []batches.Cell) {
+		changed = appendChanged(changed, d, stored)
+	})
+	if err != nil {
+		return Page{}, unreadable(err)
+	}
+	// One that the source has is the business of the page that it is in there.
+	extra, err = confirm(ctx, c.Source, extra, func(Difference, []batches.Cell) {})
+	page.Differences = slices.Concat(extra, changed, missing)
+	return page, err
+}
+
+func unreadable(err error) error {
+	if database.Refused(err) {
+		return fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	return err
 }

@@ -3,6 +3,7 @@
 --   select, group_by                     [{name, sql}]
 --   where                                sql, or null
 --   partition_by, order_by, tie_break    [{name, collation, descending, nulls_first}]
+--   capture                              see pgrank.parse_capture
 --   bypass_rls                           boolean
 --
 -- sql is a column's quoted name, or an expression in normal form. collation and nulls_first are null
@@ -123,10 +124,9 @@ BEGIN
         PERFORM pgrank.refuse('too_many_columns', '--select has more than 500 items', 'Join to the table for the rest.');
     ELSIF cardinality(pgrank.list_items(order_by)) = 0 THEN
         PERFORM pgrank.refuse('invalid_parameter_value', '--order-by is empty', 'Name what to rank by, as in --order-by ''score DESC''.');
-    ELSIF lower(btrim(capture)) <> 'wal' THEN
-        PERFORM pgrank.refuse('feature_not_supported', format('--capture %s is not supported', capture), 'Use --capture wal.');
     END IF;
-    PERFORM pgrank.check_table(source, coalesce(bypass_rls, false));
+    capture := pgrank.parse_capture(capture);
+    PERFORM pgrank.check_table(source, capture, coalesce(bypass_rls, false));
 
     condition := nullif(btrim(array_to_string(pgrank.phrases(where_clause), '')), '');
     groups := pgrank.parse_items(source, '--group-by', group_by);
@@ -137,6 +137,7 @@ BEGIN
         'partition_by', pgrank.parse_terms(partition_by, '--partition-by'),
         'order_by', pgrank.parse_terms(order_by, '--order-by'),
         'tie_break', pgrank.parse_terms(tie_break, '--tie-break'),
+        'capture', capture,
         'bypass_rls', coalesce(bypass_rls, false));
 END
 $$;

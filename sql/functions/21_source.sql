@@ -16,13 +16,24 @@ EXCEPTION WHEN invalid_parameter_value THEN
 END
 $$;
 
+-- The columns that a table is keyed by.
+CREATE OR REPLACE FUNCTION pgrank.table_key(source jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN coalesce(nullif(source -> 'primary_key', 'null'), source -> 'identity_index');
+
+-- The columns that a capture names a row by.
+CREATE OR REPLACE FUNCTION pgrank.table_identity(source jsonb, capture text) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN capture <> 'wal' THEN pgrank.table_key(source)
+            ELSE CASE source ->> 'replica_identity' WHEN 'i' THEN source -> 'identity_index' WHEN 'n' THEN 'null' ELSE source -> 'primary_key' END END;
+
 -- Refuses a table that cannot be followed, or that following would harm.
-CREATE OR REPLACE FUNCTION pgrank.check_table(source jsonb, bypass_rls boolean) RETURNS void
+CREATE OR REPLACE FUNCTION pgrank.check_table(source jsonb, capture text, bypass_rls boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     name text := source ->> 'name';
-    identity jsonb := CASE source ->> 'replica_identity'
-        WHEN 'i' THEN source -> 'identity_index' WHEN 'n' THEN 'null' ELSE source -> 'primary_key' END;
+    streamed boolean := capture = 'wal';
+    identity jsonb := pgrank.table_identity(source, capture);
     generated text;
 BEGIN
     IF source ->> 'kind' = 'p' THEN
@@ -30,28 +41,33 @@ BEGIN
             'Index one of its partitions, or an ordinary table.');
     ELSIF source ->> 'kind' <> 'r' OR (source -> 'system')::boolean THEN
         PERFORM pgrank.refuse('wrong_object_type',
-            format('%s is %s, so its changes are not replicated', name, CASE source ->> 'kind'
+            format('%s is %s, so its changes cannot be followed', name, CASE source ->> 'kind'
                 WHEN 'v' THEN 'a view' WHEN 'm' THEN 'a materialized view' WHEN 'f' THEN 'a foreign table'
                 WHEN 'r' THEN 'a system table' ELSE 'not a table' END),
             'Index the table that holds the rows.');
-    ELSIF source ->> 'persistence' <> 'p' THEN
-        PERFORM pgrank.refuse('wrong_object_type', format('%s is unlogged or temporary, so its changes are not in the WAL', name),
-            format('Run ALTER TABLE %s SET LOGGED.', name));
+    ELSIF source ->> 'persistence' = 't' THEN
+        PERFORM pgrank.refuse('wrong_object_type', format('%s is temporary, so no other session can read it', name), 'Index an ordinary table.');
+    ELSIF streamed AND source ->> 'persistence' = 'u' THEN
+        PERFORM pgrank.refuse('wrong_object_type', format('%s is unlogged, so its changes are not in the WAL', name),
+            format('Run ALTER TABLE %s SET LOGGED, or use --capture xmin.', name));
     ELSIF (source -> 'has_children')::boolean THEN
         PERFORM pgrank.refuse('wrong_object_type', format('%s is inherited by other tables, whose rows it shows but whose keys may clash', name),
             'Index a table that has no children.');
     ELSIF source -> 'primary_key' = 'null' AND identity = 'null' THEN
         PERFORM pgrank.refuse('invalid_table_definition', format('%s has no primary key, so its rows cannot be told apart', name),
             format('Run ALTER TABLE %s ADD PRIMARY KEY (...).', name));
-    ELSIF source -> 'deferrable' = 'true' THEN
+    ELSIF streamed AND source -> 'deferrable' = 'true' THEN
         PERFORM pgrank.refuse('invalid_table_definition', format('the primary key of %s is deferrable, so it cannot identify a changed row', name),
             'Make the primary key NOT DEFERRABLE.');
     ELSIF identity = 'null' THEN
         PERFORM pgrank.refuse('invalid_table_definition', format('%s has no replica identity, so publishing it would make its updates fail', name),
             format('Run ALTER TABLE %s REPLICA IDENTITY DEFAULT.', name));
-    ELSIF NOT (source -> 'owned')::boolean THEN
+    ELSIF streamed AND NOT (source -> 'owned')::boolean THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('role %s does not own %s, so it cannot publish it', source ->> 'role', name),
             format('Run GRANT %s TO %s, or connect as the owner.', source ->> 'owner', source ->> 'role'));
+    ELSIF NOT streamed AND NOT (source -> 'readable')::boolean THEN
+        PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read all of %s, and a poll needs its system columns', source ->> 'role', name),
+            format('Run GRANT SELECT ON %s TO %s.', name, source ->> 'role'));
     ELSIF (source -> 'row_security')::boolean AND NOT bypass_rls THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('%s has row security, which an index does not apply', name),
             'Pass --bypass-rls if every reader of the index may see every row.');
@@ -122,7 +138,7 @@ CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS j
 LANGUAGE plpgsql AS $$
 DECLARE
     described jsonb := pgrank.storable_column(source, name);
-    planned jsonb := described - '{number, labels, generated, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
+    planned jsonb := described - '{number, labels, generated, indexed, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
 BEGIN
     IF described ->> 'generated' IS NULL THEN
         RETURN planned || '{"role": "held"}';

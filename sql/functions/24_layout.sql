@@ -10,6 +10,8 @@
 --   outputs     [{name, sql, column}]                                the ranked row after its ranks
 --   identity, key, partition_by, order_by, tie_break
 --               [{name, column, collation, descending, nulls_first}]  terms; see 11_terms.sql
+--   polled      whether changes are found by polling
+--   stamp       {name, type} of the source column that a poll goes by, or null
 --   locale      the source database's default collation, where it is not the target's
 --   bucket_size, fanout
 --
@@ -129,7 +131,7 @@ CREATE OR REPLACE FUNCTION pgrank.plan_layout(definition jsonb, source jsonb, bu
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     keys text[] := pgrank.keys(definition -> 'group_by');
-    table_key jsonb := coalesce(nullif(source -> 'primary_key', 'null'), source -> 'identity_index');
+    capture text := definition ->> 'capture';
     key jsonb;
     identity jsonb;
     outputs jsonb;
@@ -137,11 +139,10 @@ DECLARE
     columns jsonb;
     layout jsonb;
 BEGIN
-    PERFORM pgrank.check_table(source, (definition -> 'bypass_rls')::boolean);
-    key := pgrank.plan_key(definition, table_key);
+    PERFORM pgrank.check_table(source, capture, (definition -> 'bypass_rls')::boolean);
+    key := pgrank.plan_key(definition, pgrank.table_key(source));
     SELECT jsonb_agg(pgrank.plan_column(source, name) || jsonb_build_object('name', name) ORDER BY n) INTO identity
-    FROM jsonb_array_elements_text(CASE WHEN source ->> 'replica_identity' = 'i' THEN source -> 'identity_index' ELSE table_key END)
-         WITH ORDINALITY k (name, n);
+    FROM jsonb_array_elements_text(pgrank.table_identity(source, capture)) WITH ORDINALITY k (name, n);
     IF bucket_size NOT BETWEEN 2 AND 1024 OR fanout NOT BETWEEN 4 AND 256 THEN
         PERFORM pgrank.refuse('invalid_parameter_value', 'pgrank.bucket_size or pgrank.fanout is out of range',
             'The first may be 2 to 1024, and the second 4 to 256.');
@@ -186,6 +187,8 @@ BEGIN
         'partition_by', pgrank.plan_terms(definition -> 'partition_by', outputs),
         'order_by', pgrank.plan_terms(definition -> 'order_by', outputs),
         'tie_break', pgrank.plan_terms(definition -> 'tie_break', outputs),
+        'polled', capture <> 'wal',
+        'stamp', pgrank.plan_stamp(source, capture),
         'locale', pgrank.foreign_locale(source),
         'bucket_size', bucket_size,
         'fanout', fanout);

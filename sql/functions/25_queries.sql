@@ -35,10 +35,20 @@ RETURN format(
     E'\n      WHERE ' || (i.definition ->> 'where'),
     E'\n      GROUP BY ' || (SELECT string_agg(n::text, ', ') FROM generate_series(1, jsonb_array_length(i.definition -> 'group_by')) n));
 
--- The query that reads what an index holds from the source, in the order of the identity if asked.
-CREATE OR REPLACE FUNCTION pgrank.source_query(i pgrank.indexes, table_name text, ordered boolean) RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN concat_ws(' ',
-    'SELECT', (SELECT string_agg(c ->> 'sql', ', ') FROM jsonb_array_elements(pgrank.columns(i.layout, '{held}')) c),
-    'FROM', table_name,
-    'ORDER BY ' || (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'identity') k WHERE ordered));
+-- The queries that read an index's rows, by name: from the source, where its table now has the name
+-- given, or with NULL from the side tables. Nothing of pgrank need be installed where they run.
+CREATE OR REPLACE FUNCTION pgrank.queries(i pgrank.indexes, table_name text) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    stamp jsonb := i.layout -> 'stamp';
+    -- On the source, the default collation is the right one.
+    scope jsonb := pgrank.scope(i.name, CASE WHEN table_name IS NULL THEN i.layout ELSE i.layout || '{"locale": null}' END);
+BEGIN
+    scope := scope || jsonb_build_object(
+        'stored', table_name IS NULL, 'relation', coalesce(table_name, scope ->> 'input_table'),
+        'stamped', stamp <> 'null', 'stamp', quote_ident(stamp ->> 'name'), 'stamp_type', stamp -> 'type',
+        'stamp_is_time', coalesce(stamp ->> 'type' ^@ 'timestamp', false));
+    RETURN (SELECT jsonb_object_agg(split_part(t.name, '/', 2), pgrank.render(t.body, scope))
+            FROM pgrank.templates t WHERE t.name ^@ 'queries/') || jsonb_build_object('relation', scope -> 'relation');
+END
+$$;

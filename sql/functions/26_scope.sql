@@ -27,6 +27,7 @@ RETURN (
         'n', n,
         'identifier', quote_ident(facts ->> 'name'),
         'argument_type', CASE WHEN is_integer THEN 'bigint' ELSE facts ->> 'base_type' END,
+        'default', '',
         'is_computed', facts ->> 'role' = 'computed',
         'in_key', layout -> 'key' @> jsonb_build_array(jsonb_build_object('column', facts -> 'column')),
         'collate', coalesce(' COLLATE ' || CASE
@@ -81,7 +82,7 @@ RETURN (
         'counters', (
             SELECT coalesce(jsonb_agg(jsonb_build_object(
                        'column', name || n, 'type', type, 'base_type', type, 'collate', '', 'nullable', false, 'is_computed', false,
-                       'call', call, 'condition', condition, 'trimmed', type = 'numeric') ORDER BY n, name), '[]')
+                       'default', 'DEFAULT ''0''', 'call', call, 'condition', condition, 'trimmed', type = 'numeric') ORDER BY n, name), '[]')
             FROM aggregate,
             LATERAL (SELECT CASE summed WHEN 'numeric' THEN format('scale(%s) IS NOT NULL', operand)
                                         WHEN 'interval' THEN format('isfinite(%s)', operand) END AS finite) f,
@@ -141,15 +142,16 @@ BEGIN
         ('within', ordering || tie),                -- the order within a partition
         ('sort', sort)) l (list, items);
 
-    -- Each of these is a table, with the columns whose changes the next stage must hear of.
+    -- Each of these is a table, with the columns whose changes the next stage must hear of, and the
+    -- condition that lets a query read it in the order of the groups.
     input := jsonb_build_object(
         'table', format('%I.%s', index_name, CASE WHEN grouped THEN '_input' ELSE '_entry' END),
         'columns', (scope -> 'held') || (scope -> 'generated') || (scope -> 'computed'),
-        'watched', scope -> CASE WHEN grouped THEN 'shifted' ELSE 'sorted' END, 'feeds_groups', grouped);
+        'watched', scope -> CASE WHEN grouped THEN 'shifted' ELSE 'sorted' END, 'feeds_groups', grouped, 'by_group', 'e.ordered');
     entries := jsonb_build_object(
         'table', format('%I._entry', index_name),
         'columns', (scope -> 'grouping') || (scope -> 'results') || (scope -> 'counters'),
-        'watched', scope -> 'sorted', 'feeds_groups', false);
+        'watched', scope -> 'sorted', 'feeds_groups', false, 'by_group', 'e.keyed');
 
     RETURN scope || jsonb_build_object(
         'input', jsonb_build_array(input),
@@ -160,6 +162,7 @@ BEGIN
         'input_move', format('%I.%s', index_name, CASE WHEN grouped THEN '_shift' ELSE '_move' END),
         'derived', (scope -> 'generated') || (scope -> 'computed'),
         'derives', layout ->> 'where' IS NOT NULL OR pgrank.columns(layout, '{generated, computed}') <> '[]',
+        'polled', layout -> 'polled',
         'where', coalesce(layout ->> 'where', 'true'),
         'hides_entries', layout ->> 'where' IS NOT NULL AND NOT grouped,
         'key_nullable', scope -> 'key' @> '[{"nullable": true}]',

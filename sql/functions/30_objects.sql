@@ -27,20 +27,23 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ) o (step, kind, identity, name, owner, acl)
     WHERE n.nspname = schema_name AND CASE
         WHEN schema_name <> 'pgrank' THEN o.name ^@ '_' OR o.name = ANY (pgrank.public_views() || pgrank.public_functions())
-        ELSE o.kind = 'ROUTINE' OR o.name IN ('installation', 'templates', 'indexes', 'positions', 'status', 'offsets', 'delta', 'answering') END
+        ELSE o.kind = 'ROUTINE' OR o.name IN ('installation', 'templates', 'indexes', 'positions', 'passes', 'status', 'offsets', 'delta', 'answering') END
 $$;
 
 -- False once somebody has dropped a part of the index.
 CREATE OR REPLACE FUNCTION pgrank.intact(index_name text) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN ARRAY(SELECT o.name FROM pgrank.objects(index_name) o)
-    @> (pgrank.public_views() || pgrank.public_functions() || '{_entry, _bucket, _node, _unsettled}');
+    @> (pgrank.public_views() || pgrank.public_functions() || '{_entry, _bucket, _node, _unsettled}'
+        || ARRAY(SELECT '_input'::text FROM pgrank.indexes i WHERE i.name = index_name AND pgrank.upkeep(i.layout) IS NOT NULL));
 
 -- The first template makes the tables. The others can be run again at any time.
 CREATE OR REPLACE FUNCTION pgrank.generate(index_name text, with_tables boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET jit = off AS $$
 DECLARE
-    scope jsonb := (SELECT pgrank.scope(i.name, i.layout) FROM pgrank.indexes i WHERE i.name = index_name);
+    scope jsonb := (SELECT pgrank.scope(i.name, i.layout) || jsonb_build_object('definition', quote_literal(jsonb_build_object(
+                               'source_table', i.source_table, 'capture', i.capture, 'definition', i.definition, 'layout', i.layout)))
+                    FROM pgrank.indexes i WHERE i.name = index_name);
     kept text[];
     template text;
 BEGIN

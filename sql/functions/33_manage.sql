@@ -39,11 +39,36 @@ BEGIN
         RAISE WARNING 'column "%" can be NULL, and DESC ranks NULLs first', term ->> 'name'
             USING HINT = format('Write %I DESC NULLS LAST to rank them last.', term ->> 'name');
     END LOOP;
+    PERFORM pgrank.review_stamp(source, layout -> 'stamp' ->> 'name');
 
     INSERT INTO pgrank.indexes (name, source_table, table_oid, capture, definition, layout)
-    VALUES (index_name, source ->> 'name', (source ->> 'oid')::oid, 'wal', definition, layout);
+    VALUES (index_name, source ->> 'name', (source ->> 'oid')::oid, definition ->> 'capture', definition, layout);
     INSERT INTO pgrank.positions (name) VALUES (index_name);
     PERFORM pgrank.generate(index_name, true);
+    RETURN index_name;
+END
+$$;
+
+-- Records an index whose schema was restored without the catalog, from the definition that the schema
+-- holds, and makes again whatever could not be restored without it. Returns the index's name.
+CREATE OR REPLACE FUNCTION pgrank.adopt_index(typed_name text) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    index_name text := pgrank.find_index(typed_name, missing_ok => true);
+BEGIN
+    IF index_name IS NOT NULL THEN
+        RETURN index_name;
+    END IF;
+    index_name := pgrank.parse_name(typed_name);
+    IF NOT EXISTS (SELECT FROM pgrank.objects(index_name) o WHERE o.name = '_definition') THEN
+        PERFORM pgrank.refuse('undefined_object', format('there is neither a rank index "%s", nor a schema with its side tables', index_name),
+            'Restore the schema into the target database, or use "replicator index create".');
+    END IF;
+    EXECUTE format('INSERT INTO pgrank.indexes (name, table_oid, source_table, capture, definition, layout)
+                    SELECT $1, 0, d.source_table, d.capture, d.definition, d.layout
+                    FROM jsonb_populate_record(NULL::pgrank.indexes, %I._definition()) d', index_name) USING index_name;
+    INSERT INTO pgrank.positions (name) VALUES (index_name);
+    PERFORM pgrank.generate(index_name, with_tables => false);
     RETURN index_name;
 END
 $$;

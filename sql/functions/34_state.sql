@@ -4,7 +4,7 @@
 
 CREATE OR REPLACE VIEW pgrank.status AS
 SELECT i.name, 'index'::text AS kind, i.source_table, i.capture, i.state,
-       p.lsn::text AS position, p.current_as_of, i.error
+       coalesce(p.poll ->> 'position', p.lsn::text) AS position, p.current_as_of, i.error
 FROM pgrank.indexes i JOIN pgrank.positions p USING (name);
 
 CREATE OR REPLACE VIEW pgrank.offsets AS

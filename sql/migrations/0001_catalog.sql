@@ -39,16 +39,30 @@ CREATE TABLE pgrank.indexes (
     -- What the entries were read from. When the source stops matching, they need a repair.
     lineage text,                -- system identifier, timeline and database
     table_oid oid NOT NULL,
-    fingerprint text
+    fingerprint text,
+    filled_as_of timestamptz     -- the snapshot of the latest build or repair, by the source's clock
 );
 
 -- One row an index, written in the same transaction as the changes that it covers.
 CREATE TABLE pgrank.positions (
     name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.indexes ON DELETE CASCADE,
-    lsn pg_lsn,                  -- all that committed before it is applied
-    current_as_of timestamptz,   -- by the source's clock
+    lsn pg_lsn,                  -- all that committed before it is applied, but for a polled table's deletes
+    poll jsonb,                  -- where the next poll starts; see the package internal/poll
+    current_as_of timestamptz,   -- by the source's clock, as the next two are
+    reconciled_as_of timestamptz,  -- when the latest comparison that was followed through began
+    wanted_as_of timestamptz,    -- somebody waits for a polled index to bring those two up to this
     writer uuid                  -- who may write the side tables; replacing it fences that writer out
 ) WITH (fillfactor = 10);
+
+-- How far a reconciliation has got, so that it can go on after an interruption. A daemon's is apart
+-- from a command's.
+CREATE TABLE pgrank.passes (
+    name text COLLATE "C" REFERENCES pgrank.indexes ON DELETE CASCADE,
+    scheduled boolean,
+    progress jsonb NOT NULL,     -- see the package internal/reconcile
+    saved timestamptz NOT NULL,
+    PRIMARY KEY (name, scheduled)
+);
 
 -- A change to the totals of one child of a node.
 CREATE TYPE pgrank.delta AS (node bigint, child bigint, entries bigint, ties bigint);

@@ -31,6 +31,7 @@ SELECT jsonb_build_object(
     'deferrable', (SELECT NOT indimmediate FROM unique_key WHERE indisprimary),
     'identity_index', (SELECT columns FROM unique_key WHERE indisreplident),
     'role', quote_ident(current_user),
+    'readable', has_table_privilege(c.oid, 'SELECT'),
     'owned', pg_has_role(c.relowner, 'USAGE'),
     'owner', c.relowner::regrole::text,
     'server_version', current_setting('server_version_num')::integer,
@@ -51,6 +52,8 @@ SELECT jsonb_build_object(
                           FROM pg_collation WHERE oid = a.attcollation),
             'nullable', NOT a.attnotnull,
             'generated', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (c.oid, a.attnum) AND a.attgenerated <> ''),
+            'indexed', EXISTS (SELECT FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am am ON am.oid = x.relam
+                               WHERE (i.indrelid, i.indkey[0]) = (c.oid, a.attnum) AND i.indisvalid AND i.indpred IS NULL AND am.amname = 'btree'),
             'readable', has_column_privilege(c.oid, a.attnum, 'SELECT')))
         FROM attribute a
         JOIN under_domains u USING (attnum)

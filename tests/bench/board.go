@@ -76,8 +76,9 @@ func (l *lab) fill(ctx context.Context, d database) error {
 
 func (l *lab) randomID() int64 { return 1 + l.random.Int64N(l.rows) }
 
-func (b board) build(ctx context.Context) error {
-	if err := b.replicator(ctx, "index", "create", "board", "--table", "players", "--order-by", "score DESC", "--select", "name"); err != nil {
+func (b board) build(ctx context.Context, flags ...string) error {
+	create := []string{"index", "create", "board", "--table", "players", "--order-by", "score DESC", "--select", "name"}
+	if err := b.replicator(ctx, append(create, flags...)...); err != nil {
 		return err
 	}
 	return b.catchUp(ctx)

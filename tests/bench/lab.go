@@ -42,14 +42,25 @@ func newLab(ctx context.Context, s settings) (*lab, error) {
 
 func (l *lab) close() error { return os.RemoveAll(l.dir) }
 
-// run runs a measurement, and closes what it opened.
-func (l *lab) run(ctx context.Context, m measurement) (result, error) {
-	l.random, l.closers = rand.New(rand.NewPCG(uint64(l.seed), 0)), nil
-	r, err := m.measure(ctx, l)
-	for _, closer := range slices.Backward(l.closers) {
+func (l *lab) run(ctx context.Context, m measurement) (results []result, err error) {
+	l.random = rand.New(rand.NewPCG(uint64(l.seed), 0))
+	err = l.withRows(l.rows, func(l *lab) (err error) {
+		results, err = m.measure(ctx, l)
+		return err
+	})
+	return results, err
+}
+
+// withRows runs work in a lab whose tables have that many rows, and closes what it opened.
+func (l *lab) withRows(rows int64, work func(*lab) error) error {
+	sized := *l
+	sized.rows, sized.closers = rows, nil
+	err := work(&sized)
+	for _, closer := range slices.Backward(sized.closers) {
 		err = errors.Join(err, closer())
 	}
-	return r, err
+	l.serverVersion = sized.serverVersion
+	return err
 }
 
 // A database is one connection, and where it leads.
@@ -101,6 +112,19 @@ func (d database) run(ctx context.Context, statements ...string) error {
 // settle does the work that would otherwise go on in the background of a measurement.
 func (d database) settle(ctx context.Context) error {
 	return d.run(ctx, "VACUUM ANALYZE", "CHECKPOINT")
+}
+
+// medianOf times work a few times.
+func medianOf(times int, work func() (time.Duration, error)) (time.Duration, error) {
+	all := make([]time.Duration, times)
+	for i := range all {
+		var err error
+		if all[i], err = work(); err != nil {
+			return 0, err
+		}
+	}
+	slices.Sort(all)
+	return all[times/2], nil
 }
 
 func timed(work func() error) (time.Duration, error) {

@@ -17,19 +17,28 @@ import (
 	"syscall"
 )
 
-// A measurement gives one row of the table.
+// A measurement gives some rows of the table.
 type measurement struct {
 	name    string // for -only
-	measure func(context.Context, *lab) (result, error)
+	measure func(context.Context, *lab) ([]result, error)
+}
+
+func single(measure func(context.Context, *lab) (result, error)) func(context.Context, *lab) ([]result, error) {
+	return func(ctx context.Context, l *lab) ([]result, error) {
+		r, err := measure(ctx, l)
+		return []result{r}, err
+	}
 }
 
 var measurements = []measurement{
-	{"rank_of", rankOf},
-	{"page", page},
-	{"backlog/source", backlog{inSource, 100, atLeast(1)}.measure},
-	{"backlog/second-server", backlog{onSecondServer, 100, atLeast(1)}.measure},
-	{"group", groupSize},
-	{"build", firstBuild},
+	{"rank_of", single(rankOf)},
+	{"page", single(page)},
+	{"backlog/source", single(backlog{inSource, 100, atLeast(1)}.measure)},
+	{"backlog/second-server", single(backlog{onSecondServer, 100, atLeast(1)}.measure)},
+	{"group", single(groupSize)},
+	{"build", single(firstBuild)},
+	{"reconcile", cleanReconcile},
+	{"poll", columnPoll},
 }
 
 type settings struct {
@@ -41,7 +50,7 @@ type settings struct {
 func main() {
 	var s settings
 	only := regexp.MustCompile("")
-	flag.Int64Var(&s.rows, "rows", 1_000_000, "rows in the table")
+	flag.Int64Var(&s.rows, "rows", 1_000_000, "rows in the table; some measurements also use ten times as many, and a tenth")
 	flag.Int64Var(&s.changes, "changes", 400_000, "updates in a backlog")
 	flag.Int64Var(&s.seed, "seed", 1, "seed of the scores, the keys read and the updates")
 	flag.StringVar(&s.sharedBuffers, "shared-buffers", "1GB", "shared_buffers of each server")
@@ -49,8 +58,8 @@ func main() {
 	flag.Parse()
 
 	chosen := slices.DeleteFunc(slices.Clone(measurements), func(m measurement) bool { return !only.MatchString(m.name) })
-	if len(chosen) == 0 || s.rows < 1000 || s.changes < 1 || flag.NArg() > 0 {
-		fmt.Fprintln(os.Stderr, "bench takes only flags: -rows of at least 1000, -changes of at least 1, and -only matching one of:")
+	if len(chosen) == 0 || s.rows < 10_000 || s.changes < 1 || flag.NArg() > 0 {
+		fmt.Fprintln(os.Stderr, "bench takes only flags: -rows of at least 10000, -changes of at least 1, and -only matching one of:")
 		for _, m := range measurements {
 			fmt.Fprintln(os.Stderr, " ", m.name)
 		}
@@ -75,12 +84,14 @@ func run(s settings, chosen []measurement) (err error) {
 	var results []result
 	for _, m := range chosen {
 		slog.Info("measuring", "name", m.name)
-		r, err := l.run(ctx, m)
+		rows, err := l.run(ctx, m)
 		if err != nil {
 			return fmt.Errorf("measure %s: %w", m.name, err)
 		}
-		slog.Info("measured", "name", m.name, "pgrank", r.ours, "peer", r.theirs)
-		results = append(results, r)
+		for _, r := range rows {
+			slog.Info("measured", "work", r.work, "pgrank", r.ours, "peer", r.theirs)
+		}
+		results = append(results, rows...)
 	}
 	report(os.Stdout, s, l.serverVersion, results)
 	if slices.ContainsFunc(results, result.missed) {

@@ -32,7 +32,7 @@ func hardware() string {
 	}
 	// Unlike NumCPU, this follows a container's limit.
 	parts = append(parts, fmt.Sprintf("%d CPUs", runtime.GOMAXPROCS(0)))
-	if total, err := humanize.ParseBytes(strings.Replace(procField("/proc/meminfo", "MemTotal"), "kB", "KiB", 1)); err == nil {
+	if total := procBytes("/proc/meminfo", "MemTotal"); total > 0 {
 		parts = append(parts, humanize.IBytes(total)+" of memory")
 	}
 	return strings.Join(parts, ", ")

@@ -61,3 +61,5 @@ func rate(count int64, elapsed time.Duration) figure {
 	perSecond := float64(count) / elapsed.Seconds()
 	return figure{perSecond, humanize.Comma(int64(perSecond)) + "/s"}
 }
+
+func size(bytes uint64) figure { return figure{float64(bytes), humanize.IBytes(bytes)} }

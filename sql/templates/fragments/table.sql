@@ -1,7 +1,8 @@
 -- With room on its own page for a row's next version, an update is about a quarter cheaper.
 CREATE TABLE {{table}} (
     {{#columns}}{{column}} {{type}}{{collate}}{{^nullable}}
-        {{#is_computed}}CHECK (num_nulls({{column}}) = 0 OR NOT ordered){{/is_computed}}{{^is_computed}}NOT NULL{{/is_computed}}{{/nullable}},
+        {{#is_computed}}CHECK (num_nulls({{column}}) = 0 OR NOT ordered){{/is_computed}}{{^is_computed}}NOT NULL{{/is_computed}}{{/nullable}}
+        {{default}},
     {{/columns}}
     keyed boolean NOT NULL DEFAULT true,
     ordered boolean NOT NULL DEFAULT true

@@ -22,9 +22,12 @@ BEGIN
     WITH change AS MATERIALIZED (
         SELECT held.ctid AS tid, c.adds, held.ordered AS was_ordered, v.*, {{#derives}}d.*{{/derives}}{{^derives}}c.adds AS ordered{{/derives}},
                {{#watched}}held.{{column}} AS held_{{column}}, {{/watched}}
-               NOT (c.retracts AND c.adds) OR record_image_ne(ROW({{#held , }}held.{{column}}::{{base_type}}{{/held}}),
-                                                              ROW({{#held , }}v.{{column}}::{{base_type}}{{/held}})) AS differs,
-               c.retracts AND held.ctid IS NULL OR c.carried IS NOT NULL AND origin.keyed IS NULL AS lost
+               NOT (c.retracts AND c.adds) OR record_image_ne(
+                   ROW({{#held}}held.{{column}}::{{base_type}}, {{/held}}{{#derived}}held.{{column}}::{{base_type}}, {{/derived}}held.ordered),
+                   ROW({{#held}}v.{{column}}::{{base_type}}, {{/held}}{{#derived}}d.{{column}}::{{base_type}}, {{/derived}}
+                       {{#derives}}d.ordered{{/derives}}{{^derives}}true{{/derives}})) AS differs,
+               -- A poll cannot tell an insert from an update.
+               {{^polled}}c.retracts AND held.ctid IS NULL OR {{/polled}}c.carried IS NOT NULL AND origin.keyed IS NULL AS lost
         FROM unnest(changes::{{schema}}._change[]) c
         CROSS JOIN LATERAL (SELECT {{#identity , }}c.origin_{{column}} AS {{column}}{{/identity}}) o
         LEFT JOIN LATERAL (SELECT e.ctid, e.* FROM {{table}} e

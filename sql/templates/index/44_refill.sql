@@ -1,26 +1,5 @@
 -- What the daemon calls to build or repair an index.
 
--- Up to max_rows source rows in the order of their identity, from after one and through another.
--- A NULL leaves that end open.
-CREATE OR REPLACE FUNCTION {{schema}}._page(after_text text, through_text text, max_rows bigint)
-RETURNS TABLE ({{#held , }}{{column}} {{type}}{{/held}})
-LANGUAGE plpgsql STABLE {{> steady}} AS $body$
-#variable_conflict use_column
-DECLARE
-    after {{schema}}._identity := after_text::{{schema}}._identity;
-    through {{schema}}._identity := through_text::{{schema}}._identity;
-BEGIN
-    RETURN QUERY
-    SELECT {{#held , }}e.{{column}}{{/held}}
-    FROM ((SELECT e.* FROM {{input_table}} e WHERE after_text IS NULL AND e.keyed ORDER BY {{e.identity FORWARD}})
-          UNION ALL {{#rungs e.identity > after}}
-          (SELECT e.* FROM {{input_table}} e WHERE after_text IS NOT NULL AND e.keyed AND {{rung}} ORDER BY {{e.identity FORWARD}})
-          {{/rungs}}
-          LIMIT max_rows) e
-    WHERE through_text IS NULL OR {{e.identity <= through}};
-END
-$body$;
-
 -- Makes the entries' B-trees. A first build does so last, when sorting is cheaper than inserting.
 -- They start as full as updates would leave them, or else the first updates would split every page.
 CREATE OR REPLACE FUNCTION {{schema}}._index() RETURNS void
@@ -53,12 +32,12 @@ BEGIN
 END
 $body$;
 
--- Drops the tree, and readies the entries for a comparison. Returns true if there are none.
+-- Readies the entries for a comparison. Returns true if there are none, and the tree is to be counted last.
 CREATE OR REPLACE FUNCTION {{schema}}._begin_refill() RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
-    PERFORM {{schema}}._uncount();
     IF NOT EXISTS (SELECT FROM {{input_table}}) THEN
+        PERFORM {{schema}}._uncount();
         RETURN true;
     END IF;
     PERFORM {{schema}}._index();
@@ -66,19 +45,13 @@ BEGIN
 END
 $body$;
 
--- A comparison can lose rows only if the two databases order the keys differently, and never gains any.
+-- A comparison reads the rows through a B-tree, and misses any that a damaged one has lost.
 CREATE OR REPLACE FUNCTION {{schema}}._end_refill(source_rows bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
-#variable_conflict use_column
 BEGIN
     IF (SELECT count(*) FROM {{input_table}}) <> source_rows THEN
         RAISE EXCEPTION 'the side tables do not hold as many rows as the source' USING ERRCODE = 'data_corrupted';
     END IF;
-    {{#derives}}
-    -- A comparison sees only the held columns.
-    UPDATE {{input_table}} e SET {{#derived}}{{column}} = d.{{column}}, {{/derived}}ordered = d.ordered
-    FROM ({{> misderived}}) d WHERE e.ctid = d.tid;
-    {{/derives}}
     PERFORM {{schema}}._index();
     PERFORM {{schema}}._settle();
 END

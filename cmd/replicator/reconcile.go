@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/reconcile"
+	"github.com/pgrank/pgrank/rank"
+)
+
+type reconciliation struct {
+	Name string `json:"name"`
+	reconcile.Findings
+	Repaired int64      `json:"repaired"` // how many of the findings
+	Resumed  int64      `json:"resumed"`  // how many of the rows an interrupted check had compared
+	State    rank.State `json:"state"`
+	Error    *string    `json:"error"` // why the index could not be checked, or repaired
+}
+
+type reconcileReport struct {
+	Results []reconciliation `json:"results"`
+}
+
+func (r reconcileReport) print(w io.Writer) {
+	row(w, "NAME", "STATE", "COMPARED", "MISSING", "EXTRA", "CHANGED", "BAD COUNTS", "REPAIRED")
+	for _, result := range r.Results {
+		cells := []string{result.Name, string(result.State)}
+		for _, n := range []int64{result.Compared, result.Missing, result.Extra, result.Changed, result.BadCounts, result.Repaired} {
+			cells = append(cells, strconv.FormatInt(n, 10))
+		}
+		row(w, cells...)
+	}
+	for _, result := range r.Results {
+		if len(result.Samples) > 0 {
+			fmt.Fprintln(w)
+		}
+		for _, s := range result.Samples {
+			row(w, fmt.Sprintf("%s: %s %s (%s) = (%s)", result.Name, s.Kind, s.Of, strings.Join(s.Columns, ", "), literals(s.Key)))
+		}
+	}
+}
+
+// literals writes values as SQL would take them.
+func literals(values []*string) string {
+	var written []string
+	for _, value := range values {
+		if value == nil {
+			written = append(written, "NULL")
+		} else {
+			written = append(written, "'"+strings.ReplaceAll(*value, "'", "''")+"'")
+		}
+	}
+	return strings.Join(written, ", ")
+}
+
+// remaining returns a problem that names what is still wrong, or nil.
+func (r reconcileReport) remaining() error {
+	var found []error
+	for _, result := range r.Results {
+		if result.Error != nil {
+			found = append(found, fmt.Errorf("index %q: %s", result.Name, *result.Error))
+		} else if result.Drift() > result.Repaired {
+			found = append(found, fmt.Errorf("index %q has drifted.\n\"replicator reconcile --repair\" mends it", result.Name))
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return problem(errors.Join(found...))
+}
+
+type reconcileFlags struct{ repair, restart bool }
+
+func reconcileCommand(servers *servers) *cobra.Command {
+	var flags reconcileFlags
+	cmd := reporting(&cobra.Command{
+		Use:   "reconcile [NAME...]",
+		Short: "Compare indexes with their tables; exit 3 if drift remains",
+		Long: "Compare indexes, or all of them, with their tables, and check their aggregates and counts. It works with or\n" +
+			"without a running daemon, and a change that is on its way to an index is not drift. Exit 3 if drift remains.",
+		Example: examples("replicator reconcile", "replicator reconcile board --repair --json"),
+	}, func(cmd *cobra.Command, names []string) (r report, err error) {
+		err = servers.withPrepared(cmd.Context(), func(options pipeline.Options, c catalog) error {
+			indexes, err := c.named(cmd.Context(), names)
+			if err != nil {
+				return err
+			}
+			done := reconcileReport{Results: []reconciliation{}}
+			for _, index := range indexes {
+				result, err := flags.reconcile(cmd.Context(), options, index)
+				if err != nil {
+					return fmt.Errorf("reconcile index %q: %w", index.Name, err)
+				}
+				done.Results = append(done.Results, result)
+			}
+			r = done
+			return done.remaining()
+		})
+		return r, err
+	})
+	cmd.Flags().BoolVar(&flags.repair, "repair", false, "mend what is found; the index goes on answering meanwhile")
+	cmd.Flags().BoolVar(&flags.restart, "restart", false, "start from the first row, even if a check was interrupted in the last hour")
+	return cmd
+}
+
+// named returns the indexes that have the names, each once, or all of them if there are no names.
+func (c catalog) named(ctx context.Context, names []string) (indexes []rank.Index, _ error) {
+	if len(names) == 0 {
+		return c.indexes(ctx)
+	}
+	for _, name := range names {
+		index, err := c.find(ctx, name)
+		if err != nil {
+			return nil, err
+		} else if !slices.ContainsFunc(indexes, pipeline.Named(index.Name)) {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes, nil
+}
+
+func (f reconcileFlags) reconcile(ctx context.Context, options pipeline.Options, index rank.Index) (reconciliation, error) {
+	v, err := pipeline.Check(ctx, options, index, f.restart)
+	if err != nil {
+		return reconciliation{}, err
+	}
+	v.Samples = append([]reconcile.Sample{}, v.Samples...)
+	r := reconciliation{Name: index.Name, Findings: v.Findings, Resumed: v.Resumed, State: v.Index.State, Error: orNull(v.Obstacle)}
+	if !f.repair || r.Drift() == 0 && r.Error == nil && r.State == rank.Ready {
+		return r, nil
+	}
+
+	if index, err = pipeline.Repair(ctx, options, index, "reconciling found drift"); err != nil {
+		return r, err
+	}
+	if r.State, r.Error = index.State, orNull(index.Error); r.State == rank.Ready {
+		r.Repaired = r.Drift()
+	}
+	return r, nil
+}

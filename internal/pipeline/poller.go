@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/rank"
+)
+
+// A poller keeps the polled indexes that are ready current, in turns, on one pair of connections.
+type poller struct {
+	*daemon
+	conns database.Pair
+	feeds map[string]*feed
+}
+
+func (p *poller) run(ctx context.Context) (err error) {
+	if p.conns, err = p.Connect(ctx); err != nil {
+		return err
+	}
+	defer p.conns.Close()
+	// A table that DDL has locked misses its turn, and holds no other up.
+	if _, err := p.conns.Source.Exec(ctx, `SET lock_timeout = '500ms'`); err != nil {
+		return err
+	}
+	for {
+		pause, err := p.round(ctx)
+		if err != nil {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// round gives each index a turn, and returns how long it is until the next one is due.
+func (p *poller) round(ctx context.Context) (time.Duration, error) {
+	indexes, err := rank.List(ctx, p.conns.Target)
+	if err != nil {
+		return 0, err
+	}
+	known, wake := p.feeds, time.Now().Add(p.pace())
+	p.feeds = make(map[string]*feed)
+	for _, index := range indexes {
+		if index.State != rank.Ready || !index.Polled() || !p.goal.needs(index) {
+			continue
+		}
+		f := known[index.Name]
+		if f == nil || f.writer.Writer != index.Writer {
+			writer, err := rank.Claim(ctx, p.conns.Target, index.Name)
+			if errors.Is(err, rank.ErrTaken) || err == nil && (writer.State != rank.Ready || !writer.Polled()) {
+				continue
+			} else if err != nil {
+				return 0, err
+			}
+			f, index = &feed{Options: p.Options, conns: p.conns, writer: writer}, writer.Index
+		}
+
+		due, err := p.turn(ctx, f, index)
+		switch {
+		case errors.Is(err, rank.ErrTaken):
+			continue
+		case errors.Is(err, scan.ErrMoved) || database.SQLState(err) == database.LockNotAvailable:
+		case err != nil:
+			return 0, blame(f.writer, err)
+		case due.Before(wake):
+			wake = due
+		}
+		p.feeds[index.Name] = f
+	}
+	return time.Until(wake), nil
+}
+
+// turn does what is due of one poll and one page of a sweep, and returns when there will be more to
+// do. On the way to a goal, nothing is due but what that has asked for.
+func (p *poller) turn(ctx context.Context, f *feed, index rank.Index) (due time.Time, err error) {
+	scheduled := p.goal == nil
+	if index.CurrentAsOf.Before(index.WantedAsOf) || scheduled && time.Since(f.polled) >= p.PollEvery {
+		if err := f.poll(ctx); err != nil {
+			return due, err
+		}
+	}
+	if f.sweep == nil {
+		now, err := sourceTime(ctx, p.conns.Source)
+		if err != nil {
+			return due, err
+		}
+		every := f.sweepEvery()
+		if index.ReconciledAsOf.Before(index.WantedAsOf) || scheduled && every > 0 && now.Sub(index.ReconciledAsOf) >= every {
+			if err := f.beginSweep(ctx, index, now); err != nil {
+				return due, err
+			}
+		}
+	}
+	switch {
+	case f.sweep != nil:
+		return time.Now(), f.sweepPage(ctx)
+	case scheduled:
+		return f.polled.Add(p.PollEvery), nil
+	}
+	return time.Now().Add(p.pace()), nil
+}

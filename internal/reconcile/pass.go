@@ -1,0 +1,90 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/rank"
+)
+
+// shelfLife is how long an interrupted pass is worth going on with. The pages that it has done say
+// ever less about the index.
+const shelfLife = time.Hour
+
+// A Pass is one reconciliation of an index: a comparison of its rows, and then an audit. It is
+// stored as JSON.
+type Pass struct {
+	Begun  time.Time // by the source's clock
+	Filled time.Time // tells which build or repair the findings are about
+	Cursor Cursor
+	Audit  Audit
+	Findings
+
+	index     string
+	scheduled bool
+}
+
+// NewPass starts at the beginning. A daemon's passes are scheduled, and are kept apart from a command's.
+func NewPass(index rank.Index, scheduled bool, now time.Time) *Pass {
+	return &Pass{Begun: now, Filled: index.FilledAsOf, index: index.Name, scheduled: scheduled}
+}
+
+// Resume replaces p with the pass that was last saved, if that is recent, is about the same entries,
+// and did not begin before since.
+func (p *Pass) Resume(ctx context.Context, target *pgx.Conn, since time.Time) error {
+	const query = `SELECT progress FROM pgrank.passes WHERE (name, scheduled) = ($1, $2) AND saved > now() - $3::interval`
+
+	var saved Pass
+	err := target.QueryRow(ctx, query, p.index, p.scheduled, shelfLife).Scan(&saved)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return fmt.Errorf("read how far the last check got: %w", err)
+	}
+	if err == nil && saved.Filled.Equal(p.Filled) && !saved.Begun.Before(since) {
+		saved.index, saved.scheduled = p.index, p.scheduled
+		*p = saved
+	}
+	return nil
+}
+
+// Turn moves past a page, whose differences it takes for drift.
+func (p *Pass) Turn(index rank.Index, page Page) {
+	p.Cursor = page.Next
+	p.Compared += int64(page.Rows)
+
+	var columns []string
+	for _, column := range index.Identity {
+		columns = append(columns, index.Columns[column])
+	}
+	for _, d := range page.Differences {
+		sample := Sample{Kind: d.Kind, Of: "row", Columns: columns}
+		for _, cell := range d.Key {
+			sample.Key = append(sample.Key, new(string(cell.Text)))
+		}
+		p.add(sample)
+	}
+}
+
+// Save records how far the pass has got or, once it is done, forgets it.
+func (p *Pass) Save(ctx context.Context, target *pgx.Conn) (err error) {
+	const (
+		save = `
+			INSERT INTO pgrank.passes VALUES ($1, $2, $3, now())
+			ON CONFLICT (name, scheduled) DO UPDATE SET progress = excluded.progress, saved = excluded.saved`
+		forget = `
+			WITH forgotten AS (DELETE FROM pgrank.passes WHERE (name, scheduled) = ($1, $2))
+			UPDATE pgrank.positions SET reconciled_as_of = greatest(reconciled_as_of, $3) WHERE name = $1 AND $4`
+	)
+	if p.Audit.Done {
+		_, err = target.Exec(ctx, forget, p.index, p.scheduled, p.Begun, p.scheduled && p.Drift() == 0)
+	} else {
+		_, err = target.Exec(ctx, save, p.index, p.scheduled, p)
+	}
+	if err != nil {
+		return fmt.Errorf("record how far the check has got: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+// Package scan reads an index's rows, as PostgreSQL's text, from its source table or from its side
+// tables. The queries are the same for both, rendered by the target from templates/queries.
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/internal/database"
+)
+
+// ErrMoved says that a snapshot no longer shows a table as it was, and a new one must be taken.
+var ErrMoved = errors.New("the table was altered or truncated while it was being read")
+
+// A Table is a source table as a snapshot sees it.
+type Table struct {
+	OID  uint32
+	File uint32    // changes when the table is truncated or rewritten
+	Name string    // qualified and quoted
+	Rows int64     // an estimate, or -1
+	Seen time.Time // by the source's clock
+}
+
+// Sight looks a table up in the snapshot of source's transaction. It takes no lock.
+func Sight(ctx context.Context, source *pgx.Conn, oid uint32) (Table, error) {
+	const query = `
+		SELECT oid, relfilenode, oid::regclass::text, CASE WHEN reltuples > 0 THEN reltuples::bigint ELSE -1 END, now()
+		FROM pg_class WHERE oid = $1 AND pg_relation_filenode(oid) IS NOT NULL`
+
+	rows, _ := source.Query(ctx, query, oid) // CollectOneRow reports the error
+	t, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Table])
+	if errors.Is(err, pgx.ErrNoRows) {
+		return Table{}, ErrMoved
+	}
+	return t, err
+}
+
+// A Side is one place where an index's rows are. Its queries can be run only within [Side.Read].
+type Side struct {
+	conn    *pgx.Conn
+	oid     uint32 // zero for whichever table has the name
+	queries struct{ Relation, All, Digest, Page, Lookup, Changed, Unread, Latest string }
+}
+
+// Source returns the side of an index that is its source table.
+func Source(ctx context.Context, conns database.Pair, index string, table Table) (*Side, error) {
+	s := &Side{conn: conns.Source, oid: table.OID}
+	return s, s.render(ctx, conns.Target, index, &table.Name)
+}
+
+// Stored returns the side of an index that is in its side tables.
+func Stored(ctx context.Context, target *pgx.Conn, index string) (*Side, error) {
+	s := &Side{conn: target}
+	return s, s.render(ctx, target, index, nil)
+}
+
+func (s *Side) render(ctx context.Context, target *pgx.Conn, index string, table *string) error {
+	err := target.QueryRow(ctx, `SELECT pgrank.queries(i, $2) FROM pgrank.indexes i WHERE i.name = $1`, index, table).Scan(&s.queries)
+	if err != nil {
+		return fmt.Errorf("make the queries of index %q: %w", index, err)
+	}
+	return nil
+}
+
+// Name returns the name of the table, qualified and quoted.
+func (s *Side) Name() string { return s.queries.Relation }
+
+// Read runs work in the connection's open transaction, and holds the table's lock for no longer, so
+// that DDL waits for one page and not for a pass. To an older snapshot, a table that has since been
+// rewritten or truncated looks empty: Read then fails with [ErrMoved].
+func (s *Side) Read(ctx context.Context, work func() error) error {
+	// Pages must come in an index's order, whatever the statistics say.
+	const begin = `
+		SAVEPOINT read;
+		SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; SET LOCAL max_parallel_workers_per_gather = 0;
+		SELECT FROM %s LIMIT 0`
+	const same = `
+		SELECT EXISTS (SELECT FROM pg_class WHERE oid = to_regclass($1) AND $2::oid IN (0, oid) AND relfilenode = pg_relation_filenode(oid))`
+
+	var intact bool
+	_, err := s.conn.Exec(ctx, fmt.Sprintf(begin, s.Name()))
+	if err == nil {
+		err = s.conn.QueryRow(ctx, same, s.Name(), s.oid).Scan(&intact)
+	}
+	if err == nil && !intact || s.oid != 0 && database.SQLState(err) == database.UndefinedTable {
+		err = ErrMoved
+	}
+	if err == nil {
+		err = work()
+	}
+	if _, released := s.conn.Exec(ctx, `ROLLBACK TO read; RELEASE read`); err == nil {
+		err = released
+	}
+	return err
+}

@@ -1,0 +1,2 @@
+-- The identity in `given`, a JSON array of its values' text. They are read once, and not for each row.
+(SELECT {{#identity , }}(given.key ->> ({{n}} - 1))::{{base_type}} AS {{column}}{{/identity}} OFFSET 0)
