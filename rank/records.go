@@ -39,14 +39,6 @@ func (i Index) changeRecords(changes *batches.Changes) pgtype.FlatArray[[]byte] 
 	return records
 }
 
-// identityRecord returns a literal of an index's type _identity, or nil for no key.
-func identityRecord(key []batches.Cell) []byte {
-	if key == nil {
-		return nil
-	}
-	return closeRecord(appendFields([]byte{'('}, key))
-}
-
 func (i Index) placeKey(row, key []batches.Cell) []batches.Cell {
 	for k, column := range i.Identity {
 		row[column] = key[k]

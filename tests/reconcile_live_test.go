@@ -8,7 +8,7 @@ import (
 )
 
 func TestLagIsNotDrift(t *testing.T) {
-	inBothPlacements(t, func(t *testing.T, e *env) {
+	inBothPlacements(t, func(_ *testing.T, e *env) {
 		e.fillScores("players", writtenKeys)
 		totals := definition{name: "totals", table: "players", groupBy: "id % 50 AS team", selects: "avg(score) AS mean", orderBy: "mean"}
 		e.buildOnce(scoreboard, totals)

@@ -44,11 +44,12 @@ func (j *job) run(ctx context.Context, name string, main *follower) (err error) 
 	}
 	j.Log.Info("reading the table", "index", j.writer.Name, "state", j.writer.State)
 
-	if j.writer.Polled() {
+	switch {
+	case j.writer.Polled():
 		err = blame(j.writer, j.fromPoll(ctx))
-	} else if main == nil {
+	case main == nil:
 		err = rank.ErrTaken // by a namesake, since the catalog was read
-	} else {
+	default:
 		err = j.fromSlot(ctx, main.backlog)
 	}
 	if err == nil {

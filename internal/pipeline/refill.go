@@ -66,7 +66,8 @@ func (r *refill) run(ctx context.Context, asOf time.Time, last func(pgx.Tx) erro
 	empty, err := r.writer.BeginRefill(ctx, r.tx)
 	if err != nil {
 		return err
-	} else if empty {
+	}
+	if empty {
 		err = r.copy(ctx)
 	} else {
 		err = r.compare(ctx)

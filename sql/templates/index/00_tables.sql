@@ -60,9 +60,6 @@ CREATE SEQUENCE {{schema}}._ids CACHE 32 OWNED BY {{schema}}._node.id;
 -- Values to look for. Its types are wide enough for any argument.
 CREATE TYPE {{schema}}._probe AS ({{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
 
--- How the stream names a source row.
-CREATE TYPE {{schema}}._identity AS ({{#identity , }}{{column}} {{base_type}}{{collate}}{{/identity}});
-
 -- An entry coming to (+1) or leaving (-1) a place in the order.
 CREATE TYPE {{schema}}._move AS (diff integer, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
 
