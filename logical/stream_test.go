@@ -97,8 +97,8 @@ func TestServerErrorEndsTheStream(t *testing.T) {
 func TestSilentLink(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	p := f.proxy()
-	c := f.replicateWith(p.config)
+	p, config := f.proxy()
+	c := f.replicateWith(config)
 	c.silence = 2 * statusInterval
 	s := f.stream(f.ctx, c)
 
@@ -107,7 +107,8 @@ func TestSilentLink(t *testing.T) {
 		_, err := s.Next()
 		f.check(err)
 	}
-	p.muted.Store(true)
+	p.Stall()
+	defer p.Resume()
 	if err := drain(s); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("got %v, want a timeout", err)
 	}
