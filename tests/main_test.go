@@ -7,8 +7,6 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"os"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"testing"
 
@@ -49,7 +47,7 @@ func runTests(m *testing.M) (err error) {
 	ctx := context.Background()
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		binary, err = replicator.Build(ctx, dir, raceBuilt())
+		binary, err = replicator.Build(ctx, dir, replicator.RaceBuilt())
 		return err
 	})
 	for _, server := range []**pgtemp.Server{&firstServer, &secondServer} {
@@ -70,11 +68,6 @@ func runTests(m *testing.M) (err error) {
 		return err
 	}
 	return goleak.Find()
-}
-
-func raceBuilt() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // newRand prints the seed, and returns a generator that depends only on it and the test's name.

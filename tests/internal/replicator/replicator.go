@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,12 @@ func Build(ctx context.Context, dir string, race bool) (Binary, error) {
 	})
 	// The race detector otherwise sleeps for a second at every exit.
 	return Binary{path, env}.With("PGHOST="+dir, "GORACE=atexit_sleep_ms=0"), nil
+}
+
+// RaceBuilt reports whether the caller was built with the race detector.
+func RaceBuilt() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // With returns b with more environment variables, each as "NAME=value".
