@@ -91,6 +91,11 @@ func (c *Conn) Close() {
 // PID returns the ID of the server process, for [Blockers].
 func (c *Conn) PID() uint32 { return c.pg.PID() }
 
+func (c *Conn) majorVersion() (major int) {
+	_, _ = fmt.Sscanf(c.pg.ParameterStatus("server_version"), "%d", &major) // every server's starts with it
+	return major
+}
+
 // System says whose log a connection reads. Positions from different systems or
 // timelines cannot be compared.
 type System struct {

@@ -3,6 +3,7 @@ package logical
 import (
 	"context"
 	_ "embed" // for the scripts
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -19,6 +20,8 @@ var (
 	publicationAddSQL string
 	//go:embed sql/publication_retain.sql
 	publicationRetainSQL string
+	//go:embed sql/publication_cover.sql
+	publicationCoverSQL string
 )
 
 // Publication is the name of a publication of whole tables and all operations.
@@ -67,6 +70,36 @@ func (p Publication) Retain(ctx context.Context, conn *pgx.Conn, tables []uint32
 		return fmt.Errorf("remove tables from publication %q: %w", p, err)
 	}
 	return nil
+}
+
+// A CoverError says why a publication would not send every change of a table.
+type CoverError struct {
+	Cause string
+	SQL   string // that mends it; empty if only another publication will do
+}
+
+func (e *CoverError) Error() string { return e.Cause + ".\n" + e.Fix() }
+
+// Fix says what to do, in a sentence that lacks its full stop.
+func (e *CoverError) Fix() string {
+	if e.SQL == "" {
+		return "Use a publication that names its tables"
+	}
+	return "Run " + e.SQL
+}
+
+// Covers fails with a [*CoverError] unless the publication names the table, and
+// sends all its changes whole and under the OID of the partition that they were
+// made to. It needs no privilege, and can be asked within a snapshot.
+func (p Publication) Covers(ctx context.Context, conn *pgx.Conn, table uint32) error {
+	var gap CoverError
+	switch err := conn.QueryRow(ctx, publicationCoverSQL, string(p), table).Scan(&gap.Cause, &gap.SQL); {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil
+	case err != nil:
+		return fmt.Errorf("read publication %q: %w", p, err)
+	}
+	return &gap
 }
 
 // run runs a script in a transaction of its own. Under READ COMMITTED, what the

@@ -32,12 +32,17 @@ type Slot struct {
 	LagBytes      int64 // log written past Confirmed
 }
 
-// CreateSlot creates a permanent slot for pgoutput.
+// CreateSlot creates a permanent slot for pgoutput. From PostgreSQL 17 on it is
+// a failover slot, of which a standby can keep a copy.
 //
 // It waits for every open write transaction in the cluster, the caller's own
 // included; [Blockers] names them. If ctx ends the wait, no slot is left.
 func (c *Conn) CreateSlot(ctx context.Context, name string) error {
-	_, err := c.createSlot(ctx, name, pglogrepl.CreateReplicationSlotOptions{SnapshotAction: "NOEXPORT_SNAPSHOT"})
+	options := "NOEXPORT_SNAPSHOT"
+	if c.majorVersion() >= 17 {
+		options = "(SNAPSHOT 'nothing', FAILOVER)"
+	}
+	_, err := c.createSlot(ctx, name, pglogrepl.CreateReplicationSlotOptions{SnapshotAction: options})
 	if err != nil {
 		return fmt.Errorf("create slot %q: %w", name, err)
 	}

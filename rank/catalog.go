@@ -39,6 +39,11 @@ type Index struct {
 	Offset   string      // the position of either kind, as the view pgrank.offsets shows it
 	Writer   string      // the token of the latest claim; empty if that was taken away
 
+	// The latest transaction that was streamed before the position, or zeros. A source that streams
+	// that stretch again and lacks it has been restored.
+	LastCommit   logical.LSN
+	LastCommitAt time.Time
+
 	// These are by the source's clock, and zero if there is none.
 	CurrentAsOf    time.Time
 	FilledAsOf     time.Time // the snapshot of the latest build or repair
@@ -48,6 +53,7 @@ type Index struct {
 	// What the entries were read from. When the source stops matching, they need a repair.
 	Lineage     string
 	TableOID    uint32
+	Partitions  []uint32 // under whose OIDs its changes are streamed
 	Fingerprint string
 
 	Columns  []string // the source columns that make up a row of a batch

@@ -2,9 +2,10 @@
 WITH wanted AS MATERIALIZED (SELECT CASE WHEN $1::text IS NOT NULL THEN pgrank.find_index($1) END AS name)
 SELECT i.name, i.source_table AS "table", i.capture, i.state, coalesce(i.error, '') AS error,
        coalesce(p.lsn, '0/0') AS position, p.poll, coalesce(s.position, '') AS "offset", coalesce(p.writer::text, '') AS writer,
+       coalesce(p.last_commit, '0/0') AS last_commit, coalesce(p.last_commit_at, never) AS last_commit_at,
        coalesce(p.current_as_of, never) AS current_as_of, coalesce(i.filled_as_of, never) AS filled_as_of,
        coalesce(p.reconciled_as_of, never) AS reconciled_as_of, coalesce(p.wanted_as_of, never) AS wanted_as_of,
-       coalesce(i.lineage, '') AS lineage, i.table_oid, coalesce(i.fingerprint, '') AS fingerprint,
+       coalesce(i.lineage, '') AS lineage, i.table_oid, i.partitions, coalesce(i.fingerprint, '') AS fingerprint,
        held.columns,
        ARRAY(SELECT array_position(held.columns, k ->> 'name') - 1
              FROM jsonb_array_elements(i.layout -> 'identity') k) AS identity,

@@ -1,17 +1,25 @@
 package rank
 
 import (
+	"errors"
+
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgrank/pgrank/batches"
 )
+
+// rowLimit keeps a batch, with every byte escaped, well within the gigabyte that a message can hold.
+const rowLimit = 64 << 20
+
+// ErrRowTooLarge says that a row is past the limit.
+var ErrRowTooLarge = errors.New("one row has more than 64 MiB in the columns that the index uses.\nShorten it, or leave its long column out of the index")
 
 // Rows reach an index's functions as record literals, so that each value goes through its own
 // type's input function and nothing else. Every field is written with a comma after it, and the
 // last comma becomes the closing parenthesis.
 
 // changeRecords returns a literal of the index's type _change for each change.
-func (i Index) changeRecords(changes *batches.Changes) pgtype.FlatArray[[]byte] {
+func (i Index) changeRecords(changes *batches.Changes) (pgtype.FlatArray[[]byte], error) {
 	const chunkSize = 64 << 10
 
 	records := make([][]byte, 0, changes.Len())
@@ -19,6 +27,9 @@ func (i Index) changeRecords(changes *batches.Changes) pgtype.FlatArray[[]byte] 
 	deleted := make([]batches.Cell, len(i.Columns))
 	var record, chunk []byte
 	for change := range changes.All() {
+		if textSize(change.Row) > rowLimit {
+			return nil, ErrRowTooLarge
+		}
 		record = append(record[:0], '(', boolean(change.Retracts), ',', boolean(change.Row != nil), ',')
 		if change.Origin == nil {
 			record = appendFields(append(record, ','), noOrigin)
@@ -36,7 +47,14 @@ func (i Index) changeRecords(changes *batches.Changes) pgtype.FlatArray[[]byte] 
 		chunk = append(chunk, record...)
 		records = append(records, chunk[len(chunk)-len(record):])
 	}
-	return records
+	return records, nil
+}
+
+func textSize(row []batches.Cell) (size int) {
+	for _, cell := range row {
+		size += len(cell.Text)
+	}
+	return size
 }
 
 func (i Index) placeKey(row, key []batches.Cell) []batches.Cell {

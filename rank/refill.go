@@ -33,13 +33,14 @@ func (w *Writer) Uncount(ctx context.Context, tx pgx.Tx) error { return w.call(c
 func (w *Writer) EndRefill(ctx context.Context, tx pgx.Tx, rows int64, lineage string, table Table, asOf time.Time) error {
 	const record = `
 		WITH reconciled AS (UPDATE pgrank.positions SET reconciled_as_of = $4 WHERE name = $1)
-		UPDATE pgrank.indexes SET lineage = $2, fingerprint = $3, filled_as_of = $4 WHERE name = $1`
+		UPDATE pgrank.indexes SET lineage = $2, fingerprint = $3, filled_as_of = $4, partitions = $5 WHERE name = $1`
 
 	if _, err := tx.Exec(ctx, "SELECT "+w.object("_end_refill")+"($1)", rows); err != nil {
 		return err
 	}
-	w.unsettled, w.Lineage, w.Fingerprint = 0, lineage, table.Fingerprint
-	_, err := tx.Exec(ctx, record, w.Name, w.Lineage, w.Fingerprint, asOf)
+	w.unsettled, w.LastCommit, w.LastCommitAt = 0, 0, time.Time{}
+	w.Lineage, w.Partitions, w.Fingerprint = lineage, table.Partitions, table.Fingerprint
+	_, err := tx.Exec(ctx, record, w.Name, w.Lineage, w.Fingerprint, asOf, w.Partitions)
 	return err
 }
 

@@ -13,7 +13,8 @@ import (
 
 // Table is the source table of an index, as one query on the source saw it.
 type Table struct {
-	OID uint32 // zero if the table is gone
+	OID        uint32   // zero if the table is gone
+	Partitions []uint32 // at any depth
 	// Fingerprint changes whenever the index's rows could have without a word in the stream.
 	Fingerprint string
 }
@@ -24,7 +25,8 @@ func (i Index) Locate(ctx context.Context, source *pgx.Conn, publication string)
 		publication = "" // which other indexes may put the table in and take it out of
 	}
 	var t Table
-	err := source.QueryRow(ctx, sql.Fingerprint, i.Table, i.TableOID, slices.Concat(i.Columns, i.Generated, []string{i.Stamp}), publication).Scan(&t.OID, &t.Fingerprint)
+	err := source.QueryRow(ctx, sql.Fingerprint, i.Table, i.TableOID, slices.Concat(i.Columns, i.Generated, []string{i.Stamp}), publication).
+		Scan(&t.OID, &t.Partitions, &t.Fingerprint)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return Table{}, fmt.Errorf("look up table %s: %w", i.Table, err)
 	}

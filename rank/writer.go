@@ -48,14 +48,16 @@ func (w *Writer) Hold(ctx context.Context, tx pgx.Tx) error {
 }
 
 // Advance holds the index, and records that tx brings it to a position, which the source had
-// reached by asOf. That time never moves back, and may be zero if it is unknown.
+// reached by asOf. That time never moves back, and may be zero if it is unknown. It stores
+// the writer's LastCommit with them.
 func (w *Writer) Advance(ctx context.Context, tx pgx.Tx, to logical.LSN, asOf time.Time) error {
 	const query = `
 		UPDATE pgrank.positions
-		SET lsn = nullif($4::pg_lsn, '0/0'), current_as_of = greatest(current_as_of, nullif($5::timestamptz, '0001-01-01'))
+		SET lsn = nullif($4::pg_lsn, '0/0'), current_as_of = greatest(current_as_of, nullif($5::timestamptz, '0001-01-01')),
+		    last_commit = nullif($6::pg_lsn, '0/0'), last_commit_at = nullif($7::timestamptz, '0001-01-01')
 		WHERE name = $1 AND writer = $2 AND coalesce(lsn, '0/0') = $3`
 
-	moved, err := tx.Exec(ctx, query, w.Name, w.Writer, w.Position, to, asOf)
+	moved, err := tx.Exec(ctx, query, w.Name, w.Writer, w.Position, to, asOf, w.LastCommit, w.LastCommitAt)
 	if err != nil {
 		return fmt.Errorf("store the position: %w", err)
 	} else if moved.RowsAffected() == 0 {
@@ -75,7 +77,7 @@ func (w *Writer) SetPoll(ctx context.Context, tx pgx.Tx, poll []byte) error {
 }
 
 // Apply writes changes to the entries. It fails with SQLSTATE XX001 or 23505 if they cannot follow
-// from what the side tables hold.
+// from what the side tables hold, and with [ErrRowTooLarge].
 func (w *Writer) Apply(ctx context.Context, tx pgx.Tx, changes *batches.Changes) error {
 	if changes.Truncated() {
 		if err := w.call(ctx, tx, "_clear"); err != nil {
@@ -86,8 +88,12 @@ func (w *Writer) Apply(ctx context.Context, tx pgx.Tx, changes *batches.Changes)
 	if changes.Len() == 0 {
 		return nil
 	}
+	records, err := w.changeRecords(changes)
+	if err != nil {
+		return err
+	}
 	w.unsettled += int64(changes.Len())
-	_, err := tx.Exec(ctx, "SELECT "+w.object("_apply")+"($1, $2)", w.changeRecords(changes), w.unsettled)
+	_, err = tx.Exec(ctx, "SELECT "+w.object("_apply")+"($1, $2)", records, w.unsettled)
 	return err
 }
 

@@ -6,6 +6,7 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -40,22 +41,28 @@ var ErrNewer = errors.New("the schema pgrank was installed by a newer release.\n
 // Installation is the schema pgrank in one target. It is the zero value where there is none.
 type Installation struct {
 	Version int
-	Slot    string // the name of its slot and of its publication, on the source
+	Slot    string // the name of its slot and of its own publication, on the source
 	// SlotSource is the database where those were made, as system identifier/name. It is empty until then.
-	SlotSource     string
-	TargetIsSource bool
+	SlotSource string
+	// GivenPublication is an administrator's, which is read instead and never altered. It is empty for none.
+	GivenPublication string
+	TargetIsSource   bool
 
 	checksum string
 }
 
+// Publication returns the name of the one that is streamed.
+func (i Installation) Publication() string { return cmp.Or(i.GivenPublication, i.Slot) }
+
 // Installed returns what is installed, or fails with [ErrNewer].
 func Installed(ctx context.Context, target *pgx.Conn) (Installation, error) {
+	const query = `SELECT version, slot, coalesce(slot_source, ''), coalesce(given_publication, ''), target_is_source, checksum FROM pgrank.installation`
+
 	var i Installation
 	var exists bool
 	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_catalog.pg_tables WHERE schemaname = 'pgrank' AND tablename = 'installation')`).Scan(&exists)
 	if err == nil && exists {
-		err = target.QueryRow(ctx, `SELECT version, slot, coalesce(slot_source, ''), target_is_source, checksum FROM pgrank.installation`).
-			Scan(&i.Version, &i.Slot, &i.SlotSource, &i.TargetIsSource, &i.checksum)
+		err = target.QueryRow(ctx, query).Scan(&i.Version, &i.Slot, &i.SlotSource, &i.GivenPublication, &i.TargetIsSource, &i.checksum)
 	}
 	if err != nil {
 		return Installation{}, fmt.Errorf("read the version of the schema pgrank: %w", err)

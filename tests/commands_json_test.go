@@ -49,6 +49,7 @@ type checkReport struct {
 	Status string `json:"status"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix"`
+	Grant  string `json:"grant"`
 }
 
 // drift is what reconcile counts.

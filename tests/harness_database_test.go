@@ -23,7 +23,7 @@ const patience = 60 * time.Second
 var sessionSettings = map[string]string{
 	"application_name": "tests", "TimeZone": "UTC", "DateStyle": "ISO, MDY", "IntervalStyle": "postgres",
 	"extra_float_digits": "1", "bytea_output": "hex", "search_path": "public", "statement_timeout": "2min",
-	"default_transaction_isolation": "read committed", "jit": "off",
+	"default_transaction_isolation": "read committed", "jit": "off", "client_encoding": "UTF8",
 }
 
 // database is a test's way into one database. Its methods fail the test on any error, so they

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/database"
@@ -18,6 +19,9 @@ import (
 
 type checkReport struct {
 	Checks []preflight.Check `json:"checks"`
+	// Statements that give the missing rights, to be run on each database.
+	SourceGrants []string `json:"source_grants"`
+	TargetGrants []string `json:"target_grants"`
 }
 
 func (r checkReport) print(w io.Writer) {
@@ -27,30 +31,60 @@ func (r checkReport) print(w io.Writer) {
 			row(w, "", c.Fix)
 		}
 	}
+	printGrants(w, "source", r.SourceGrants)
+	printGrants(w, "target", r.TargetGrants)
+}
+
+func printGrants(w io.Writer, role string, grants []string) {
+	if len(grants) > 0 {
+		fmt.Fprintf(w, "\n-- On the %s, as an administrator:\n", role)
+	}
+	for _, grant := range grants {
+		row(w, grant)
+	}
+}
+
+// add records checks of the database whose grants are given.
+func (r *checkReport) add(grants *[]string, checks ...preflight.Check) {
+	for _, c := range checks {
+		if slices.Contains(r.Checks, c) {
+			continue
+		}
+		r.Checks = append(r.Checks, c)
+		if c.Grant != "" && !slices.Contains(slices.Concat(r.SourceGrants, *grants), c.Grant) {
+			*grants = append(*grants, c.Grant)
+		}
+	}
 }
 
 func checkCommand(servers *servers) *cobra.Command {
-	return reporting(&cobra.Command{
+	var tables []string
+	var planned rank.Definition
+	cmd := reporting(&cobra.Command{
 		Use:     "check",
 		Short:   "List everything that stands in the way, each with its fix; exit 3 if anything does",
-		Example: examples("replicator check --source postgres://app@localhost/game"),
+		Example: examples("replicator check --source postgres://app@localhost/game", "replicator check --table players --capture xmin"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (report, error) {
 		addresses, err := servers.addresses()
 		if err != nil {
 			return nil, err
 		}
-		var r checkReport
-		if err := r.run(cmd.Context(), addresses); err != nil {
+		r := checkReport{SourceGrants: []string{}, TargetGrants: []string{}}
+		if err := r.run(cmd.Context(), addresses, tables, planned.Polled()); err != nil {
 			return nil, err
 		} else if preflight.Require(r.Checks) != nil {
 			return r, problem(errors.New("the check found a problem"))
 		}
 		return r, nil
 	})
+	cmd.Flags().StringArrayVar(&tables, "table", nil, "also check the rights on a table that has no index yet; may be repeated")
+	cmd.Flags().StringVar(&planned.Capture, "capture", "wal", "how those tables are to be followed: wal, xmin or column:NAME")
+	return cmd
 }
 
-func (r *checkReport) run(ctx context.Context, addresses database.Addresses) error {
+// run checks the installation, and the tables that are to get an index.
+func (r *checkReport) run(ctx context.Context, addresses database.Addresses, tables []string, polled bool) error {
 	source, err := addresses.Source.Connect(ctx)
 	if err != nil {
 		return err
@@ -63,51 +97,73 @@ func (r *checkReport) run(ctx context.Context, addresses database.Addresses) err
 	defer database.Close(target)
 
 	installation, installErr := sql.Installed(ctx, target)
-	indexes, err := catalog{target, installation}.indexes(ctx)
+	c := catalog{target, installation}
+	indexes, err := c.indexes(ctx)
 	if err != nil {
 		return err
 	}
-	onlyPolled := len(indexes) > 0 && !slices.ContainsFunc(indexes, streamed)
-	if r.Checks, err = checkSource(ctx, addresses.Source, source, installation.Slot, onlyPolled); err != nil {
+	onlyPolled := !slices.ContainsFunc(indexes, streamed) && (polled || len(indexes) > 0 && len(tables) == 0)
+	ofSource, sourceErr := checkSource(ctx, addresses.Source, source, installation, onlyPolled)
+	ofTables, tablesErr := checkTables(ctx, addresses.Source, installation, tables, polled)
+	ofTarget, targetErr := preflight.Target(ctx, target)
+	identity, identityErr := preflight.Source(ctx, source, installation, indexes)
+	if err := errors.Join(sourceErr, tablesErr, targetErr, identityErr); err != nil {
 		return err
 	}
-	ofTarget, err := preflight.Target(ctx, target)
-	if err != nil {
-		return err
+	r.add(&r.SourceGrants, slices.Concat(ofSource, ofTables, []preflight.Check{identity})...)
+	for _, index := range indexes {
+		ofIndex, err := checkIndex(ctx, source, c, index)
+		if err != nil {
+			return err
+		}
+		r.add(&r.SourceGrants, ofIndex...)
 	}
-	r.Checks = append(r.Checks, ofTarget...)
+	r.add(&r.TargetGrants, ofTarget...)
 	if installErr != nil {
-		r.Checks = append(r.Checks, preflight.Check{Name: "schema", Status: preflight.Problem, Detail: database.Explain(installErr),
+		r.add(&r.TargetGrants, preflight.Check{Name: "schema", Status: preflight.Problem, Detail: database.Explain(installErr),
 			Fix: "Use the role and the release that installed the schema pgrank."})
 	}
-	return r.checkIndexes(ctx, source, catalog{target, installation}, indexes)
+	return nil
 }
 
-func checkSource(ctx context.Context, address database.Address, source *pgx.Conn, slot string, polled bool) ([]preflight.Check, error) {
+func checkSource(ctx context.Context, address database.Address, source *pgx.Conn, installed sql.Installation, polled bool) ([]preflight.Check, error) {
 	if polled {
 		return preflight.Polling(ctx, source)
 	}
-	return preflight.Replication(ctx, address, source, slot)
+	return preflight.Replication(ctx, address, source, installed)
 }
 
-// checkIndexes makes sure of the source, and tries each definition on its table as that is now.
-func (r *checkReport) checkIndexes(ctx context.Context, source *pgx.Conn, c catalog, indexes []rank.Index) error {
-	identity, err := preflight.Source(ctx, source, c.Installation, indexes)
+// checkTables looks the names up in the user's own search_path.
+func checkTables(ctx context.Context, address database.Address, installed sql.Installation, tables []string, polled bool) (checks []preflight.Check, _ error) {
+	source, err := address.ConnectAsUser(ctx, func(*pgconn.Notice) {})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.Checks = append(r.Checks, identity)
-	for _, index := range indexes {
-		check := preflight.Judge("index "+index.Name, index.State != rank.Failed, preflight.Problem,
-			fmt.Sprintf("index %q is %s", index.Name, index.State),
-			fmt.Sprintf("%s. Remove the cause, then run \"replicator index rebuild\".", index.Error))
-		if err := index.Check(ctx, source, c.Conn); database.Refused(err) {
-			check.Status = preflight.Problem
-			check.Detail, check.Fix = database.CauseAndFix(fmt.Errorf("index %q: %w", index.Name, err))
-		} else if err != nil {
-			return err
+	defer database.Close(source)
+	for _, table := range tables {
+		ofTable, err := preflight.Table(ctx, source, installed, table, polled)
+		if err != nil {
+			return nil, err
 		}
-		r.Checks = append(r.Checks, check)
+		checks = append(checks, ofTable...)
 	}
-	return nil
+	return checks, nil
+}
+
+// checkIndex tries a definition on its table as that is now.
+func checkIndex(ctx context.Context, source *pgx.Conn, c catalog, index rank.Index) ([]preflight.Check, error) {
+	check := preflight.Judge("index "+index.Name, index.State != rank.Failed, preflight.Problem,
+		fmt.Sprintf("index %q is %s", index.Name, index.State),
+		fmt.Sprintf("%s. Remove the cause, then run \"replicator index rebuild\".", index.Error))
+	if err := index.Check(ctx, source, c.Conn); database.Refused(err) {
+		check.Status = preflight.Problem
+		check.Detail, check.Fix = database.CauseAndFix(fmt.Errorf("index %q: %w", index.Name, err))
+	} else if err != nil {
+		return nil, err
+	}
+	if check.Status == preflight.OK {
+		return []preflight.Check{check}, nil
+	}
+	rights, err := preflight.Table(ctx, source, c.Installation, index.Table, index.Polled())
+	return append(slices.DeleteFunc(rights, func(c preflight.Check) bool { return c.Grant == "" }), check), err
 }

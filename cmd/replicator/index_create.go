@@ -14,6 +14,7 @@ import (
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/internal/preflight"
+	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
@@ -85,7 +86,7 @@ func createIndex(ctx context.Context, addresses database.Addresses, d rank.Defin
 	if err != nil {
 		return "", err
 	}
-	ofSource, sourceErr := checkSource(ctx, addresses.Source, conns.Source, installation.Slot, d.Polled())
+	ofSource, sourceErr := checkSource(ctx, addresses.Source, conns.Source, installation, d.Polled())
 	ofTarget, targetErr := preflight.Target(ctx, conns.Target)
 	identity, identityErr := preflight.Source(ctx, conns.Source, installation, indexes)
 	if err := errors.Join(sourceErr, targetErr, identityErr); err != nil {
@@ -98,10 +99,16 @@ func createIndex(ctx context.Context, addresses database.Addresses, d rank.Defin
 		if err := pipeline.Install(ctx, conns, tx); err != nil {
 			return err
 		}
-		name, err = rank.Create(ctx, conns.Source, tx, d)
-		return err
+		if name, err = rank.Create(ctx, conns.Source, tx, d); err != nil || d.Polled() || installation.GivenPublication == "" {
+			return err
+		}
+		index, err := rank.Find(ctx, conns.Target, name)
+		if err != nil {
+			return err
+		}
+		return logical.Publication(installation.GivenPublication).Covers(ctx, conns.Source, index.TableOID)
 	})
-	if database.Refused(err) {
+	if _, uncovered := errors.AsType[*logical.CoverError](err); uncovered || database.Refused(err) {
 		return "", usageError(err)
 	}
 	return name, err

@@ -20,11 +20,11 @@ import (
 
 // daemonFlags are the settings of whatever does a daemon's work, as they were typed.
 type daemonFlags struct {
-	memory, logFormat                   string
+	memory, logFormat, timeout          string
 	pollEvery, lookBack, reconcileEvery string
 }
 
-var defaultFlags = daemonFlags{logFormat: "text", pollEvery: "1s", lookBack: "1m"}
+var defaultFlags = daemonFlags{logFormat: "text", timeout: "30s", pollEvery: "1s", lookBack: "1m"}
 
 func runCommand(servers *servers) *cobra.Command {
 	var flags daemonFlags
@@ -53,6 +53,8 @@ func runCommand(servers *servers) *cobra.Command {
 	cmd.Flags().StringVar(&flags.pollEvery, "poll-every", defaultFlags.pollEvery, "the pause between two polls of an index")
 	cmd.Flags().StringVar(&flags.lookBack, "look-back", defaultFlags.lookBack,
 		"with --capture column, how long a transaction may last where the role cannot see when it began")
+	cmd.Flags().StringVar(&flags.timeout, "timeout", defaultFlags.timeout,
+		"how long a server may be silent before the daemon reconnects, and the daemon before a standby takes over")
 	cmd.Flags().StringVar(&flags.logFormat, "log-format", defaultFlags.logFormat, "text or json")
 	return cmd
 }
@@ -84,6 +86,9 @@ func (f daemonFlags) options(servers *servers) (o pipeline.Options, err error) {
 		return o, err
 	}
 	if o.Memory, err = f.memoryBytes(); err != nil {
+		return o, err
+	}
+	if o.Timeout, err = duration("--timeout", f.timeout, time.Second); err != nil {
 		return o, err
 	}
 	if o.PollEvery, err = duration("--poll-every", f.pollEvery, time.Millisecond); err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/pipeline"
-	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -22,7 +20,7 @@ func slotCommand(servers *servers) *cobra.Command {
 	const consequence = "leaves the indexes stale until \"replicator run\" has repaired them"
 	return group("slot", "Inspect and manage the replication slot",
 		slotListCommand(servers),
-		slotChangeCommand(servers, "create", "Create the publication and the slot, as the daemon would", createSlot),
+		slotCreateCommand(servers),
 		confirming(slotChangeCommand(servers, "drop", "Drop the slot, to free the WAL that it retains",
 			func(ctx context.Context, _ database.Address, source *pgx.Conn, c catalog) error {
 				dropped, err := dropSlot(ctx, source, c)
@@ -102,43 +100,18 @@ func slotChangeCommand(servers *servers, use, short string, change func(context.
 	}
 }
 
-func createSlot(ctx context.Context, address database.Address, source *pgx.Conn, c catalog) error {
-	checks, err := preflight.Replication(ctx, address, source, c.Slot)
-	if err != nil {
-		return err
-	} else if err := preflight.Require(checks); err != nil {
-		return usageError(err)
-	}
-	conns := database.Pair{Source: source, Target: c.Conn}
-	installation, err := pipeline.Upgrade(ctx, conns)
-	if err != nil {
-		return err
-	}
-	slot, err := pipeline.AdoptSource(ctx, conns, installation.Slot)
-	if err != nil {
-		return err
-	}
-	conn, err := address.Replicate(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return pipeline.EnsureSlot(ctx, slog.New(slog.NewTextHandler(os.Stderr, nil)), conns, conn, slot)
-}
-
 // dropSlot reports whether there was a slot to drop.
 func dropSlot(ctx context.Context, source *pgx.Conn, c catalog) (bool, error) {
 	if _, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil || !found {
 		return false, err
 	}
-	if err := pipeline.DemoteReady(ctx, c.Conn, "the replication slot was dropped"); err != nil {
-		return false, err
+	err := outwait(ctx, func() error {
+		return pipeline.DropSlot(ctx, database.Pair{Source: source, Target: c.Conn}, c.Slot, "the replication slot was dropped")
+	})
+	if err == nil {
+		fmt.Fprintf(os.Stderr, "Dropped slot %s.\n", c.Slot)
 	}
-	if err := outwait(ctx, func() error { return logical.DropSlot(ctx, source, c.Slot) }); err != nil {
-		return false, err
-	}
-	fmt.Fprintf(os.Stderr, "Dropped slot %s.\n", c.Slot)
-	return true, nil
+	return err == nil, err
 }
 
 func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c catalog) error {

@@ -90,6 +90,19 @@ func Parse(role, connString string) (Address, error) {
 // ApplicationName is what the server will call our sessions.
 func (a Address) ApplicationName() string { return a.config.RuntimeParams["application_name"] }
 
+// Running returns the same address, whose connections each run a statement first.
+func (a Address) Running(statement string) Address {
+	earlier := a.config.AfterConnect
+	a.config = a.config.Copy()
+	a.config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		if err := earlier(ctx, conn); err != nil {
+			return err
+		}
+		return conn.Exec(ctx, statement).Close()
+	}
+	return a
+}
+
 // Connect opens a connection, which the caller must pass to [Close].
 func (a Address) Connect(ctx context.Context) (*pgx.Conn, error) {
 	return a.connect(ctx, a.pin(pinned))

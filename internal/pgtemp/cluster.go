@@ -25,6 +25,21 @@ type cluster struct {
 
 // newCluster has a program make the data directory.
 func newCluster(ctx context.Context, program string, args ...string) (*cluster, error) {
+	return fillCluster(func(c *cluster) error { return c.complete(ctx, program, args) })
+}
+
+// copy returns a cluster with the same files, which must not be in use.
+func (c *cluster) copy() (*cluster, error) {
+	return fillCluster(func(to *cluster) error {
+		data := filepath.Join(to.dir, "data")
+		if err := os.CopyFS(data, os.DirFS(filepath.Join(c.dir, "data"))); err != nil {
+			return err
+		}
+		return errors.Join(os.Chmod(data, 0o700), to.handOver())
+	})
+}
+
+func fillCluster(fill func(*cluster) error) (*cluster, error) {
 	bin, err := findBinaries()
 	if err != nil {
 		return nil, err
@@ -38,19 +53,23 @@ func newCluster(ctx context.Context, program string, args ...string) (*cluster, 
 		return nil, fmt.Errorf("create a directory for postgres: %w", err)
 	}
 	c := &cluster{bin: bin, dir: dir, owner: owner}
-	if err := c.initialise(ctx, program, args); err != nil {
+	if err = c.handOver(); err == nil {
+		err = fill(c)
+	}
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return c, nil
 }
 
-func (c *cluster) initialise(ctx context.Context, program string, args []string) error {
-	if c.owner != nil {
-		if err := os.Chown(c.dir, int(c.owner.Uid), int(c.owner.Gid)); err != nil {
-			return fmt.Errorf("hand a directory to the user nobody: %w", err)
-		}
+// handOver gives the directory, and all in it, to the server's user.
+func (c *cluster) handOver() error {
+	if c.owner == nil {
+		return nil
 	}
-	return c.complete(ctx, program, args)
+	return filepath.WalkDir(c.dir, func(path string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, os.Chown(path, int(c.owner.Uid), int(c.owner.Gid)))
+	})
 }
 
 // complete runs a program on the data directory, to its end.

@@ -73,6 +73,15 @@ func (s *Server) Standby(ctx context.Context, settings ...string) (*Server, erro
 	return start(ctx, c, slices.Concat(s.settings, settings))
 }
 
+// Copy starts a server on a copy of the files of one that has stopped, as from a disk's snapshot.
+func (s *Server) Copy(ctx context.Context) (*Server, error) {
+	c, err := s.cluster.copy()
+	if err != nil {
+		return nil, fmt.Errorf("copy the data directory: %w", err)
+	}
+	return start(ctx, c, s.settings)
+}
+
 func start(ctx context.Context, c *cluster, settings []string) (_ *Server, err error) {
 	s := &Server{cluster: c, settings: settings}
 

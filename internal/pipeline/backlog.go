@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/logical"
@@ -24,23 +23,27 @@ type backlog struct {
 	taken chan struct{} // the applier has taken it
 
 	consumers []*consumer
-	open      bool        // inside a transaction
-	position  logical.LSN // all that committed before it has been read
-	committed time.Time   // when the latest transaction did
+	progress
+}
+
+// progress is how far a stream has been read.
+type progress struct {
+	open     bool        // inside a transaction
+	position logical.LSN // all that committed before it has been read
+	latest   commit      // of a transaction that sent anything
+	xids     []uint32    // of those whose changes have yet to be taken
 }
 
 // A batch is the net effect of a stretch of the stream.
 type batch struct {
 	changes   map[*consumer]*batches.Changes
 	consumers []*consumer
-	open      bool
-	position  logical.LSN
-	committed time.Time
+	progress
 }
 
 func newBacklog(consumers []*consumer, from logical.LSN, limit int) *backlog {
 	return &backlog{
-		limit: int64(limit), consumers: consumers, position: from,
+		limit: int64(limit), consumers: consumers, progress: progress{position: from},
 		turn: make(chan struct{}, 1), due: make(chan struct{}, 1), taken: make(chan struct{}, 1),
 	}
 }
@@ -68,11 +71,12 @@ func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
 	taken := batch{
 		changes:   make(map[*consumer]*batches.Changes),
 		consumers: slices.Clone(b.consumers),
-		open:      b.open, position: b.position, committed: b.committed,
+		progress:  b.progress,
 	}
 	for _, c := range b.consumers {
 		taken.changes[c] = c.folder.Take()
 	}
+	b.xids = nil
 	b.size.Store(0)
 	notify(b.taken)
 	return taken, nil

@@ -30,10 +30,10 @@ type check struct {
 	scheduled bool
 	restart   bool // do not go on with an interrupted check
 
-	conns  database.Pair
-	ledger *pgx.Conn // to the target, outside the snapshot
-	slot   string
-	meter  Meter
+	conns     database.Pair
+	ledger    *pgx.Conn // to the target, outside the snapshot
+	installed sql.Installation
+	meter     Meter
 
 	pass    *reconcile.Pass
 	resumed int64 // the rows that an interrupted check had compared
@@ -83,11 +83,9 @@ func (c *check) attempt(ctx context.Context) (err error) {
 	if _, err := c.ledger.Exec(ctx, `SET synchronous_commit = off`); err != nil {
 		return err
 	}
-	installed, err := sql.Installed(ctx, c.ledger)
-	if err != nil {
+	if c.installed, err = sql.Installed(ctx, c.ledger); err != nil {
 		return err
 	}
-	c.slot = installed.Slot
 
 	for freeze := c.freeze; c.pass == nil || !c.pass.Cursor.Done; {
 		if err := c.round(ctx, freeze); errors.Is(err, errLagUnknown) {
@@ -143,7 +141,7 @@ func (c *check) prepare(ctx context.Context) (*reconcile.Comparison, error) {
 	if !c.index.Answers() {
 		return nil, obstacle(fmt.Sprintf("it is %s, and has no answers to check", c.index.State))
 	}
-	located, err := c.index.Locate(ctx, c.conns.Source, c.slot)
+	located, err := c.index.Locate(ctx, c.conns.Source, c.installed.Publication())
 	if err != nil {
 		return nil, err
 	} else if located.OID == 0 {

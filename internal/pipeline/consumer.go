@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/decode"
@@ -12,41 +13,82 @@ import (
 
 // A consumer folds the changes of one table into batches for one index.
 type consumer struct {
-	writer *rank.Writer // only the applier may use it
-	table  uint32
-	from   logical.LSN // the index has all that committed before this
-	until  logical.LSN // and is to have nothing that committed from this on
+	writer     *rank.Writer // only the applier may use it
+	table      uint32
+	partitions []uint32    // in order
+	from       logical.LSN // the index has all that committed before this
+	until      logical.LSN // and is to have nothing that committed from this on
+
+	last    commit // before from, if that is known
+	awaited bool   // the stream starts before last, and has yet to bring it again
 
 	columns  []string
 	identity []int
-	relation *decode.Relation // the one that places are for
-	places   []int            // where in its tuples each column is
+	shapes   map[uint32]shape // of the table, or of each partition
 
 	folder              batches.Folder
 	row, oldKey, newKey []batches.Cell // scratch space
 }
 
-func newConsumer(w *rank.Writer) *consumer {
-	return &consumer{writer: w, table: w.TableOID, from: w.Position, until: forever, columns: w.Columns, identity: w.Identity}
+// A commit tells a transaction from any that another history has in its place.
+type commit struct {
+	lsn logical.LSN
+	at  time.Time
+}
+
+// A shape is where in a relation's tuples each of the index's columns is.
+type shape struct {
+	relation *decode.Relation
+	places   []int
+}
+
+// newConsumer returns one that is to recognize what a stream sends again from start on.
+func newConsumer(w *rank.Writer, start logical.LSN) *consumer {
+	return &consumer{
+		writer: w, table: w.TableOID, partitions: w.Partitions, from: w.Position, until: forever,
+		last: commit{w.LastCommit, w.LastCommitAt}, awaited: w.LastCommit != 0 && w.LastCommit >= start,
+		columns: w.Columns, identity: w.Identity, shapes: make(map[uint32]shape),
+	}
+}
+
+// recognize follows the stream to a position, with the latest commit on the way there. Whatever it
+// sends again must end as it did before. If not, the source was restored from a copy of its files.
+func (c *consumer) recognize(position logical.LSN, latest commit) error {
+	if latest.lsn == c.last.lsn && latest.at.Equal(c.last.at) {
+		c.awaited = false
+	}
+	if c.awaited && position > c.last.lsn || c.last.lsn != 0 && c.last.lsn < latest.lsn && latest.lsn < c.from {
+		return &fault{c.writer, errOtherSource}
+	}
+	return nil
 }
 
 // wants reports whether the changes that a transaction made to a table are for this consumer.
 func (c *consumer) wants(table uint32, commit logical.LSN) bool {
-	return table == c.table && commit >= c.from && commit < c.until
+	_, partition := slices.BinarySearch(c.partitions, table)
+	return (table == c.table || partition) && commit >= c.from && commit < c.until
+}
+
+// truncate takes the truncation of a table that the consumer wants.
+func (c *consumer) truncate(table uint32) error {
+	if table != c.table {
+		return &fault{c.writer, errTruncated} // the side tables do not know which rows were that partition's
+	}
+	c.folder.Truncate()
+	return nil
 }
 
 // fold takes one row change. An insert has no old tuple and a delete no new one; an update that
 // came without an old tuple passes the new one as both.
 func (c *consumer) fold(relation *decode.Relation, t batches.Time, oldTuple, newTuple decode.Tuple) error {
-	if relation != c.relation {
-		if err := c.place(relation); err != nil {
-			return err
-		}
+	places, err := c.place(relation)
+	if err != nil {
+		return err
 	}
 	if oldTuple != nil {
 		c.oldKey = c.oldKey[:0]
 		for _, column := range c.identity {
-			c.oldKey = append(c.oldKey, cell(oldTuple[c.places[column]]))
+			c.oldKey = append(c.oldKey, cell(oldTuple[places[column]]))
 		}
 	}
 	if newTuple == nil {
@@ -55,7 +97,7 @@ func (c *consumer) fold(relation *decode.Relation, t batches.Time, oldTuple, new
 	}
 
 	c.row, c.newKey = c.row[:0], c.newKey[:0]
-	for _, place := range c.places {
+	for _, place := range places {
 		value := newTuple[place]
 		// An old tuple has the TOASTed values of the replica identity, and NULL for the rest.
 		if value.Kind == decode.Unchanged && oldTuple != nil && oldTuple[place].Kind == decode.Text {
@@ -75,19 +117,22 @@ func (c *consumer) fold(relation *decode.Relation, t batches.Time, oldTuple, new
 }
 
 // place finds the columns by name, since others may have come and gone around them.
-func (c *consumer) place(relation *decode.Relation) error {
-	c.places = c.places[:0]
+func (c *consumer) place(relation *decode.Relation) ([]int, error) {
+	if known := c.shapes[relation.ID]; known.relation == relation {
+		return known.places, nil
+	}
+	var places []int
 	for i, name := range c.columns {
 		place := slices.IndexFunc(relation.Columns, func(column decode.Column) bool { return column.Name == name })
 		if place < 0 {
-			return &fault{c.writer, outOfStep(fmt.Sprintf("column %q is no longer in the stream", name))}
+			return nil, &fault{c.writer, outOfStep(fmt.Sprintf("column %q is no longer in the stream", name))}
 		} else if slices.Contains(c.identity, i) && !relation.Columns[place].Key {
-			return &fault{c.writer, outOfStep(fmt.Sprintf("column %q is no longer in the replica identity", name))}
+			return nil, &fault{c.writer, outOfStep(fmt.Sprintf("column %q is no longer in the replica identity", name))}
 		}
-		c.places = append(c.places, place)
+		places = append(places, place)
 	}
-	c.relation = relation
-	return nil
+	c.shapes[relation.ID] = shape{relation, places}
+	return places, nil
 }
 
 func cell(v decode.Value) batches.Cell {

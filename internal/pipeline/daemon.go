@@ -8,6 +8,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
+	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
@@ -15,7 +16,8 @@ import (
 // Options configure [Run] and [Once].
 type Options struct {
 	database.Addresses
-	Memory int // bytes for all batches together
+	Memory  int           // bytes for all batches together
+	Timeout time.Duration // how long a server may be silent, and a silent daemon keep its turn
 
 	PollEvery time.Duration // the pause between two polls of an index
 	LookBack  time.Duration // how long a transaction may last where polls cannot see when it began
@@ -75,8 +77,8 @@ func Named(name string) func(rank.Index) bool {
 // A daemon is what outlasts a session.
 type daemon struct {
 	Options
-	goal       *goal  // nil for none
-	unrecorded *fault // what ended the last session, and with it the transaction in the way of recording it
+	goal   *goal // nil for none
+	ending error // what ended a session, if the next must act on it
 
 	connected bool // both servers have answered
 	started   bool // a session has got as far as looking after the indexes
@@ -84,6 +86,7 @@ type daemon struct {
 }
 
 func (d *daemon) run(ctx context.Context) error {
+	d.Target = d.Target.Running(enlist)
 	var failures streak
 	for {
 		s := session{daemon: d}
@@ -91,9 +94,11 @@ func (d *daemon) run(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if f, ok := errors.AsType[*fault](err); ok {
-			d.unrecorded = f
+		if _, ok := errors.AsType[*fault](err); ok {
+			d.ending = err
 			continue
+		} else if errors.Is(err, errUnreadable) {
+			d.ending, d.started = err, true
 		}
 
 		pause := failures.fail()
@@ -111,5 +116,6 @@ func (d *daemon) run(ctx context.Context) error {
 // refused reports whether somebody must act before err can go away.
 func refused(err error) bool {
 	_, problems := errors.AsType[preflight.Problems](err)
-	return problems || errors.Is(err, sql.ErrNewer) || database.Refused(err)
+	_, uncovered := errors.AsType[*logical.CoverError](err)
+	return problems || uncovered || errors.Is(err, sql.ErrNewer) || errors.Is(err, rank.ErrRowTooLarge) || database.Refused(err)
 }

@@ -30,7 +30,8 @@ type outOfStep string
 func (o outOfStep) Error() string { return string(o) }
 
 const (
-	errTableChanged outOfStep = "the definition of its table, or the table's place in the publication, changed"
+	errTableChanged outOfStep = "its table's definition, partitions or place in the publication changed"
+	errTruncated    outOfStep = "a partition of its table was truncated"
 	errSlotLost     outOfStep = "the replication slot or the publication was lost"
 	errGap          outOfStep = "the replication slot has moved past changes that were never applied"
 	errOtherSource  outOfStep = "the source was restored, promoted or replaced"
@@ -38,6 +39,10 @@ const (
 	errNoOffset     outOfStep = "its offset cannot be read"
 	errDrift        outOfStep = "reconciling found drift"
 )
+
+// errUnreadable is a stream that the source refuses to go on with. It would stop at the same place
+// every time, and keep the WAL from there on, so the slot is replaced.
+var errUnreadable = errors.New("the source cannot decode the replication slot")
 
 func repairable(err error) bool {
 	_, ok := errors.AsType[outOfStep](err)
@@ -51,16 +56,18 @@ func blame(w *rank.Writer, err error) error {
 	if w.State == rank.Ready && database.SQLState(err) == database.NoDataFound {
 		err = fmt.Errorf("%w: %w", errBrokenTree, err)
 	}
-	if repairable(err) || database.Refused(err) {
+	if repairable(err) || refused(err) {
 		return &fault{w, err}
 	}
 	return err
 }
 
+var oneLine = strings.NewReplacer(".\n", ". ", "\n", ". ")
+
 // record demotes the index. Its writer's transaction must be on its way out.
 func (f *fault) record(ctx context.Context, target *pgx.Conn, log *slog.Logger) error {
 	failed := !repairable(f.cause)
-	demoted, err := f.writer.Demote(ctx, target, failed, strings.ReplaceAll(database.Explain(f.cause), "\n", ". "))
+	demoted, err := f.writer.Demote(ctx, target, failed, oneLine.Replace(database.Explain(f.cause)))
 	if !demoted {
 		return err
 	}

@@ -57,7 +57,7 @@ func follow(ctx context.Context, conn *logical.Conn, conns database.Pair, slot, 
 func (f *follower) feed(writers []*rank.Writer, limit int) {
 	var consumers []*consumer
 	for _, w := range writers {
-		consumers = append(consumers, newConsumer(w))
+		consumers = append(consumers, newConsumer(w, f.stored))
 	}
 	f.backlog, f.stopped = newBacklog(consumers, f.stored, limit), make(chan struct{})
 	go func() {
@@ -104,6 +104,9 @@ func (f *follower) applyUntil(goal logical.LSN) error {
 
 // apply writes a batch to every index in one transaction, so that they move together.
 func (f *follower) apply(ctx context.Context, b batch) error {
+	if err := awaitVisible(ctx, f.conns.Source, b.xids); err != nil {
+		return err
+	}
 	asOf, err := f.clock.reached(ctx, f.conns.Source, b)
 	if err != nil {
 		return err
@@ -139,6 +142,9 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 }
 
 func (f *follower) applyTo(ctx context.Context, c *consumer, b batch, asOf time.Time) error {
+	if b.position >= c.from && b.latest.lsn > c.writer.LastCommit {
+		c.writer.LastCommit, c.writer.LastCommitAt = b.latest.lsn, b.latest.at
+	}
 	err := c.writer.Advance(ctx, f.tx, max(b.position, c.from), asOf)
 	if errors.Is(err, rank.ErrTaken) {
 		f.left = append(f.left, c)
@@ -153,13 +159,4 @@ func (f *follower) applyTo(ctx context.Context, c *consumer, b batch, asOf time.
 		return err
 	}
 	return c.writer.Apply(ctx, f.tx, b.changes[c])
-}
-
-// checkTable finds the changes to a table that the stream says nothing of.
-func checkTable(ctx context.Context, source *pgx.Conn, w *rank.Writer, publication string) error {
-	table, err := w.Locate(ctx, source, publication)
-	if err == nil && table.Fingerprint != w.Fingerprint {
-		return errTableChanged
-	}
-	return err
 }

@@ -46,7 +46,7 @@ func (c *check) freeze(ctx context.Context) (lag, error) {
 		}
 		return noLag, nil
 	}
-	if slot, found, err := OwnSlot(ctx, c.conns.Source, c.slot); err != nil || !found || slot.Lost {
+	if slot, found, err := OwnSlot(ctx, c.conns.Source, c.installed.Slot); err != nil || !found || slot.Lost {
 		return noLag, err
 	}
 	return unknownLag, nil
@@ -55,7 +55,7 @@ func (c *check) freeze(ctx context.Context) (lag, error) {
 // freezeAtSlot takes a temporary slot's snapshot, and the target's as soon as the index has passed
 // that. If there is no daemon to bring it there, the check streams it itself.
 func (c *check) freezeAtSlot(ctx context.Context) (lag, error) {
-	slot, err := newTemporarySlot(ctx, c.Options, c.conns.Source, c.slot)
+	slot, err := newTemporarySlot(ctx, c.Options, c.conns.Source, c.installed.Slot)
 	if err != nil {
 		return nil, err
 	}
@@ -66,13 +66,13 @@ func (c *check) freezeAtSlot(ctx context.Context) (lag, error) {
 	if err := c.freezeTarget(ctx); err != nil || c.index.State != rank.Ready {
 		return noLag, err
 	}
-	if table, err := c.index.Locate(ctx, c.conns.Source, c.slot); err != nil {
+	if table, err := c.index.Locate(ctx, c.conns.Source, c.installed.Publication()); err != nil {
 		return nil, err
 	} else if table.Fingerprint != c.index.Fingerprint || slot.lineage != c.index.Lineage || c.index.Position < slot.start {
 		return nil, scan.ErrMoved
 	}
 
-	stream, err := slot.conn.Start(ctx, slot.name, c.slot, slot.start)
+	stream, err := slot.conn.Start(ctx, slot.name, c.installed.Publication(), slot.start)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pgrank/pgrank/internal/poll"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/sql"
 )
 
 // A job builds, rebuilds or repairs one index, on connections of its own, while the others go on. If
@@ -19,7 +20,7 @@ import (
 type job struct {
 	Options
 	conns       database.Pair
-	publication string
+	installed   sql.Installation
 	lineage     string // of the source that the snapshot is to be of
 	writer      *rank.Writer
 	description []byte // of the table, as the index was fitted to it
@@ -86,13 +87,16 @@ func (j *job) fromPoll(ctx context.Context) error {
 // main one. The WAL is the buffer meanwhile.
 func (j *job) fromSlot(ctx context.Context, main *backlog) error {
 	// The table is published by now, so the slot streams all that its snapshot does not see.
-	slot, err := newTemporarySlot(ctx, j.Options, j.conns.Source, j.publication)
+	slot, err := newTemporarySlot(ctx, j.Options, j.conns.Source, j.installed.Slot)
 	if err != nil {
 		return err
 	}
 	defer slot.conn.Close()
 	if slot.lineage != j.lineage {
 		return errors.New("the source is no longer the server that the main stream reads")
+	}
+	if err := logical.Publication(j.installed.Publication()).Covers(ctx, j.conns.Source, j.writer.TableOID); err != nil {
+		return err // the next try publishes it again, or fails the index
 	}
 	r, err := newRefill(ctx, j, slot.source, slot.start)
 	if err == nil {
@@ -102,7 +106,7 @@ func (j *job) fromSlot(ctx context.Context, main *backlog) error {
 		return blame(j.writer, err)
 	}
 
-	temporary, err := follow(ctx, slot.conn, j.conns, slot.name, j.publication, slot.start)
+	temporary, err := follow(ctx, slot.conn, j.conns, slot.name, j.installed.Publication(), slot.start)
 	if err != nil {
 		return err
 	}
@@ -113,7 +117,7 @@ func (j *job) fromSlot(ctx context.Context, main *backlog) error {
 
 // refit fits the index to its table, and publishes that if it is to be streamed.
 func (j *job) refit(ctx context.Context) error {
-	table, err := j.writer.Locate(ctx, j.conns.Source, j.publication)
+	table, err := j.writer.Locate(ctx, j.conns.Source, j.installed.Publication())
 	if err != nil {
 		return err
 	}
@@ -123,7 +127,7 @@ func (j *job) refit(ctx context.Context) error {
 	if err := j.write(ctx, func(tx pgx.Tx) error { return j.writer.Refit(ctx, tx, j.description) }); err != nil || j.writer.Polled() {
 		return err
 	}
-	return logical.Publication(j.publication).Add(ctx, j.conns.Source, table.OID)
+	return publish(ctx, j.conns.Source, j.installed, table.OID)
 }
 
 // join hands the index over to the main stream. That has to stand still for the last lap, so the
@@ -155,7 +159,7 @@ func (j *job) join(ctx context.Context, temporary *follower, main *backlog) erro
 			return nil, err
 		}
 		handed := *j.writer
-		return newConsumer(&handed), nil
+		return newConsumer(&handed, forever), nil
 	})
 }
 

@@ -51,7 +51,7 @@ func pollLag(since scan.Since) lag {
 // streamLag is that of side tables that are ahead of a slot's snapshot, by the rows that the slot
 // streams up to their position. Those have just been written whole, but for their carried cells.
 func streamLag(ctx context.Context, stream *logical.Stream, index rank.Index, from logical.LSN, limit int) (lag, error) {
-	c := newConsumer(&rank.Writer{Index: index})
+	c := newConsumer(&rank.Writer{Index: index}, forever)
 	c.from, c.until = from, index.Position
 	for r := newReader(newBacklog([]*consumer{c}, from, math.MaxInt/4)); r.position < c.until; {
 		if err := r.next(ctx, stream); err != nil {

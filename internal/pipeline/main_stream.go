@@ -12,11 +12,11 @@ import (
 // openMain starts streaming the main slot into the ready indexes. It reports false if there is
 // neither an index to need a slot, nor a slot to keep from holding WAL back.
 func (s *session) openMain(ctx context.Context, indexes []rank.Index) (bool, error) {
-	_, found, err := OwnSlot(ctx, s.conns.Source, s.slot)
+	_, found, err := OwnSlot(ctx, s.conns.Source, s.installed.Slot)
 	if err != nil || !found && len(NeededTables(indexes)) == 0 {
 		return false, err
 	}
-	checks, err := preflight.Replication(ctx, s.Source, s.conns.Source, s.slot)
+	checks, err := preflight.Replication(ctx, s.Source, s.conns.Source, s.installed)
 	if err != nil {
 		return false, err
 	} else if err := preflight.Require(checks); err != nil {
@@ -34,28 +34,28 @@ func (s *session) openMain(ctx context.Context, indexes []rank.Index) (bool, err
 	}
 	s.lineage = lineage(system)
 
-	if s.slot, err = AdoptSource(ctx, s.conns, s.slot); err != nil {
+	if s.installed, err = AdoptSource(ctx, s.conns, s.installed.Slot); err != nil {
 		return false, err
 	}
-	if err := EnsureSlot(ctx, s.Log, s.conns, conn, s.slot); err != nil {
+	if err := EnsureSlot(ctx, s.Log, s.conns, conn, s.installed); err != nil {
 		return false, err
 	}
-	return true, s.startMain(ctx, conn, system)
+	return true, s.startMain(ctx, conn)
 }
 
 // startMain spends conn.
-func (s *session) startMain(ctx context.Context, conn *logical.Conn, system logical.System) (err error) {
+func (s *session) startMain(ctx context.Context, conn *logical.Conn) error {
 	conns, err := s.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	// The slot's own position is never ahead of a sound index's.
-	main, err := follow(ctx, conn, conns, s.slot, s.slot, 0)
+	main, err := follow(ctx, conn, conns, s.installed.Slot, s.installed.Publication(), 0)
 	if err != nil {
 		conns.Close()
 		return err
 	}
-	writers, err := s.claimReady(ctx, main, system)
+	writers, err := s.claimReady(ctx, main)
 	if err != nil {
 		main.close()
 		conns.Close()
@@ -64,6 +64,7 @@ func (s *session) startMain(ctx context.Context, conn *logical.Conn, system logi
 
 	main.feed(writers, s.batchBytes())
 	s.main = main
+	s.lease.streaming.Store(true)
 	s.group.Go(func() error {
 		defer conns.Close()
 		defer main.close()
@@ -73,9 +74,9 @@ func (s *session) startMain(ctx context.Context, conn *logical.Conn, system logi
 }
 
 // claimReady claims the ready indexes, and has those repaired that the stream does not continue.
-func (s *session) claimReady(ctx context.Context, main *follower, system logical.System) ([]*rank.Writer, error) {
+func (s *session) claimReady(ctx context.Context, main *follower) ([]*rank.Writer, error) {
 	// Only now that we hold the slot can nobody else move it.
-	slot, _, err := logical.FindSlot(ctx, s.conns.Source, s.slot)
+	slot, _, err := logical.FindSlot(ctx, s.conns.Source, s.installed.Slot)
 	if err != nil {
 		return nil, err
 	}
@@ -94,15 +95,20 @@ func (s *session) claimReady(ctx context.Context, main *follower, system logical
 		if err != nil {
 			return nil, err
 		}
+		// Until the claim, a daemon that has lost the lock can still have moved the position.
+		_, end, err := sourceNow(ctx, s.conns.Source)
+		if err != nil {
+			return nil, err
+		}
 		switch {
 		case w.State != rank.Ready:
 			continue
-		case w.Lineage != s.lineage || w.Position > system.Flushed:
+		case w.Lineage != s.lineage || w.Position > end:
 			err = errOtherSource
 		case w.Position < slot.Confirmed:
 			err = errGap
 		default:
-			err = checkTable(ctx, s.conns.Source, w, s.slot)
+			err = checkTable(ctx, s.conns.Source, w, s.installed.Publication())
 		}
 		if err == nil {
 			writers, s.followed[w.Name] = append(writers, w), w.Writer

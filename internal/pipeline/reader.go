@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/decode"
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -16,15 +16,24 @@ type reader struct {
 	*backlog
 	decoder   decode.Decoder
 	relations map[uint32]*decode.Relation
-	commit    logical.LSN // of the transaction being read
-	marked    bool        // somebody waits to see the position pass that transaction
+	transaction
+}
+
+// A transaction is the one being read.
+type transaction struct {
+	commit   logical.LSN
+	xid      uint32
+	eventful bool // it has sent anything, and so every version of the server sends it
+	wanted   bool // by a consumer
+	marked   bool // somebody waits to see the position pass it
 }
 
 func newReader(b *backlog) *reader {
 	return &reader{backlog: b, relations: make(map[uint32]*decode.Relation)}
 }
 
-// fill reads until the stream fails or ctx ends. If that is inside a transaction, nothing more can be taken.
+// fill reads until the stream fails or ctx ends. If that is inside a transaction, or for a
+// fault, nothing more can be taken.
 func (b *backlog) fill(ctx context.Context, stream *logical.Stream) error {
 	for r := newReader(b); ; {
 		if err := r.next(ctx, stream); err != nil {
@@ -36,6 +45,8 @@ func (b *backlog) fill(ctx context.Context, stream *logical.Stream) error {
 func (r *reader) next(ctx context.Context, stream *logical.Stream) error {
 	event, err := stream.Next()
 	switch {
+	case database.Refused(err):
+		return fmt.Errorf("%w: %w", errUnreadable, err)
 	case err != nil:
 		return err
 	case event.Data == nil:
@@ -53,11 +64,22 @@ func (r *reader) keepalive(ctx context.Context, event logical.Event) error {
 	if err := r.lock(ctx); err != nil {
 		return err
 	}
-	defer r.unlock()
-
-	r.position = max(r.position, event.End)
+	if err := r.advance(event.End); err != nil {
+		return err
+	}
 	if event.ReplyRequested {
 		notify(r.due)
+	}
+	r.unlock()
+	return nil
+}
+
+func (r *reader) advance(to logical.LSN) error {
+	r.position = max(r.position, to)
+	for _, c := range r.consumers {
+		if err := c.recognize(r.position, r.latest); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -72,7 +94,7 @@ func (r *reader) message(ctx context.Context, data []byte) error {
 		if err := r.lock(ctx); err != nil {
 			return err
 		}
-		r.open, r.commit, r.marked = true, logical.LSN(m.FinalLSN), false
+		r.open, r.transaction = true, transaction{commit: logical.LSN(m.FinalLSN), xid: m.Xid}
 	case *decode.Commit:
 		return r.finish(ctx, m)
 	case *decode.Relation:
@@ -87,15 +109,30 @@ func (r *reader) message(ctx context.Context, data []byte) error {
 	case *decode.Delete:
 		return r.change(ctx, m.RelationID, m.Old, nil)
 	case *decode.Truncate:
-		for _, c := range r.consumers {
-			if slices.Contains(m.RelationIDs, c.table) && c.wants(c.table, r.commit) {
-				before := c.folder.Size()
-				c.folder.Truncate()
-				r.size.Add(int64(c.folder.Size() - before))
+		for _, table := range m.RelationIDs {
+			if err := r.offer(table, func(c *consumer) error { return c.truncate(table) }); err != nil {
+				return err
 			}
 		}
 	case *decode.LogicalMessage:
-		r.marked = r.marked || string(m.Prefix) == logical.MarkPrefix
+		r.eventful, r.marked = true, r.marked || string(m.Prefix) == logical.MarkPrefix
+	}
+	return nil
+}
+
+// offer has the consumers of a table fold one of its changes.
+func (r *reader) offer(table uint32, fold func(*consumer) error) error {
+	r.eventful = true
+	for _, c := range r.consumers {
+		if !c.wants(table, r.commit) {
+			continue
+		}
+		before := c.folder.Size()
+		if err := fold(c); err != nil {
+			return err
+		}
+		r.wanted = true
+		r.size.Add(int64(c.folder.Size() - before))
 	}
 	return nil
 }
@@ -106,18 +143,9 @@ func (r *reader) change(ctx context.Context, table uint32, oldTuple, newTuple de
 	if !r.open || relation == nil || !fits(oldTuple) || !fits(newTuple) {
 		return errors.New("decode the stream: a change does not fit the messages before it")
 	}
-	for _, c := range r.consumers {
-		if !c.wants(table, r.commit) {
-			continue
-		}
-		before := c.folder.Size()
-		if err := c.fold(relation, batches.Time(r.commit), oldTuple, newTuple); err != nil {
-			return err
-		}
-		r.size.Add(int64(c.folder.Size() - before))
-	}
-	if r.size.Load() < r.limit {
-		return nil
+	err := r.offer(table, func(c *consumer) error { return c.fold(relation, batches.Time(r.commit), oldTuple, newTuple) })
+	if err != nil || r.size.Load() < r.limit {
+		return err
 	}
 	if err := r.yield(ctx); err != nil {
 		return err
@@ -127,11 +155,21 @@ func (r *reader) change(ctx context.Context, table uint32, oldTuple, newTuple de
 
 // finish ends a transaction. It waits for the applier well before the limit, so that only a large
 // transaction is ever split.
-func (r *reader) finish(ctx context.Context, commit *decode.Commit) error {
+func (r *reader) finish(ctx context.Context, m *decode.Commit) error {
 	if !r.open {
 		return errors.New("decode the stream: a commit has no transaction")
 	}
-	r.open, r.position, r.committed = false, max(r.position, logical.LSN(commit.EndLSN)), commit.CommitTime
+	if r.eventful {
+		r.latest = commit{r.commit, m.CommitTime}
+	}
+	if r.wanted {
+		r.xids = append(r.xids, r.xid)
+		r.size.Add(4)
+	}
+	if err := r.advance(logical.LSN(m.EndLSN)); err != nil {
+		return err
+	}
+	r.open = false
 	if r.size.Load() >= r.limit*3/4 {
 		return r.yield(ctx)
 	}

@@ -34,7 +34,7 @@ type refill struct {
 // newRefill makes sure that the snapshot has the table that the index was fitted to.
 func newRefill(ctx context.Context, j *job, snapshot pgx.Tx, position logical.LSN) (_ *refill, err error) {
 	r := &refill{job: j, snapshot: snapshot, position: position}
-	if r.located, err = j.writer.Locate(ctx, j.conns.Source, j.publication); err != nil {
+	if r.located, err = j.writer.Locate(ctx, j.conns.Source, j.installed.Publication()); err != nil {
 		return nil, err
 	}
 	if description, err := r.located.Describe(ctx, j.conns.Source); err != nil {
@@ -79,9 +79,9 @@ func (r *refill) run(ctx context.Context, asOf time.Time, last func(pgx.Tx) erro
 	// Queries go by the columns' latest names, which DDL between two pages can have changed.
 	if err := r.snapshot.Commit(ctx); err != nil {
 		return err
-	} else if now, err := r.writer.Locate(ctx, r.conns.Source, r.publication); err != nil {
+	} else if now, err := r.writer.Locate(ctx, r.conns.Source, r.installed.Publication()); err != nil {
 		return err
-	} else if now != r.located {
+	} else if now.Fingerprint != r.located.Fingerprint {
 		return scan.ErrMoved
 	}
 

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/sql"
 )
 
 // A session is a daemon's work from taking the lock until anything goes wrong. It watches the
@@ -20,9 +20,10 @@ import (
 type session struct {
 	*daemon
 
-	conns database.Pair
-	slot  string // names the publication too
-	group *errgroup.Group
+	lease     *lease
+	conns     database.Pair
+	installed sql.Installation
+	group     *errgroup.Group
 
 	main      *follower         // nil until there is a slot or a need for one
 	lineage   string            // of the source that main reads
@@ -33,61 +34,53 @@ type session struct {
 }
 
 func (s *session) run(ctx context.Context) (err error) {
-	if s.conns, err = s.Connect(ctx); err != nil {
+	s.lease = &lease{daemon: s.daemon}
+	if s.lease.conns, err = s.Connect(ctx); err != nil {
 		return err
 	}
-	defer s.conns.Close()
+	defer s.lease.conns.Close()
 	s.connected, s.followed, s.attempts = true, make(map[string]string), make(map[string]attempts)
-
-	if s.unrecorded != nil {
-		if err := s.unrecorded.record(ctx, s.conns.Target, s.Log); err != nil {
-			return err
-		}
-		s.unrecorded = nil
-	}
-	if err := s.standBy(ctx); err != nil {
-		return err
-	}
-	if err := s.prepare(ctx); err != nil {
+	if err := s.lease.acquire(ctx); err != nil {
 		return err
 	}
 
 	s.group, ctx = errgroup.WithContext(ctx)
-	s.group.Go(func() error {
-		for {
-			if err := s.tend(ctx); err != nil {
-				return err
-			}
-		}
-	})
-	if s.goal == nil && s.ReconcileEvery != nil && *s.ReconcileEvery > 0 {
-		s.group.Go(func() error { return checkOnSchedule(ctx, s.Options) })
-	}
+	s.group.Go(func() error { return s.lease.keep(ctx) })
+	s.group.Go(func() error { return s.work(ctx) })
 	return s.group.Wait()
 }
 
-// standBy waits until no other daemon is running.
-func (s *session) standBy(ctx context.Context) error {
-	for announced := false; ; announced = true {
-		if locked, err := TryLock(ctx, s.conns.Target); locked || err != nil {
-			return err
-		}
-		if !announced && s.goal == nil {
-			s.Log.Info("another daemon is running; standing by")
-		}
-		installed, indexes, err := readCatalog(ctx, s.conns.Target)
-		if err != nil {
-			return err
-		}
-		if installed.Version > 0 {
-			if err := s.goal.check(ctx, s.conns, indexes); err != nil {
-				return err
-			}
-		}
-		if err := sleep(ctx, s.pace()); err != nil {
-			return err
-		}
+func (s *session) work(ctx context.Context) (err error) {
+	if s.conns, err = s.Connect(ctx); err != nil {
+		return err
 	}
+	defer s.conns.Close()
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	if err := s.clearUp(ctx); err != nil {
+		return err
+	}
+	if s.goal == nil && s.ReconcileEvery != nil && *s.ReconcileEvery > 0 {
+		s.group.Go(func() error { return checkOnSchedule(ctx, s.Options) })
+	}
+	for err == nil {
+		err = s.tend(ctx)
+	}
+	return err
+}
+
+// clearUp acts on what ended the last session, which that one's own connections were in the way of.
+func (s *session) clearUp(ctx context.Context) (err error) {
+	if f, ok := errors.AsType[*fault](s.ending); ok {
+		err = f.record(ctx, s.conns.Target, s.Log)
+	} else if errors.Is(s.ending, errUnreadable) {
+		err = DropSlot(ctx, s.conns, s.installed.Slot, errUnreadable.Error())
+	}
+	if err == nil {
+		s.ending = nil
+	}
+	return err
 }
 
 // pace is the pause between looks at the catalog. Somebody is waiting for a goal.
@@ -100,13 +93,10 @@ func (d *daemon) pace() time.Duration {
 
 // prepare installs or upgrades the SQL. A new daemon also gives failed indexes one more try, as
 // whoever started it may have removed the cause.
-func (s *session) prepare(ctx context.Context) error {
-	installed, err := Prepare(ctx, s.Log, s.conns)
-	if err != nil {
+func (s *session) prepare(ctx context.Context) (err error) {
+	if s.installed, err = Prepare(ctx, s.Log, s.conns); err != nil {
 		return err
 	}
-	s.slot = installed.Slot
-
 	indexes, err := rank.List(ctx, s.conns.Target)
 	for _, index := range indexes {
 		if err == nil && index.State == rank.Failed && !s.retried && s.goal.needs(index) {
@@ -134,8 +124,6 @@ func (s *session) tend(ctx context.Context) error {
 		if opened, err := s.openMain(ctx, indexes); opened || err != nil {
 			return err
 		}
-	} else if err := preflight.Asynchronous(ctx, s.Source, s.conns.Source); err != nil {
-		return err
 	}
 	if !s.started && s.goal == nil {
 		s.Log.Info("running", "indexes", len(indexes))
@@ -161,14 +149,14 @@ func (s *session) tend(ctx context.Context) error {
 	return sleep(ctx, s.pace())
 }
 
-// unpublish takes the tables that no index needs out of the publication, where they cost the
+// unpublish takes the tables that no index needs out of our own publication, where they cost the
 // source work and can make the application's updates fail.
 func (s *session) unpublish(ctx context.Context, indexes []rank.Index) error {
 	tables := NeededTables(indexes)
 	if s.published != nil && slices.Equal(tables, s.published) {
 		return nil
 	}
-	err := logical.Publication(s.slot).Retain(ctx, s.conns.Source, tables)
+	err := logical.Publication(s.installed.Slot).Retain(ctx, s.conns.Source, tables)
 	if err == nil {
 		s.published = tables
 	} else if database.SQLState(err) == database.LockNotAvailable {
@@ -187,7 +175,7 @@ type attempts struct {
 func (s *session) mend(ctx context.Context, name string) error {
 	s.published = nil
 	tried := s.attempts[name]
-	j := job{Options: s.Options, publication: s.slot, lineage: s.lineage, fromScratch: tried.fromScratch}
+	j := job{Options: s.Options, installed: s.installed, lineage: s.lineage, fromScratch: tried.fromScratch}
 	err := j.run(ctx, name, s.main)
 	delete(s.attempts, name)
 

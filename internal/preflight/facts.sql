@@ -1,11 +1,12 @@
--- What decides whether pgrank can work on this server, with columns named as the fields of facts.
+-- What decides whether pgrank can work on this server with the slot $1 and the publication $2, with
+-- columns named as the fields of facts.
 SELECT current_setting('server_version_num')::integer / 10000 AS version,
        pg_is_in_recovery() AS standby,
        current_setting('default_transaction_read_only')::boolean AS read_only,
        quote_ident(current_user) AS role,
        quote_ident(current_database()) AS database,
        has_database_privilege(current_database(), 'CREATE') AS may_create,
-       EXISTS (SELECT FROM pg_publication WHERE pubname = $1) AS has_publication,
+       EXISTS (SELECT FROM pg_publication WHERE pubname = $2) AS has_publication,
        current_setting('wal_level') AS wal_level,
        current_setting('max_replication_slots')::integer AS max_slots,
        (SELECT count(*) FROM pg_replication_slots WHERE slot_name <> $1 AND NOT slot_name ^@ ($1 || '_')) AS other_slots,

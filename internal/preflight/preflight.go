@@ -2,12 +2,15 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the query
 	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/sql"
 )
 
 //go:embed facts.sql
@@ -30,7 +33,8 @@ type Check struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
-	Fix    string `json:"fix"` // empty if all is well
+	Fix    string `json:"fix"`   // empty if all is well
+	Grant  string `json:"grant"` // a statement that gives the missing right, if that is the problem
 }
 
 // Judge returns a check that is ok if the condition holds, and otherwise has the given status and fix.
@@ -39,6 +43,15 @@ func Judge(name string, holds bool, otherwise Status, detail, fix string) Check 
 		return Check{Name: name, Status: OK, Detail: detail}
 	}
 	return Check{Name: name, Status: otherwise, Detail: detail, Fix: fix}
+}
+
+// judgeRight returns a check that a grant mends. The alternative, if there is one, follows it in the fix.
+func judgeRight(name string, held bool, detail, grant, alternative string) Check {
+	check := Judge(name, held, Problem, detail, "Run "+grant+either(alternative == "", ".", ", or "+alternative+"."))
+	if !held {
+		check.Grant = grant + ";"
+	}
+	return check
 }
 
 // Problems is an error made of checks that found one.
@@ -80,11 +93,9 @@ type facts struct {
 	SynchronousStandbys      string
 }
 
-func gather(ctx context.Context, conn *pgx.Conn, slot string) (facts, error) {
-	if slot == "" {
-		slot = "(none)" // no slot has such a name
-	}
-	rows, _ := conn.Query(ctx, factsSQL, slot) // CollectOneRow reports the error
+func gather(ctx context.Context, conn *pgx.Conn, installed sql.Installation) (facts, error) {
+	slot := cmp.Or(installed.Slot, "(none)")                            // no slot has such a name
+	rows, _ := conn.Query(ctx, factsSQL, slot, installed.Publication()) // CollectOneRow reports the error
 	f, err := pgx.CollectOneRow(rows, pgx.RowToStructByName[facts])
 	if err != nil {
 		return facts{}, fmt.Errorf("read the server's settings: %w", err)
@@ -94,7 +105,7 @@ func gather(ctx context.Context, conn *pgx.Conn, slot string) (facts, error) {
 
 // Polling checks that the source can be polled, which takes no setting and no right but SELECT.
 func Polling(ctx context.Context, source *pgx.Conn) ([]Check, error) {
-	f, err := gather(ctx, source, "")
+	f, err := gather(ctx, source, sql.Installation{})
 	if err != nil {
 		return nil, err
 	}
@@ -103,11 +114,11 @@ func Polling(ctx context.Context, source *pgx.Conn) ([]Check, error) {
 
 // Target checks the database that is to hold the side tables.
 func Target(ctx context.Context, target *pgx.Conn) ([]Check, error) {
-	f, err := gather(ctx, target, "")
+	f, err := gather(ctx, target, sql.Installation{})
 	if err != nil {
 		return nil, err
 	}
-	return []Check{f.version("target"), f.writable("target"), f.creates("target", "an index's schema", false)}, nil
+	return []Check{f.version("target"), f.writable("target"), f.creates("target", "an index's schema", false, "")}, nil
 }
 
 func (f facts) version(role string) Check {
@@ -120,19 +131,19 @@ func (f facts) writable(role string) Check {
 	name := role + " writable"
 	switch {
 	case f.Standby:
-		return Check{name, Problem, "the " + role + " is a standby", "Connect to its primary."}
+		return Check{Name: name, Status: Problem, Detail: "the " + role + " is a standby", Fix: "Connect to its primary."}
 	case f.ReadOnly:
-		return Check{name, Problem, "transactions on the " + role + " are read-only by default",
-			fmt.Sprintf("Run ALTER ROLE %s IN DATABASE %s SET default_transaction_read_only = off.", f.Role, f.Database)}
+		return judgeRight(name, false, "transactions on the "+role+" are read-only by default",
+			fmt.Sprintf("ALTER ROLE %s IN DATABASE %s SET default_transaction_read_only = off", f.Role, f.Database), "")
 	}
 	return Check{Name: name, Status: OK, Detail: "the " + role + " is a primary that takes writes"}
 }
 
-func (f facts) creates(role, what string, exists bool) Check {
+func (f facts) creates(role, what string, exists bool, alternative string) Check {
 	may := f.MayCreate || exists
-	return Judge(role+" create right", may, Problem,
+	return judgeRight(role+" create right", may,
 		fmt.Sprintf("role %s %s %s in the %s database", f.Role, either(may, "may have", "may not create"), what, role),
-		fmt.Sprintf("Run GRANT CREATE ON DATABASE %s TO %s.", f.Database, f.Role))
+		fmt.Sprintf("GRANT CREATE ON DATABASE %s TO %s", f.Database, f.Role), alternative)
 }
 
 func either(condition bool, yes, no string) string {

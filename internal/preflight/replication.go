@@ -9,15 +9,15 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/sql"
 )
 
 // A daemon has one slot for its stream, and a temporary one while it builds or repairs an index.
 const slotsNeeded = 2
 
-// Replication checks that the source can be followed by logical replication. The slot is that of
-// the installation, or empty if there is none yet.
-func Replication(ctx context.Context, address database.Address, source *pgx.Conn, slot string) ([]Check, error) {
-	f, err := gather(ctx, source, slot)
+// Replication checks that the source can be followed by logical replication.
+func Replication(ctx context.Context, address database.Address, source *pgx.Conn, installed sql.Installation) ([]Check, error) {
+	f, err := gather(ctx, source, installed)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 		Judge("wal_level", f.WALLevel == "logical", Problem,
 			fmt.Sprintf("wal_level is %q on the source", f.WALLevel),
 			"Run ALTER SYSTEM SET wal_level = logical and restart it, or create the index with --capture xmin."),
-		f.creates("source", "a publication", f.HasPublication),
+		f.publishes(installed.GivenPublication),
 		room("max_replication_slots", f.MaxSlots, f.OtherSlots),
 		room("max_wal_senders", f.MaxSenders, f.OtherSenders),
 		asynchronous(f.SynchronousStandbys, address),
@@ -45,10 +45,22 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 		conn.Close()
 		return append(checks, Check{Name: "replication right", Status: OK, Detail: "role " + f.Role + " may replicate"}), nil
 	case database.Refused(err):
-		return append(checks, Check{"replication right", Problem, database.Explain(err),
-			fmt.Sprintf("Run ALTER ROLE %s REPLICATION, or grant it your provider's replication role.", f.Role)}), nil
+		return append(checks, judgeRight("replication right", false, database.Explain(err),
+			"ALTER ROLE "+f.Role+" REPLICATION", "grant it your provider's replication role")), nil
 	}
 	return nil, err
+}
+
+const orAdministrator = `have an administrator publish the tables and run "replicator slot create --publication NAME"`
+
+func (f facts) publishes(given string) Check {
+	if given == "" {
+		return f.creates("source", "a publication", f.HasPublication, orAdministrator)
+	}
+	name := pgx.Identifier{given}.Sanitize()
+	return Judge("publication", f.HasPublication, Problem,
+		"publication "+name+either(f.HasPublication, " is an administrator's", " does not exist on the source"),
+		"Have an administrator run CREATE PUBLICATION "+name+" FOR TABLE with the tables to follow.")
 }
 
 func room(setting string, limit, used int) Check {

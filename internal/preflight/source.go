@@ -46,10 +46,10 @@ func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, i
 	case installed.SlotSource == "" || installed.SlotSource == identity || published || holds(ctx, source, installed):
 		return Check{Name: name, Status: OK, Detail: "the source is database " + identity}, nil
 	case plausible:
-		return Check{name, Warning, detail, "Check --source. If this database has replaced that one, drop the slot there."}, nil
+		return Judge(name, false, Warning, detail, "Check --source. If this database has replaced that one, drop the slot there."), nil
 	}
-	return Check{name, Problem, detail,
-		`Check --source. If this database has replaced that one, run "replicator slot create", and drop the slot there.`}, nil
+	return Judge(name, false, Problem, detail,
+		`Check --source. If this database has replaced that one, run "replicator slot create", and drop the slot there.`), nil
 }
 
 // holds reports whether the source has a copy of a catalog that was in its own source. If that

@@ -4,6 +4,7 @@ package scan
 
 import (
 	"context"
+	_ "embed" // for the query
 	"errors"
 	"fmt"
 	"time"
@@ -13,13 +14,16 @@ import (
 	"github.com/pgrank/pgrank/internal/database"
 )
 
+//go:embed intact.sql
+var intactSQL string
+
 // ErrMoved says that a snapshot no longer shows a table as it was, and a new one must be taken.
 var ErrMoved = errors.New("the table was altered or truncated while it was being read")
 
 // A Table is a source table as a snapshot sees it.
 type Table struct {
 	OID  uint32
-	File uint32    // changes when the table is truncated or rewritten
+	File uint32    // changes when the table is truncated or rewritten; zero if it is partitioned
 	Name string    // qualified and quoted
 	Rows int64     // an estimate, or -1
 	Seen time.Time // by the source's clock
@@ -29,7 +33,7 @@ type Table struct {
 func Sight(ctx context.Context, source *pgx.Conn, oid uint32) (Table, error) {
 	const query = `
 		SELECT oid, relfilenode, oid::regclass::text, CASE WHEN reltuples > 0 THEN reltuples::bigint ELSE -1 END, now()
-		FROM pg_class WHERE oid = $1 AND pg_relation_filenode(oid) IS NOT NULL`
+		FROM pg_class WHERE oid = $1 AND pg_table_is_visible(oid) IS NOT NULL` // NULL once it is dropped
 
 	rows, _ := source.Query(ctx, query, oid) // CollectOneRow reports the error
 	t, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Table])
@@ -43,12 +47,13 @@ func Sight(ctx context.Context, source *pgx.Conn, oid uint32) (Table, error) {
 type Side struct {
 	conn    *pgx.Conn
 	oid     uint32 // zero for whichever table has the name
+	divided bool   // into partitions, which can be attached while it is being read
 	queries struct{ Relation, All, Digest, Page, Lookup, Changed, Unread, Latest string }
 }
 
 // Source returns the side of an index that is its source table.
 func Source(ctx context.Context, conns database.Pair, index string, table Table) (*Side, error) {
-	s := &Side{conn: conns.Source, oid: table.OID}
+	s := &Side{conn: conns.Source, oid: table.OID, divided: table.File == 0}
 	return s, s.render(ctx, conns.Target, index, &table.Name)
 }
 
@@ -78,22 +83,30 @@ func (s *Side) Read(ctx context.Context, work func() error) error {
 		SAVEPOINT read;
 		SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; SET LOCAL max_parallel_workers_per_gather = 0;
 		SELECT FROM %s LIMIT 0`
-	const same = `
-		SELECT EXISTS (SELECT FROM pg_class WHERE oid = to_regclass($1) AND $2::oid IN (0, oid) AND relfilenode = pg_relation_filenode(oid))`
 
-	var intact bool
 	_, err := s.conn.Exec(ctx, fmt.Sprintf(begin, s.Name()))
-	if err == nil {
-		err = s.conn.QueryRow(ctx, same, s.Name(), s.oid).Scan(&intact)
-	}
-	if err == nil && !intact || s.oid != 0 && database.SQLState(err) == database.UndefinedTable {
+	if s.oid != 0 && database.SQLState(err) == database.UndefinedTable {
 		err = ErrMoved
 	}
 	if err == nil {
+		err = s.stillThere(ctx)
+	}
+	if err == nil {
 		err = work()
+	}
+	if err == nil && s.divided {
+		err = s.stillThere(ctx)
 	}
 	if _, released := s.conn.Exec(ctx, `ROLLBACK TO read; RELEASE read`); err == nil {
 		err = released
 	}
 	return err
+}
+
+func (s *Side) stillThere(ctx context.Context) error {
+	var intact bool
+	if err := s.conn.QueryRow(ctx, intactSQL, s.Name(), s.oid).Scan(&intact); err != nil || intact {
+		return err
+	}
+	return ErrMoved
 }

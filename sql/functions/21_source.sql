@@ -21,10 +21,10 @@ CREATE OR REPLACE FUNCTION pgrank.table_key(source jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
 RETURN coalesce(nullif(source -> 'primary_key', 'null'), source -> 'identity_index');
 
--- The columns that a capture names a row by.
+-- The columns that a capture names a row by. A partitioned table's own replica identity has no effect.
 CREATE OR REPLACE FUNCTION pgrank.table_identity(source jsonb, capture text) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN capture <> 'wal' THEN pgrank.table_key(source)
+RETURN CASE WHEN capture <> 'wal' OR source ->> 'kind' = 'p' THEN pgrank.table_key(source)
             ELSE CASE source ->> 'replica_identity' WHEN 'i' THEN source -> 'identity_index' WHEN 'n' THEN 'null' ELSE source -> 'primary_key' END END;
 
 -- Refuses a table that cannot be followed, or that following would harm.
@@ -36,10 +36,7 @@ DECLARE
     identity jsonb := pgrank.table_identity(source, capture);
     generated text;
 BEGIN
-    IF source ->> 'kind' = 'p' THEN
-        PERFORM pgrank.refuse('feature_not_supported', format('%s is a partitioned table, which is not supported', name),
-            'Index one of its partitions, or an ordinary table.');
-    ELSIF source ->> 'kind' <> 'r' OR (source -> 'system')::boolean THEN
+    IF source ->> 'kind' NOT IN ('r', 'p') OR (source -> 'system')::boolean THEN
         PERFORM pgrank.refuse('wrong_object_type',
             format('%s is %s, so its changes cannot be followed', name, CASE source ->> 'kind'
                 WHEN 'v' THEN 'a view' WHEN 'm' THEN 'a materialized view' WHEN 'f' THEN 'a foreign table'
@@ -47,10 +44,7 @@ BEGIN
             'Index the table that holds the rows.');
     ELSIF source ->> 'persistence' = 't' THEN
         PERFORM pgrank.refuse('wrong_object_type', format('%s is temporary, so no other session can read it', name), 'Index an ordinary table.');
-    ELSIF streamed AND source ->> 'persistence' = 'u' THEN
-        PERFORM pgrank.refuse('wrong_object_type', format('%s is unlogged, so its changes are not in the WAL', name),
-            format('Run ALTER TABLE %s SET LOGGED, or use --capture xmin.', name));
-    ELSIF (source -> 'has_children')::boolean THEN
+    ELSIF (source -> 'has_heirs')::boolean THEN
         PERFORM pgrank.refuse('wrong_object_type', format('%s is inherited by other tables, whose rows it shows but whose keys may clash', name),
             'Index a table that has no children.');
     ELSIF source -> 'primary_key' = 'null' AND identity = 'null' THEN
@@ -62,9 +56,10 @@ BEGIN
     ELSIF identity = 'null' THEN
         PERFORM pgrank.refuse('invalid_table_definition', format('%s has no replica identity, so publishing it would make its updates fail', name),
             format('Run ALTER TABLE %s REPLICA IDENTITY DEFAULT.', name));
-    ELSIF streamed AND NOT (source -> 'owned')::boolean THEN
+    ELSIF streamed AND NOT (source -> 'owned')::boolean AND (SELECT given_publication IS NULL FROM pgrank.installation) THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('role %s does not own %s, so it cannot publish it', source ->> 'role', name),
-            format('Run GRANT %s TO %s, or connect as the owner.', source ->> 'owner', source ->> 'role'));
+            format('Run %s TO %s, or have an administrator publish it and run "replicator slot create --publication NAME".',
+                   coalesce('GRANT ' || (source ->> 'owner'), format('ALTER TABLE %s OWNER', name)), source ->> 'role'));
     ELSIF NOT streamed AND NOT (source -> 'readable')::boolean THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read all of %s, and a poll needs its system columns', source ->> 'role', name),
             format('Run GRANT SELECT ON %s TO %s.', name, source ->> 'role'));
@@ -82,93 +77,28 @@ BEGIN
             format('the replica identity of %s includes generated column "%s", so a delete would arrive without its key', name, generated),
             'Use a primary key or replica identity of ordinary columns.');
     END IF;
+    PERFORM pgrank.check_leaf(source, leaf, identity) FROM jsonb_array_elements(source -> 'leaves') leaf WHERE streamed;
 END
 $$;
 
--- The source database's default collation, if it is not this one's.
-CREATE OR REPLACE FUNCTION pgrank.foreign_locale(source jsonb) RETURNS jsonb
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN nullif(source -> 'locale', pgrank.describe('pgrank.templates'::regclass) -> 'locale');
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pgrank.column_names(source jsonb) RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN format('The columns of %s are %s.', source ->> 'name',
-              (SELECT string_agg(quote_ident(key), ', ' ORDER BY value -> 'number') FROM jsonb_each(source -> 'columns')));
-
--- The source column that an expression in normal form is, if it is nothing more.
-CREATE OR REPLACE FUNCTION pgrank.named_column(source jsonb, sql text) RETURNS text
-LANGUAGE sql IMMUTABLE
-RETURN (SELECT name FROM pgrank.parse_name(sql) name WHERE source -> 'columns' ? name AND sql IN (quote_ident(name), '"' || name || '"'));
-
--- The description of a source column. Refuses one that the side tables cannot hold.
-CREATE OR REPLACE FUNCTION pgrank.storable_column(source jsonb, name text) RETURNS jsonb
+-- Refuses to stream a table, or one of its partitions, whose changes would not arrive whole.
+CREATE OR REPLACE FUNCTION pgrank.check_leaf(source jsonb, leaf jsonb, identity jsonb) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    described jsonb := source -> 'columns' -> name;
-    base regtype;
+    name text := leaf ->> 'name';
+    virtual text := (SELECT min(key) FROM jsonb_each(nullif(leaf -> 'generated', 'null'))
+                     WHERE (value -> 'virtual')::boolean AND leaf -> 'replica_identity' ? key);
 BEGIN
-    IF described IS NULL THEN
-        PERFORM pgrank.refuse('undefined_column', format('column "%s" does not exist in %s', name, source ->> 'name'),
-            pgrank.column_names(source));
-    ELSIF NOT (described -> 'readable')::boolean THEN
-        PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read column "%s" of %s', source ->> 'role', name, source ->> 'name'),
-            format('Run GRANT SELECT ON %s TO %s.', source ->> 'name', source ->> 'role'));
+    IF leaf ->> 'persistence' = 'u' THEN
+        PERFORM pgrank.refuse('wrong_object_type', format('%s is unlogged, so its changes are not in the WAL', name),
+            format('Run ALTER TABLE %s SET LOGGED, or use --capture xmin.', name));
+    ELSIF NOT leaf -> 'replica_identity' @> identity THEN
+        PERFORM pgrank.refuse('invalid_table_definition', format('the replica identity of partition %s does not hold the key of %s', name, source ->> 'name'),
+            format('Run ALTER TABLE %s REPLICA IDENTITY DEFAULT.', name));
+    ELSIF virtual IS NOT NULL THEN
+        PERFORM pgrank.refuse('invalid_table_definition',
+            format('the replica identity of %s includes virtual column "%s", so publishing it would make its updates fail', name, virtual),
+            format('Run ALTER TABLE %s REPLICA IDENTITY DEFAULT.', name));
     END IF;
-
-    base := to_regtype(described ->> 'base_type');
-    IF base IS NULL OR to_regtype(described ->> 'type') IS NULL THEN
-        PERFORM pgrank.refuse('undefined_object', format('type %s of column "%s" does not exist in the target database', described ->> 'type', name),
-            'Create it there as it is on the source.');
-    ELSIF described ->> 'collation' IS NOT NULL AND to_regcollation(described ->> 'collation') IS NULL THEN
-        PERFORM pgrank.refuse('undefined_object', format('collation %s of column "%s" does not exist in the target database', described ->> 'collation', name),
-            'Create it there as it is on the source.');
-    ELSIF described -> 'labels' <> (SELECT coalesce(jsonb_agg(enumlabel ORDER BY enumsortorder), 'null') FROM pg_enum WHERE enumtypid = base) THEN
-        PERFORM pgrank.refuse('datatype_mismatch', format('enum %s has other labels in the target database than on the source', base),
-            'Give it the same labels in the same order.');
-    END IF;
-    RETURN described;
-END
-$$;
-
--- A source column as a column of a layout. The stream leaves a generated one out, so that is computed again.
-CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS jsonb
-LANGUAGE plpgsql AS $$
-DECLARE
-    described jsonb := pgrank.storable_column(source, name);
-    planned jsonb := described - '{number, labels, generated, indexed, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
-BEGIN
-    IF described ->> 'generated' IS NULL THEN
-        RETURN planned || '{"role": "held"}';
-    END IF;
-    RETURN planned || jsonb_build_object(
-        'role', 'generated', 'formula', described -> 'generated', 'uses', pgrank.plan_expression(source, described ->> 'generated') -> 'uses');
-END
-$$;
-
--- The column of a layout for a source column or an expression over a source row.
-CREATE OR REPLACE FUNCTION pgrank.plan_value(source jsonb, sql text) RETURNS jsonb
-LANGUAGE plpgsql AS $$
-DECLARE
-    name text := pgrank.named_column(source, sql);
-BEGIN
-    RETURN CASE WHEN name IS NULL THEN pgrank.plan_expression(source, sql) ELSE pgrank.plan_column(source, name) || jsonb_build_object('sql', sql) END;
-END
-$$;
-
--- Refuses a column that a B-tree cannot order under the given collation, if any.
-CREATE OR REPLACE FUNCTION pgrank.check_orderable(planned jsonb, collation_name text) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    EXECUTE format('SELECT NULL::%s%s ORDER BY 1', planned ->> 'base_type', ' COLLATE ' || collation_name);
-EXCEPTION
-    WHEN undefined_function THEN
-        PERFORM pgrank.refuse('datatype_mismatch', format('%s has type %s, which has no order', planned ->> 'sql', planned ->> 'type'),
-            'Use a column of a type that ORDER BY accepts.');
-    WHEN datatype_mismatch THEN
-        PERFORM pgrank.refuse('datatype_mismatch', format('%s has type %s, which takes no collation', planned ->> 'sql', planned ->> 'type'),
-            'Leave COLLATE out.');
 END
 $$;

@@ -17,6 +17,7 @@ CREATE TABLE pgrank.installation (
     -- Names both the slot and the publication. Random, so that installations can share a cluster.
     slot text NOT NULL DEFAULT 'pgrank_' || left(md5(gen_random_uuid()::text), 16),
     slot_source text,                     -- where they were made: system identifier and database
+    given_publication text,               -- an administrator's, to be read instead and never altered
     target_is_source boolean NOT NULL DEFAULT true
 );
 INSERT INTO pgrank.installation DEFAULT VALUES;
@@ -39,6 +40,7 @@ CREATE TABLE pgrank.indexes (
     -- What the entries were read from. When the source stops matching, they need a repair.
     lineage text,                -- system identifier, timeline and database
     table_oid oid NOT NULL,
+    partitions oid[] NOT NULL DEFAULT '{}',
     fingerprint text,
     filled_as_of timestamptz     -- the snapshot of the latest build or repair, by the source's clock
 );
@@ -47,6 +49,8 @@ CREATE TABLE pgrank.indexes (
 CREATE TABLE pgrank.positions (
     name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.indexes ON DELETE CASCADE,
     lsn pg_lsn,                  -- all that committed before it is applied, but for a polled table's deletes
+    last_commit pg_lsn,          -- the latest transaction streamed before that, and its time, by which
+    last_commit_at timestamptz,  --   a source that has been restored is told from one that has crashed
     poll jsonb,                  -- where the next poll starts; see the package internal/poll
     current_as_of timestamptz,   -- by the source's clock, as the next two are
     reconciled_as_of timestamptz,  -- when the latest comparison that was followed through began

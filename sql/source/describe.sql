@@ -16,6 +16,24 @@ unique_key AS (
             WHERE k.n <= i.indnkeyatts) AS columns
     FROM pg_index i
     WHERE i.indrelid = $1 AND i.indisvalid
+),
+member (oid) AS (
+    SELECT $1::oid
+    UNION ALL
+    SELECT i.inhrelid FROM member m JOIN pg_inherits i ON i.inhparent = m.oid AND NOT i.inhdetachpending
+),
+-- The tables that hold the rows: the partitions, or the table itself.
+leaf AS (
+    SELECT t.oid::regclass::text AS name, t.relpersistence AS persistence,
+           ARRAY(SELECT a.attname FROM pg_attribute a
+                 WHERE a.attrelid = t.oid AND a.attnum > 0 AND (t.relreplident = 'f' OR a.attnum = ANY (i.indkey[:i.indnkeyatts - 1]))
+                 ORDER BY a.attnum) AS replica_identity,
+           (SELECT jsonb_object_agg(a.attname, jsonb_build_object('formula', pg_get_expr(d.adbin, d.adrelid), 'virtual', a.attgenerated = 'v'))
+            FROM pg_attribute a JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (t.oid, a.attnum)
+            WHERE a.attrelid = t.oid AND a.attgenerated <> '') AS generated
+    FROM member JOIN pg_class t USING (oid)
+    LEFT JOIN pg_index i ON i.indrelid = t.oid AND CASE t.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END
+    WHERE t.relkind <> 'p'
 )
 SELECT jsonb_build_object(
     'oid', c.oid::bigint,
@@ -23,7 +41,8 @@ SELECT jsonb_build_object(
     'kind', c.relkind,
     'persistence', c.relpersistence,
     'system', c.oid < 16384 OR c.relnamespace::regnamespace::text = 'pgrank',
-    'has_children', EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+    'has_heirs', c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+    'leaves', (SELECT coalesce(jsonb_agg(leaf ORDER BY name), '[]') FROM leaf),
     'row_security', c.relrowsecurity,
     'rows_hidden', row_security_active(c.oid),
     'replica_identity', c.relreplident,
@@ -33,7 +52,7 @@ SELECT jsonb_build_object(
     'role', quote_ident(current_user),
     'readable', has_table_privilege(c.oid, 'SELECT'),
     'owned', pg_has_role(c.relowner, 'USAGE'),
-    'owner', c.relowner::regrole::text,
+    'owner', (SELECT quote_ident(rolname) FROM pg_roles WHERE oid = c.relowner AND NOT rolsuper),
     'server_version', current_setting('server_version_num')::integer,
     'locale', (
         SELECT jsonb_build_object(

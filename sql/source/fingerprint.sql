@@ -1,11 +1,20 @@
 -- Digests everything that can change an index's rows, or cut it off from them, without a word in
 -- the stream. $1 is the table's name, $2 the OID it last had (which finds it after a rename), $3
 -- the columns in use and $4 the publication. It runs on the source and takes no lock on the table.
-SELECT c.oid, md5(ROW(
-    c.oid, c.relreplident, c.relrowsecurity,
-    EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
-    ARRAY(SELECT ROW(indisprimary, indisreplident, indimmediate, indkey)::text
-          FROM pg_index WHERE indrelid = c.oid AND (indisprimary OR indisreplident) ORDER BY 1),
+WITH RECURSIVE member (oid, attached) AS (
+    SELECT coalesce(to_regclass($1), $2::oid)::oid, NULL::xid
+    UNION ALL
+    SELECT i.inhrelid, i.xmin FROM member m JOIN pg_inherits i ON i.inhparent = m.oid AND NOT i.inhdetachpending
+)
+SELECT c.oid, ARRAY(SELECT oid FROM member WHERE oid <> c.oid ORDER BY 1), md5(ROW(
+    c.relrowsecurity,
+    ARRAY(SELECT ROW(t.oid, m.attached, t.relreplident,
+                     -- A partition that was truncated, or unlogged for a while, has a new file.
+                     CASE WHEN t.oid <> c.oid THEN t.relfilenode END,
+                     ARRAY(SELECT ROW(indisprimary, indisreplident, indimmediate, indkey)::text
+                           FROM pg_index WHERE indrelid = t.oid AND (indisprimary OR indisreplident) ORDER BY 1),
+                     CASE WHEN t.relreplident = 'f' THEN (SELECT count(*) FROM pg_attribute WHERE attrelid = t.oid AND attgenerated = 'v') END)
+          FROM member m, LATERAL (SELECT * FROM pg_class WHERE oid = m.oid OFFSET 0) t ORDER BY t.oid),
     -- ALTER TYPE ... USING can change every value and leave only a new xmin behind.
     ARRAY(SELECT ROW(a.attnum, a.xmin,
                      (SELECT d.oid FROM pg_attrdef d WHERE (d.adrelid, d.adnum) = (c.oid, a.attnum) AND a.attgenerated <> ''))
@@ -24,8 +33,11 @@ SELECT c.oid, md5(ROW(
                      ARRAY(SELECT ROW(a.attnum, a.atttypid) FROM pg_type t JOIN pg_attribute a ON a.attrelid = t.typrelid
                            WHERE t.oid = u.type ORDER BY a.attnum))
           FROM used u ORDER BY u.type),
-    (SELECT ROW(p.xmin, r.oid)
-     FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
-     WHERE p.pubname = $4 AND r.prrelid = c.oid))::text)
+    -- A partition's own place in the publication matters only if it has a row filter or a column list.
+    ARRAY(SELECT ROW(p.xmin, r.oid)
+          FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
+          WHERE p.pubname = $4 AND r.prrelid = ANY (ARRAY(SELECT oid FROM member))
+            AND (r.prrelid = c.oid OR jsonb_strip_nulls(to_jsonb(r)) ?| '{prqual, prattrs}')
+          ORDER BY r.oid))::text)
 FROM pg_class c
 WHERE c.oid = coalesce(to_regclass($1), $2::oid)

@@ -1,5 +1,6 @@
--- A poll: the unread rows that lie past the place $3 in the table, each after its own place.
-SELECT v.ctid, {{#held , }}v.{{sql}}{{/held}}
+-- A poll: the unread rows that lie past the place $3 in the table, each after its own place, which
+-- is a partition and a ctid.
+SELECT concat(v.tableoid, ' ', v.ctid), {{#held , }}v.{{sql}}{{/held}}
 FROM {{relation}} v
-WHERE {{> unread}} AND ($3::tid IS NULL OR v.ctid > $3::tid)
-ORDER BY v.ctid
+WHERE {{> unread}} AND ($3::text IS NULL OR (v.tableoid, v.ctid) > (split_part($3, ' ', 1)::oid, split_part($3, ' ', 2)::tid))
+ORDER BY v.tableoid, v.ctid

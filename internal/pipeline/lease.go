@@ -1,0 +1,115 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/preflight"
+)
+
+// enlist marks a session on the target as a daemon's, for evict to find.
+const enlist = `SELECT pg_catalog.pg_advisory_lock_shared(pg_catalog.hashtext('pgrank daemon'), 1)`
+
+// evict ends the transactions of earlier daemons. One that is paused or cut off would keep its
+// indexes locked.
+const evict = `
+	SELECT pg_terminate_backend(pid)
+	FROM pg_stat_activity a JOIN pg_locks l USING (pid)
+	WHERE (l.locktype, l.classid, l.objid, l.objsubid) = ('advisory', hashtext('pgrank daemon')::oid, 1, 2)
+	  AND a.datname = current_database() AND a.usename = current_user AND a.backend_xid IS NOT NULL`
+
+// TryLock takes the lock that a daemon holds on its target, and keeps it until the connection
+// closes. It reports false if a daemon is running.
+//
+// The lock only keeps daemons from getting in each other's way. What keeps the indexes right, even
+// against a daemon that has lost the lock without knowing, is that each write checks its claim.
+func TryLock(ctx context.Context, target *pgx.Conn) (bool, error) {
+	var locked bool
+	if err := target.QueryRow(ctx, `SELECT pg_catalog.pg_try_advisory_lock(pg_catalog.hashtext('pgrank daemon'), 0)`).Scan(&locked); err != nil {
+		return false, fmt.Errorf("look for a running daemon: %w", err)
+	}
+	return locked, nil
+}
+
+// A lease is a daemon's turn, and its watch on both servers. It has connections of its own, which
+// run nothing slow, so either end can take silence for a fault: the daemon starts afresh, and the
+// target frees the lock for a standby.
+type lease struct {
+	*daemon
+	conns     database.Pair
+	streaming atomic.Bool
+}
+
+// acquire waits until no other daemon is running.
+func (l *lease) acquire(ctx context.Context) error {
+	err := l.promptly(ctx, "target", func(ctx context.Context) error {
+		_, err := l.conns.Target.Exec(ctx, `SELECT set_config('idle_session_timeout', $1, false)`, fmt.Sprint(min(l.Timeout.Milliseconds(), math.MaxInt32)))
+		return err
+	})
+	for announced := false; err == nil; announced = true {
+		var locked bool
+		err = l.promptly(ctx, "source or the target", func(ctx context.Context) (err error) {
+			locked, err = l.try(ctx)
+			return err
+		})
+		if locked || err != nil {
+			break
+		} else if !announced && l.goal == nil {
+			l.Log.Info("another daemon is running; standing by")
+		}
+		err = sleep(ctx, l.pace())
+	}
+	return err
+}
+
+// try takes the lock, or else sees whether its holder has reached our goal.
+func (l *lease) try(ctx context.Context) (locked bool, err error) {
+	if locked, err = TryLock(ctx, l.conns.Target); err != nil {
+		return false, err
+	} else if locked {
+		_, err = l.conns.Target.Exec(ctx, evict)
+		return true, err
+	}
+	installed, indexes, err := readCatalog(ctx, l.conns.Target)
+	if err != nil || installed.Version == 0 {
+		return false, err
+	}
+	return false, l.goal.check(ctx, l.conns, indexes)
+}
+
+// keep returns once a server is gone or silent, or the source would have its commits wait for us.
+func (l *lease) keep(ctx context.Context) error {
+	for {
+		if err := l.promptly(ctx, "target", l.conns.Target.Ping); err != nil {
+			return err
+		}
+		if err := l.promptly(ctx, "source", l.watchSource); err != nil {
+			return err
+		}
+		if err := sleep(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *lease) watchSource(ctx context.Context) error {
+	if l.streaming.Load() {
+		return preflight.Asynchronous(ctx, l.Source, l.conns.Source)
+	}
+	return l.conns.Source.Ping(ctx)
+}
+
+func (l *lease) promptly(ctx context.Context, server string, ask func(context.Context) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, l.Timeout, fmt.Errorf("the %s has not answered for %s", server, l.Timeout))
+	defer cancel()
+	err := ask(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

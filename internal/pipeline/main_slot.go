@@ -1,0 +1,126 @@
+package pipeline
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/preflight"
+	"github.com/pgrank/pgrank/logical"
+	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/sql"
+)
+
+// This file has the upkeep of the slot and the publication that commands share with the daemon.
+
+// OwnSlot finds the slot of that name, unless it is another database's. That happens where the
+// catalog is a copy, and the slot belongs to the original.
+func OwnSlot(ctx context.Context, source *pgx.Conn, name string) (logical.Slot, bool, error) {
+	slot, found, err := logical.FindSlot(ctx, source, name)
+	if err == nil && found {
+		err = source.QueryRow(ctx, `SELECT current_database() = $1`, slot.Database).Scan(&found)
+	}
+	return slot, found, err
+}
+
+// AdoptSource records that the installation's slot is on this source, and returns the installation.
+// Its slot has a new name if another database of the cluster has the old one.
+func AdoptSource(ctx context.Context, conns database.Pair, slot string) (sql.Installation, error) {
+	const query = `SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1 AND database <> current_database())`
+
+	var taken bool
+	if err := conns.Source.QueryRow(ctx, query, slot).Scan(&taken); err != nil {
+		return sql.Installation{}, err
+	} else if taken {
+		if err := logical.Publication(slot).Drop(ctx, conns.Source); err != nil { // it was copied too
+			return sql.Installation{}, err
+		}
+		if _, err := conns.Target.Exec(ctx, `UPDATE pgrank.installation SET slot = DEFAULT`); err != nil {
+			return sql.Installation{}, err
+		}
+	}
+	identity, err := preflight.Identify(ctx, conns.Source)
+	if err != nil {
+		return sql.Installation{}, err
+	}
+	if _, err := conns.Target.Exec(ctx, `UPDATE pgrank.installation SET slot_source = $1`, identity); err != nil {
+		return sql.Installation{}, err
+	}
+	return sql.Installed(ctx, conns.Target)
+}
+
+// EnsureSlot makes the main slot unless there is a sound one.
+func EnsureSlot(ctx context.Context, log *slog.Logger, conns database.Pair, conn *logical.Conn, installed sql.Installation) error {
+	slot, found, err := OwnSlot(ctx, conns.Source, installed.Slot)
+	if err != nil {
+		return err
+	}
+	var published bool
+	if err := conns.Source.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_publication WHERE pubname = $1)`, installed.Publication()).Scan(&published); err != nil {
+		return err
+	}
+	// A server before 18 can never stream past WAL that was written without the publication.
+	if found && !slot.Lost && published {
+		return nil
+	}
+
+	if err := DropSlot(ctx, conns, installed.Slot, errSlotLost.Error()); err != nil {
+		return err
+	}
+	if installed.GivenPublication == "" {
+		if err := logical.Publication(installed.Slot).Create(ctx, conns.Source); err != nil {
+			return err
+		}
+	}
+	if err := namingBlockers(ctx, log, conns.Source, conn, func() error { return conn.CreateSlot(ctx, installed.Slot) }); err != nil {
+		return err
+	}
+	log.Info("created the replication slot", "slot", installed.Slot)
+	return nil
+}
+
+// DropSlot leaves the streamed indexes stale, and drops the slot if there is one.
+func DropSlot(ctx context.Context, conns database.Pair, slot, reason string) error {
+	if err := DemoteReady(ctx, conns.Target, reason); err != nil {
+		return err
+	}
+	if _, found, err := OwnSlot(ctx, conns.Source, slot); err != nil || !found {
+		return err
+	}
+	return logical.DropSlot(ctx, conns.Source, slot)
+}
+
+// DemoteReady makes stale every ready index that the slot feeds.
+func DemoteReady(ctx context.Context, target *pgx.Conn, reason string) error {
+	indexes, err := rank.List(ctx, target)
+	for _, index := range indexes {
+		if err == nil && index.State == rank.Ready && !index.Polled() {
+			err = index.Demote(ctx, target, reason)
+		}
+	}
+	return err
+}
+
+// NeededTables returns the OIDs of the tables that must stay in the publication.
+func NeededTables(indexes []rank.Index) []uint32 {
+	tables := []uint32{}
+	for _, index := range indexes {
+		if index.State != rank.Failed && !index.Polled() {
+			tables = append(tables, index.TableOID)
+		}
+	}
+	return tables
+}
+
+// publish has the installation's publication send every change of a table, or says why it does not.
+func publish(ctx context.Context, source *pgx.Conn, installed sql.Installation, table uint32) error {
+	publication := logical.Publication(installed.Publication())
+	if installed.GivenPublication == "" {
+		if err := publication.Add(ctx, source, table); err != nil {
+			return err
+		}
+	}
+	return publication.Covers(ctx, source, table)
+}

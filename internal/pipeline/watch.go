@@ -1,0 +1,42 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/rank"
+)
+
+// checkTable finds the changes to a table that the stream says nothing of.
+func checkTable(ctx context.Context, source *pgx.Conn, w *rank.Writer, publication string) error {
+	table, err := w.Locate(ctx, source, publication)
+	if err == nil && table.Fingerprint != w.Fingerprint {
+		return errTableChanged
+	}
+	return err
+}
+
+// awaitVisible waits until queries see the transactions, and with them whatever those did to a table's
+// definition. A commit is streamed a moment sooner, or much sooner if it waits for a synchronous standby.
+func awaitVisible(ctx context.Context, source *pgx.Conn, xids []uint32) error {
+	const query = `SELECT xid(pg_snapshot_xmax(s)), ARRAY(SELECT xid(pg_snapshot_xip(s))) FROM pg_current_snapshot() s`
+
+	for pause := time.Millisecond / 4; len(xids) > 0; pause = min(2*pause, pollInterval) {
+		var xmax uint32
+		var open []uint32
+		if err := source.QueryRow(ctx, query).Scan(&xmax, &open); err != nil {
+			return fmt.Errorf("look for open transactions: %w", err)
+		}
+		xids = slices.DeleteFunc(xids, func(xid uint32) bool { return int32(xid-xmax) < 0 && !slices.Contains(open, xid) })
+		if len(xids) == 0 {
+			break
+		} else if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+-- The columns of a source table, as its description has them, and how the side tables are to hold them.
+
+-- The source database's default collation, if it is not this one's.
+CREATE OR REPLACE FUNCTION pgrank.foreign_locale(source jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN nullif(source -> 'locale', pgrank.describe('pgrank.templates'::regclass) -> 'locale');
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.column_names(source jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN format('The columns of %s are %s.', source ->> 'name',
+              (SELECT string_agg(quote_ident(key), ', ' ORDER BY value -> 'number') FROM jsonb_each(source -> 'columns')));
+
+-- The source column that an expression in normal form is, if it is nothing more.
+CREATE OR REPLACE FUNCTION pgrank.named_column(source jsonb, sql text) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN (SELECT name FROM pgrank.parse_name(sql) name WHERE source -> 'columns' ? name AND sql IN (quote_ident(name), '"' || name || '"'));
+
+-- The description of a source column. Refuses one that the side tables cannot hold.
+CREATE OR REPLACE FUNCTION pgrank.storable_column(source jsonb, name text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    described jsonb := source -> 'columns' -> name;
+    base regtype;
+BEGIN
+    IF described IS NULL THEN
+        PERFORM pgrank.refuse('undefined_column', format('column "%s" does not exist in %s', name, source ->> 'name'),
+            pgrank.column_names(source));
+    ELSIF NOT (described -> 'readable')::boolean THEN
+        PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read column "%s" of %s', source ->> 'role', name, source ->> 'name'),
+            format('Run GRANT SELECT ON %s TO %s.', source ->> 'name', source ->> 'role'));
+    END IF;
+
+    base := to_regtype(described ->> 'base_type');
+    IF base IS NULL OR to_regtype(described ->> 'type') IS NULL THEN
+        PERFORM pgrank.refuse('undefined_object', format('type %s of column "%s" does not exist in the target database', described ->> 'type', name),
+            'Create it there as it is on the source.');
+    ELSIF described ->> 'collation' IS NOT NULL AND to_regcollation(described ->> 'collation') IS NULL THEN
+        PERFORM pgrank.refuse('undefined_object', format('collation %s of column "%s" does not exist in the target database', described ->> 'collation', name),
+            'Create it there as it is on the source.');
+    ELSIF described -> 'labels' <> (SELECT coalesce(jsonb_agg(enumlabel ORDER BY enumsortorder), 'null') FROM pg_enum WHERE enumtypid = base) THEN
+        PERFORM pgrank.refuse('datatype_mismatch', format('enum %s has other labels in the target database than on the source', base),
+            'Give it the same labels in the same order.');
+    END IF;
+    RETURN described;
+END
+$$;
+
+-- A source column as a column of a layout. The stream leaves a generated one out, so that is computed again.
+CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    described jsonb := pgrank.storable_column(source, name);
+    planned jsonb := described - '{number, labels, generated, indexed, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
+BEGIN
+    IF described ->> 'generated' IS NULL THEN
+        RETURN planned || '{"role": "held"}';
+    ELSIF EXISTS (SELECT FROM jsonb_array_elements(source -> 'leaves') l WHERE l -> 'generated' -> name -> 'formula' <> described -> 'generated') THEN
+        PERFORM pgrank.refuse('feature_not_supported', format('generated column "%s" has another expression in a partition of %s', name, source ->> 'name'),
+            'Give it one expression in all of them, or leave it out of the index.');
+    END IF;
+    RETURN planned || jsonb_build_object(
+        'role', 'generated', 'formula', described -> 'generated', 'uses', pgrank.plan_expression(source, described ->> 'generated') -> 'uses');
+END
+$$;
+
+-- The column of a layout for a source column or an expression over a source row.
+CREATE OR REPLACE FUNCTION pgrank.plan_value(source jsonb, sql text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    name text := pgrank.named_column(source, sql);
+BEGIN
+    RETURN CASE WHEN name IS NULL THEN pgrank.plan_expression(source, sql) ELSE pgrank.plan_column(source, name) || jsonb_build_object('sql', sql) END;
+END
+$$;
+
+-- Refuses a column that a B-tree cannot order under the given collation, if any.
+CREATE OR REPLACE FUNCTION pgrank.check_orderable(planned jsonb, collation_name text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('SELECT NULL::%s%s ORDER BY 1', planned ->> 'base_type', ' COLLATE ' || collation_name);
+EXCEPTION
+    WHEN undefined_function THEN
+        PERFORM pgrank.refuse('datatype_mismatch', format('%s has type %s, which has no order', planned ->> 'sql', planned ->> 'type'),
+            'Use a column of a type that ORDER BY accepts.');
+    WHEN datatype_mismatch THEN
+        PERFORM pgrank.refuse('datatype_mismatch', format('%s has type %s, which takes no collation', planned ->> 'sql', planned ->> 'type'),
+            'Leave COLLATE out.');
+END
+$$;
