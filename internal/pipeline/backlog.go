@@ -85,8 +85,8 @@ func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
 // deep reports whether so much has gathered during a batch that readers are far behind in any case.
 func (b *backlog) deep() bool { return b.size.Load() >= min(b.limit/4, 512<<10) }
 
-// admit stops the stream between two transactions, and adds the consumer that catchUp returns,
-// which must have all that was committed before catchUp was called.
+// admit stops the stream between two transactions, and adds any consumer that catchUp returns,
+// even with an error. It must have all that was committed before catchUp was called.
 func (b *backlog) admit(ctx context.Context, catchUp func() (*consumer, error)) error {
 	for {
 		if err := b.lock(ctx); err != nil {
@@ -103,7 +103,7 @@ func (b *backlog) admit(ctx context.Context, catchUp func() (*consumer, error)) 
 	defer b.unlock()
 
 	c, err := catchUp()
-	if err == nil {
+	if c != nil {
 		b.consumers = append(b.consumers, c)
 	}
 	return err

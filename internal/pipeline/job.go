@@ -155,11 +155,11 @@ func (j *job) join(ctx context.Context, temporary *follower, main *backlog) erro
 		if _, err := lap(); err != nil {
 			return nil, err
 		}
-		if err := j.write(ctx, func(tx pgx.Tx) error { return j.writer.MarkReady(ctx, tx) }); err != nil {
-			return nil, err
-		}
+		// A commit that seems to have failed may not have, and the slot must not move on without a ready
+		// index. If it did fail, the next job takes the index back.
+		err := j.write(ctx, func(tx pgx.Tx) error { return j.writer.MarkReady(ctx, tx) })
 		handed := *j.writer
-		return newConsumer(&handed, forever), nil
+		return newConsumer(&handed, forever), err
 	})
 }
 

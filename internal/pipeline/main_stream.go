@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/pgrank/pgrank/internal/preflight"
@@ -73,7 +74,8 @@ func (s *session) startMain(ctx context.Context, conn *logical.Conn) error {
 	return nil
 }
 
-// claimReady claims the ready indexes, and has those repaired that the stream does not continue.
+// claimReady returns the writers of the ready indexes, and has those repaired that the stream does not
+// continue. It claims the others too, so that no earlier daemon can make one ready behind the stream.
 func (s *session) claimReady(ctx context.Context, main *follower) ([]*rank.Writer, error) {
 	// Only now that we hold the slot can nobody else move it.
 	slot, _, err := logical.FindSlot(ctx, s.conns.Source, s.installed.Slot)
@@ -88,11 +90,13 @@ func (s *session) claimReady(ctx context.Context, main *follower) ([]*rank.Write
 
 	var writers []*rank.Writer
 	for _, index := range indexes {
-		if index.State != rank.Ready || index.Polled() {
+		if index.Polled() {
 			continue
 		}
 		w, err := rank.Claim(ctx, s.conns.Target, index.Name)
-		if err != nil {
+		if errors.Is(err, rank.ErrTaken) {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		// Until the claim, a daemon that has lost the lock can still have moved the position.
