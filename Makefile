@@ -4,10 +4,12 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # Extra arguments, as in: make test TESTFLAGS='-race -run Snapshot'
 TESTFLAGS ?=
 BENCHFLAGS ?=
+# As in: make torture TORTUREFLAGS='-seed 7 -faults 100'
+TORTUREFLAGS ?=
 # How long each fuzz target runs.
 FUZZTIME ?= 30s
 
-.PHONY: build demo test bench fuzz lint postgres
+.PHONY: build demo test torture bench fuzz lint postgres
 
 build:
 	go build -o bin/replicator ./cmd/replicator
@@ -18,6 +20,10 @@ demo: postgres build
 # The end-to-end tests build the binary themselves, so go test's cache would miss a change to it.
 test: postgres
 	go test -count=1 -timeout 20m $(TESTFLAGS) ./...
+
+# The long run. The short one is among the tests.
+torture: postgres
+	go test -count=1 -timeout 1h -v ./tests/torture -faults 500 $(TORTUREFLAGS)
 
 bench: postgres
 	go run ./tests/bench $(BENCHFLAGS)

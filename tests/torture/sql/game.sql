@@ -1,0 +1,31 @@
+-- The table, and the defining queries. Its points sum to zero at every commit.
+
+CREATE SEQUENCE ids;
+CREATE TABLE players (
+    id bigint PRIMARY KEY DEFAULT nextval('ids'),
+    seat integer,  -- by which the writers find a player; NULL for a receipt, which they never find
+    team integer NOT NULL,
+    points integer NOT NULL,
+    motto text     -- out of line, so that updates do not carry it
+);
+CREATE INDEX ON players (seat);
+ALTER TABLE players ALTER motto SET STORAGE EXTERNAL;
+
+CREATE PROCEDURE seat_players(seats integer) LANGUAGE sql AS $$
+    INSERT INTO players (seat, team, points, motto)
+    SELECT seat, seat % 200, side * (seat % 97), CASE WHEN seat % 100 = 0 THEN repeat(md5(seat::text), 80) END
+    FROM generate_series(1, seats) seat, unnest('{-1, 1}'::integer[]) side;
+$$;
+
+-- Both have the columns id, league, points and receipts, so the same questions suit both.
+CREATE SCHEMA plain;
+CREATE VIEW plain.entries AS
+SELECT id, team % 3 AS league, points, points * (seat IS NULL)::integer AS receipts, team, md5(motto) AS digest
+FROM players;
+
+CREATE SCHEMA aggregated;
+CREATE VIEW aggregated.entries AS
+SELECT team AS id, min(team) % 3 AS league, sum(points) AS points, sum(points) FILTER (WHERE seat IS NULL) AS receipts,
+       count(*) AS members, max(points) AS best
+FROM players
+GROUP BY team;

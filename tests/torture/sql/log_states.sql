@@ -1,0 +1,11 @@
+CREATE TABLE public.state_log (n bigserial, name text, state text, reason text);
+
+CREATE FUNCTION public.log_state() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO public.state_log (name, state, reason) VALUES (NEW.name, NEW.state, NEW.error);
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER log_state AFTER UPDATE ON pgrank.indexes
+FOR EACH ROW WHEN (OLD.state <> NEW.state) EXECUTE FUNCTION public.log_state();
