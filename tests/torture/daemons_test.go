@@ -94,6 +94,21 @@ func (r *run) stopDaemons() {
 	}
 }
 
+// stacks ends the daemons, and returns where their goroutines were.
+func (r *run) stacks() (report string) {
+	for _, d := range r.daemons.running {
+		r.must(d.Signal(syscall.SIGQUIT))
+		r.must(d.Signal(syscall.SIGCONT))
+		report += d.name + ":\n"
+		for line := range strings.Lines(d.Wait().Stderr) {
+			if strings.HasPrefix(line, "github.com/pgrank/") || strings.HasPrefix(line, "goroutine ") && !strings.Contains(line, "GC ") {
+				report += "  " + line
+			}
+		}
+	}
+	return report
+}
+
 // killDaemons ends what a failure has left running, and shows what the daemons logged last.
 func (r *run) killDaemons() {
 	const shown = 60
@@ -101,8 +116,9 @@ func (r *run) killDaemons() {
 	var lines []string
 	for _, d := range r.daemons.all {
 		for line := range strings.Lines(d.Kill().Stderr) {
-			stamp, rest, _ := strings.Cut(line, " ")
-			lines = append(lines, stamp+" "+d.name+" "+rest)
+			if stamp, rest, _ := strings.Cut(line, " "); strings.HasPrefix(stamp, "time=") {
+				lines = append(lines, stamp+" "+d.name+" "+rest)
+			}
 		}
 	}
 	if r.t.Failed() {

@@ -120,7 +120,7 @@ func (r *run) until(what string, holds func() bool) {
 	for start := time.Now(); !holds(); r.sleep(min(time.Since(start)/8+time.Millisecond, 25*time.Millisecond)) {
 		r.watch()
 		if time.Since(start) > patience {
-			r.t.Fatalf("gave up waiting for %s", what)
+			r.t.Fatalf("gave up waiting for %s\n%s\n%s", what, r.sessions(), r.stacks())
 		}
 	}
 }

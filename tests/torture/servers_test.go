@@ -2,6 +2,7 @@ package torture
 
 import (
 	"context"
+	_ "embed"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -9,6 +10,9 @@ import (
 	"github.com/pgrank/pgrank/internal/pgtemp"
 	"github.com/pgrank/pgrank/internal/proxy"
 )
+
+//go:embed sql/sessions.sql
+var sessionsSQL string
 
 var serverSettings = []string{
 	// An immediate stop loses what is in the server's memory, and nothing that the kernel has been
@@ -91,6 +95,14 @@ func (r *run) servers() []*server {
 		return []*server{r.source}
 	}
 	return []*server{r.source, r.target}
+}
+
+// sessions says what the daemons' sessions are doing, on each server.
+func (r *run) sessions() (report string) {
+	for _, s := range r.servers() {
+		report += value[string](r, s, sessionsSQL) + "\n"
+	}
+	return report
 }
 
 // exec runs a statement or, if there are no arguments, a script.
