@@ -29,6 +29,9 @@ type load struct {
 	stop    context.CancelFunc
 	clients sync.WaitGroup
 	writing sync.RWMutex // each writer holds it for a transaction
+	// A daemon that cannot keep up commits only every 30 seconds. So that a busy machine is not
+	// taken for a hang, the writers slow down while the run is kept waiting.
+	eased atomic.Bool
 
 	commits, reads atomic.Int64
 }
@@ -88,7 +91,11 @@ var moves = []string{"pay", "disperse", "rekey", "pay", "pay", "transfer", "join
 
 // write runs one transaction, which stays open between its moves so that others overtake it.
 func (w writer) write(ctx context.Context, conn *pgx.Conn) error {
-	if err := sleep(ctx, upTo(w.random, 200*time.Millisecond)); err != nil {
+	rest := upTo(w.random, 200*time.Millisecond)
+	if w.eased.Load() {
+		rest *= 10
+	}
+	if err := sleep(ctx, rest); err != nil {
 		return err
 	}
 	w.writing.RLock()

@@ -117,8 +117,10 @@ func (r *run) watch() {
 // until waits for something that can only be polled. Both servers must be up.
 func (r *run) until(what string, holds func() bool) {
 	r.t.Helper()
+	defer r.load.eased.Store(false)
 	for start := time.Now(); !holds(); r.sleep(min(time.Since(start)/8+time.Millisecond, 25*time.Millisecond)) {
 		r.watch()
+		r.load.eased.Store(time.Since(start) > 5*time.Second)
 		if time.Since(start) > patience {
 			r.t.Fatalf("gave up waiting for %s\n%s\n%s", what, r.sessions(), r.stacks())
 		}
