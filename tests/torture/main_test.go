@@ -31,6 +31,9 @@ func TestTorture(t *testing.T) {
 	if err != nil {
 		t.Fatalf("read the seed: %v", err)
 	}
+	if *faultCount < 4 {
+		t.Fatal("-faults must be at least 4, for one during a build and one after it in each placement")
+	}
 	t.Logf("-seed %d -faults %d", seed, *faultCount)
 	binary, err := replicator.Build(t.Context(), t.TempDir(), replicator.RaceBuilt())
 	if err != nil {
@@ -88,6 +91,7 @@ func (r *run) torture(random *rand.Rand, count int) {
 		r.watch()
 	}
 
+	r.staff(plan[count-1]) // whose fault may have killed the only daemon
 	r.awaitBuilds()
 	r.atRest(func() { r.compare(r.indexes.all, 1) })
 	r.stopLoad()
