@@ -2,23 +2,36 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/dustin/go-humanize"
+	"math"
+	"math/rand/v2"
 )
 
-// A backlog is updates of random keys, written while nothing follows the table.
+//go:embed sql/backlog.sql
+var backlogSQL string
+
+// A spread says how the keys of updates are drawn.
+type spread struct {
+	name string
+	draw func(random *rand.Rand, keys int64) int64
+}
+
+var (
+	uniform    = spread{"random", func(r *rand.Rand, keys int64) int64 { return 1 + r.Int64N(keys) }}
+	logUniform = spread{"log-uniform", func(r *rand.Rand, keys int64) int64 { return int64(math.Pow(float64(keys), r.Float64())) }}
+)
+
+// A backlog is updates that are written while nothing follows the table.
 // pgrank drains it, and then a built-in subscription drains the same WAL.
 type backlog struct {
-	where          placement
 	perTransaction int64
+	keys           spread
 	goal           goal
 }
 
 func (k backlog) measure(ctx context.Context, l *lab) (result, error) {
-	b, err := l.builtBoard(ctx, k.where)
+	b, err := l.builtBoard(ctx, l.rows)
 	if err != nil {
 		return result{}, err
 	}
@@ -26,20 +39,13 @@ func (k backlog) measure(ctx context.Context, l *lab) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	// Neither side is to read the WAL of the set-up. A slot lets go of it only
-	// once the record of running transactions in a later checkpoint is confirmed.
-	for range 2 {
-		if err := b.source.run(ctx, "CHECKPOINT"); err != nil {
-			return result{}, err
-		}
-		if err := b.catchUp(ctx); err != nil {
-			return result{}, err
-		}
-	}
-	if err := peer.subscribe(ctx); err != nil {
+	// Neither side is to read the WAL of the set-up.
+	if err := b.settle(ctx); err != nil {
+		return result{}, err
+	} else if err := peer.subscribe(ctx); err != nil {
 		return result{}, err
 	}
-	if err := k.write(ctx, l, b.source); err != nil {
+	if err := k.write(ctx, l, b); err != nil {
 		return result{}, fmt.Errorf("write the backlog: %w", err)
 	}
 
@@ -47,7 +53,7 @@ func (k backlog) measure(ctx context.Context, l *lab) (result, error) {
 	if err := b.target.run(ctx, "CHECKPOINT"); err != nil {
 		return result{}, err
 	}
-	ours, err := timed(func() error { return b.catchUp(ctx) })
+	ours, err := timed(func() error { return b.replicator(ctx, "run", "--once") })
 	if err != nil {
 		return result{}, err
 	}
@@ -62,31 +68,24 @@ func (k backlog) measure(ctx context.Context, l *lab) (result, error) {
 		return result{}, err
 	}
 	return result{
-		work: fmt.Sprintf("Draining %s updates, %d in a transaction, target %s", humanize.Comma(l.changes), k.perTransaction, k.where),
+		work: fmt.Sprintf("Catching up %s updates of %s keys, %d in a transaction", count(l.changes), k.keys.name, k.perTransaction),
 		ours: rate(l.changes, ours),
 		peer: "built-in subscription into an indexed copy", theirs: rate(l.changes, theirs),
 		goal: k.goal,
 	}, peer.verify(ctx)
 }
 
-func (k backlog) write(ctx context.Context, l *lab, source database) error {
+func (k backlog) write(ctx context.Context, l *lab, b board) error {
 	// A vacuum of the source would slow only the side that goes first.
-	if err := source.run(ctx, "ALTER TABLE players SET (autovacuum_enabled = off)", "SET synchronous_commit = off"); err != nil {
+	if err := b.source.run(ctx, "ALTER TABLE players SET (autovacuum_enabled = off)", backlogSQL, "SET synchronous_commit = off"); err != nil {
 		return err
 	}
-	for left := l.changes; left > 0; left -= k.perTransaction {
-		distinct := make(map[int64]bool)
-		var scores []int64
-		for int64(len(scores)) < min(left, k.perTransaction) {
-			if id := l.randomID(); !distinct[id] {
-				distinct[id] = true
-				scores = append(scores, l.random.Int64N(l.rows))
-			}
-		}
-		const update = "UPDATE players SET score = u.score FROM unnest($1::bigint[], $2::bigint[]) u (id, score) WHERE players.id = u.id"
-		if _, err := source.Exec(ctx, update, slices.Sorted(maps.Keys(distinct)), scores); err != nil {
-			return err
-		}
+	ids, scores := make([]int64, l.changes), make([]int64, l.changes)
+	for i := range ids {
+		ids[i], scores[i] = k.keys.draw(l.random, b.rows), l.random.Int64N(b.rows)
 	}
-	return source.run(ctx, "RESET synchronous_commit", endOfBacklog, "CHECKPOINT")
+	if _, err := b.source.Exec(ctx, "CALL write_backlog($1, $2, $3)", ids, scores, k.perTransaction); err != nil {
+		return err
+	}
+	return b.source.run(ctx, "RESET synchronous_commit", endOfBacklog, "CHECKPOINT")
 }

@@ -3,9 +3,8 @@ package main
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
-
-	"github.com/dustin/go-humanize"
 )
 
 //go:embed sql/games.sql
@@ -15,17 +14,16 @@ var gamesSQL string
 // time waiting until readers can see it.
 func groupSize(ctx context.Context, l *lab) (result, error) {
 	const (
-		samples, small = 1000, 100
+		samples, small = 500, 100
 		aggregates     = "sum(points) AS points, count(*) AS games, avg(points) AS mean, min(points) AS worst, max(points) AS best"
 		update         = "UPDATE games SET points = $2 WHERE id = $1"
-		sync           = "CALL pgrank.sync()"
 	)
 
-	source, err := l.newServer(ctx)
+	b, err := l.emptyBoard(ctx, l.rows)
 	if err != nil {
 		return result{}, err
 	}
-	b := board{source, source, l.binary.With("PGRANK_SOURCE=" + source.url)}
+	source := b.source
 	if err := source.run(ctx, "CREATE TABLE games (id bigint PRIMARY KEY, player bigint NOT NULL, points bigint NOT NULL)"); err != nil {
 		return result{}, err
 	}
@@ -36,24 +34,24 @@ func groupSize(ctx context.Context, l *lab) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	if err := source.settle(ctx); err != nil {
+	if err := b.settle(ctx); err != nil {
+		return result{}, err
+	} else if _, err := l.follow(ctx, b); err != nil {
 		return result{}, err
 	}
-	daemon, err := b.binary.Start(ctx, "run")
-	if err != nil {
-		return result{}, err
-	}
-	defer daemon.Stop()
 
+	change := func(id func() int64) request {
+		write := query(source, update, func() []int64 { return []int64{id(), l.randomID(b)} }, 1)
+		return func(ctx context.Context) error { return errors.Join(write(ctx), b.sync(ctx)) }
+	}
 	latencies, err := medians(ctx, samples,
-		request{source, update, func() []int64 { return []int64{l.randomID(), l.randomID()} }, 1, []string{sync}},
-		request{source, update, func() []int64 { return []int64{-1 - l.random.Int64N(small), l.randomID()} }, 1, []string{sync}})
+		change(func() int64 { return l.randomID(b) }), change(func() int64 { return -1 - l.random.Int64N(small) }))
 	if err != nil {
 		return result{}, err
 	}
 	return result{
-		work: fmt.Sprintf("Changing a row in a group of %s, until visible, median", humanize.Comma(l.rows)), ours: duration(latencies[0]),
+		work: fmt.Sprintf("Changing a row in a group of %s, until visible", count(l.rows)), ours: duration(latencies[0]),
 		peer: fmt.Sprintf("the same in a group of %d", small), theirs: duration(latencies[1]),
 		goal: atMost(3),
-	}, sameRows(ctx, source, "TABLE totals.entries", source, "SELECT player, "+aggregates+" FROM games GROUP BY player")
+	}, sameRows(ctx, b.target, "TABLE totals.entries", source, "SELECT player, "+aggregates+" FROM games GROUP BY player")
 }

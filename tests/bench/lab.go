@@ -15,17 +15,18 @@ import (
 	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
 
-// A lab gives each measurement the binary and fresh servers, so that none runs
+// A lab gives a measurement the binary, and servers that are fresh or at rest, so that none runs
 // beside the vacuums and checkpoints that another has caused.
 type lab struct {
 	settings
 	dir           string // holds the binary
 	binary        replicator.Binary
 	serverVersion string // known once a server has started
+	random        *rand.Rand
+	runs          int64 // of pgbench, so that each draws other keys
 
-	// These last for one measurement.
-	random  *rand.Rand
-	closers []func() error
+	closers, lasting []func() error // of this measurement, and of the shared boards
+	shared           map[int64]*sharedBoard
 }
 
 func newLab(ctx context.Context, s settings) (*lab, error) {
@@ -37,29 +38,21 @@ func newLab(ctx context.Context, s settings) (*lab, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	return &lab{settings: s, dir: dir, binary: binary}, nil
+	return &lab{settings: s, dir: dir, binary: binary, shared: make(map[int64]*sharedBoard)}, nil
 }
 
-func (l *lab) close() error { return os.RemoveAll(l.dir) }
+func (l *lab) close() error { return errors.Join(closeAll(l.lasting), os.RemoveAll(l.dir)) }
 
-func (l *lab) run(ctx context.Context, m measurement) (results []result, err error) {
-	l.random = rand.New(rand.NewPCG(uint64(l.seed), 0))
-	err = l.withRows(l.rows, func(l *lab) (err error) {
-		results, err = m.measure(ctx, l)
-		return err
-	})
-	return results, err
+func (l *lab) run(ctx context.Context, m measurement) ([]result, error) {
+	l.random, l.closers = rand.New(rand.NewPCG(uint64(l.seed), 0)), nil
+	results, err := m.measure(ctx, l)
+	return results, errors.Join(err, closeAll(l.closers))
 }
 
-// withRows runs work in a lab whose tables have that many rows, and closes what it opened.
-func (l *lab) withRows(rows int64, work func(*lab) error) error {
-	sized := *l
-	sized.rows, sized.closers = rows, nil
-	err := work(&sized)
-	for _, closer := range slices.Backward(sized.closers) {
+func closeAll(closers []func() error) (err error) {
+	for _, closer := range slices.Backward(closers) {
 		err = errors.Join(err, closer())
 	}
-	l.serverVersion = sized.serverVersion
 	return err
 }
 
@@ -90,13 +83,18 @@ func (l *lab) newDatabase(ctx context.Context, server *pgtemp.Server) (database,
 	if err != nil {
 		return database{}, err
 	}
-	conn, err := pgx.Connect(ctx, url)
+	return l.connect(ctx, database{server: server, url: url})
+}
+
+// connect opens another connection to a database.
+func (l *lab) connect(ctx context.Context, d database) (database, error) {
+	conn, err := pgx.Connect(ctx, d.url)
 	if err != nil {
 		return database{}, err
 	}
 	l.closers = append(l.closers, func() error { return conn.Close(ctx) })
 	l.serverVersion = conn.PgConn().ParameterStatus("server_version")
-	return database{conn, server, url}, nil
+	return database{conn, d.server, d.url}, nil
 }
 
 // run runs statements in order, each in a transaction of its own.
@@ -114,6 +112,14 @@ func (d database) settle(ctx context.Context) error {
 	return d.run(ctx, "VACUUM ANALYZE", "CHECKPOINT")
 }
 
+// number returns the one value of a query.
+func (d database) number(ctx context.Context, query string) (n int64, err error) {
+	if err := d.QueryRow(ctx, query).Scan(&n); err != nil {
+		return 0, fmt.Errorf("%s: %w", query, err)
+	}
+	return n, nil
+}
+
 // medianOf times work a few times.
 func medianOf(times int, work func() (time.Duration, error)) (time.Duration, error) {
 	all := make([]time.Duration, times)
@@ -123,8 +129,13 @@ func medianOf(times int, work func() (time.Duration, error)) (time.Duration, err
 			return 0, err
 		}
 	}
+	return percentile(all, 50), nil
+}
+
+// percentile sorts the durations, of which there must be some.
+func percentile(all []time.Duration, nth int) time.Duration {
 	slices.Sort(all)
-	return all[times/2], nil
+	return all[len(all)*nth/100]
 }
 
 func timed(work func() error) (time.Duration, error) {

@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"syscall"
+	"time"
 )
 
 // A measurement gives some rows of the table.
@@ -30,36 +31,75 @@ func single(measure func(context.Context, *lab) (result, error)) func(context.Co
 	}
 }
 
+// Those that only read the shared boards come before those that write to them.
 var measurements = []measurement{
-	{"rank_of", single(rankOf)},
-	{"page", single(page)},
-	{"backlog/source", single(backlog{inSource, 100, atLeast(1)}.measure)},
-	{"backlog/second-server", single(backlog{onSecondServer, 100, atLeast(1)}.measure)},
-	{"group", single(groupSize)},
-	{"build", single(firstBuild)},
+	{"build", firstBuild},
+	{"rank_of", rankOf},
+	{"page", page},
 	{"reconcile", cleanReconcile},
+	{"shapes", shapes},
+	{"backlog/single", single(backlog{1, uniform, atLeast(1)}.measure)},
+	{"backlog/hundred", single(backlog{100, uniform, atLeast(1.5)}.measure)},
+	{"backlog/skewed", single(backlog{100, logUniform, atLeast(2.5)}.measure)},
+	{"changes", fewChanges},
+	{"load", underLoad},
+	{"transaction", single(largeTransaction)},
+	{"group", single(groupSize)},
 	{"poll", columnPoll},
+	{"batch", snapshotBatch},
+	{"soak", soak},
 }
 
 type settings struct {
 	rows, changes int64
 	seed          int64
 	sharedBuffers string
+	quick, apart  bool
+	soak          time.Duration
+	chart         string
 }
+
+// small and large are the sizes that a measurement of growth compares.
+func (s settings) small() int64 { return s.rows / 10 }
+
+func (s settings) large() int64 {
+	if s.quick {
+		return s.rows
+	}
+	return 10 * s.rows
+}
+
+// atLarge drops a goal that is set for the larger table, if that is left out.
+func (s settings) atLarge(g goal) goal {
+	if s.quick {
+		return goal{inverse: g.inverse}
+	}
+	return g
+}
+
+// sizes are those that reads and builds are measured at.
+func (s settings) sizes() []int64 { return slices.Compact([]int64{s.rows, s.large()}) }
 
 func main() {
 	var s settings
 	only := regexp.MustCompile("")
 	flag.Int64Var(&s.rows, "rows", 1_000_000, "rows in the table; some measurements also use ten times as many, and a tenth")
+	flag.BoolVar(&s.quick, "quick", false, "leave out the larger table, and soak for a tenth of the time")
+	flag.BoolVar(&s.apart, "apart", false, "put the side tables, and the peer's copy, on a second server")
 	flag.Int64Var(&s.changes, "changes", 400_000, "updates in a backlog")
+	flag.DurationVar(&s.soak, "soak", 10*time.Minute, "how long to read under writes")
 	flag.Int64Var(&s.seed, "seed", 1, "seed of the scores, the keys read and the updates")
-	flag.StringVar(&s.sharedBuffers, "shared-buffers", "1GB", "shared_buffers of each server")
+	flag.StringVar(&s.sharedBuffers, "shared-buffers", "3GB", "shared_buffers of each server")
+	flag.StringVar(&s.chart, "chart", "", "have rank_of draw its latency against the table's size in this SVG `file`")
 	flag.TextVar(only, "only", only, "run only the measurements whose names match this `regexp`")
 	flag.Parse()
+	if s.quick {
+		s.soak /= 10
+	}
 
 	chosen := slices.DeleteFunc(slices.Clone(measurements), func(m measurement) bool { return !only.MatchString(m.name) })
-	if len(chosen) == 0 || s.rows < 10_000 || s.changes < 1 || flag.NArg() > 0 {
-		fmt.Fprintln(os.Stderr, "bench takes only flags: -rows of at least 10000, -changes of at least 1, and -only matching one of:")
+	if len(chosen) == 0 || s.rows < 100_000 || s.changes < 1 || s.soak < 10*time.Second || flag.NArg() > 0 {
+		fmt.Fprintln(os.Stderr, "bench takes only flags: -rows of at least 100000, -changes of at least 1, a soak of at least 10s, and -only matching one of:")
 		for _, m := range measurements {
 			fmt.Fprintln(os.Stderr, " ", m.name)
 		}
@@ -89,7 +129,7 @@ func run(s settings, chosen []measurement) (err error) {
 			return fmt.Errorf("measure %s: %w", m.name, err)
 		}
 		for _, r := range rows {
-			slog.Info("measured", "work", r.work, "pgrank", r.ours, "peer", r.theirs)
+			slog.Info("measured", "work", r.work, "pgrank", r.ours, "peer", r.theirs, "ratio", r.ratioText())
 		}
 		results = append(results, rows...)
 	}

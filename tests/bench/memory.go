@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -9,6 +10,32 @@ import (
 
 	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
+
+const memoryBudget = "64MiB"
+
+func withinMemory(work string, peak uint64) result {
+	return result{work, "twice the budget", size(peak), size(128 << 20), atMost(1)}
+}
+
+// largeTransaction changes half of the large table at once.
+func largeTransaction(ctx context.Context, l *lab) (result, error) {
+	b, err := l.sharedBoard(ctx, l.large())
+	if err != nil {
+		return result{}, err
+	}
+	err = b.source.run(ctx, "DROP INDEX by_score", fmt.Sprintf("UPDATE players SET score = score + 1 WHERE id <= %d", b.rows/2))
+	if err != nil {
+		return result{}, err
+	}
+	peak, err := b.catchUp(ctx, "--memory", memoryBudget)
+	if err != nil {
+		return result{}, err
+	} else if err := b.verify(ctx); err != nil {
+		return result{}, err
+	}
+	work := fmt.Sprintf("Peak resident memory with `--memory %s`, a transaction of %s rows", memoryBudget, count(b.rows/2))
+	return withinMemory(work, peak), b.retire(l)
+}
 
 // peakMemory waits for a process to end, and returns the most that it had resident. The figure that
 // wait reports would be no less than the benchmark's own, which a child inherits.

@@ -4,95 +4,62 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"github.com/dustin/go-humanize"
 )
 
-const polledChanges = 1000
+const stamp = ", updated_at = now()"
 
 // columnPoll picks changes up by a column offset in a large table, beside a small one, and beside
 // only finding them by a join.
 func columnPoll(ctx context.Context, l *lab) ([]result, error) {
-	var small, large polled
-	if err := l.withRows(l.rows/10, func(l *lab) error { return small.measure(ctx, l) }); err != nil {
+	_, small, err := l.timePolls(ctx, l.small())
+	if err != nil {
 		return nil, err
 	}
-	err := l.withRows(10*l.rows, func(l *lab) error { return large.measure(ctx, l) })
-
-	work := fmt.Sprintf("Picking up %s changes in %s rows by a column offset, median", humanize.Comma(polledChanges), humanize.Comma(10*l.rows))
+	b, large, err := l.timePolls(ctx, l.large())
+	if err != nil {
+		return nil, err
+	} else if err := l.rescore(ctx, b, stamp); err != nil {
+		return nil, err
+	}
+	join, err := medianOf(3, func() (time.Duration, error) {
+		return timed(func() error { return findByJoin(ctx, b) })
+	})
 	return []result{
-		{work, "the same in " + humanize.Comma(l.rows/10), duration(large.poll), duration(small.poll), atMost(3)},
-		{"The same, as a rate", "finding them by a full outer join", rate(polledChanges, large.poll), rate(polledChanges, large.join), atLeast(50)},
+		{fmt.Sprintf("Picking up %s changes in %s rows by a column offset", count(fewRows), count(b.rows)), "the same in " + count(l.small()),
+			duration(large), duration(small), atMost(3)},
+		{"The same", "finding them by a full outer join", duration(large), duration(join), l.atLarge(faster(50))},
 	}, err
 }
 
-type polled struct{ poll, join time.Duration }
-
-func (p *polled) measure(ctx context.Context, l *lab) error {
-	b, err := l.newBoard(ctx, inSource)
+// timePolls keeps the side tables in the source, where a join can reach them.
+func (l *lab) timePolls(ctx context.Context, rows int64) (board, time.Duration, error) {
+	defer func(apart bool) { l.apart = apart }(l.apart)
+	l.apart = false
+	b, err := l.newBoard(ctx, rows)
 	if err != nil {
-		return err
+		return b, 0, err
 	}
 	err = b.source.run(ctx,
 		"ALTER TABLE players ADD updated_at timestamptz NOT NULL DEFAULT now() - interval '1 hour'", "CREATE INDEX ON players (updated_at)")
 	if err != nil {
-		return err
+		return b, 0, err
 	}
-	if err := b.build(ctx, "--capture", "column:updated_at"); err != nil {
-		return err
+	if _, err := b.build(ctx, "--capture", "column:updated_at"); err != nil {
+		return b, 0, err
+	} else if err := b.source.settle(ctx); err != nil {
+		return b, 0, err
 	}
-	if err := b.source.settle(ctx); err != nil {
-		return err
-	}
-
 	// The daemon polls without a pause, so the time from the commit is that of the poll.
-	daemon, err := b.binary.Start(ctx, "run", "--poll-every", "1ms", "--reconcile-every", "0")
-	if err != nil {
-		return err
-	}
-	defer daemon.Stop()
-	p.poll, err = medianOf(31, func() (time.Duration, error) {
-		if err := l.stamp(ctx, b); err != nil {
-			return 0, err
-		}
-		return timed(func() error { return b.source.run(ctx, "CALL pgrank.sync('1min')") })
-	})
-	if err != nil {
-		return err
-	}
-	daemon.Stop()
-	if err := sameRows(ctx, b.target, "TABLE board.entries", b.source, "SELECT id, name, score FROM players"); err != nil {
-		return err
-	}
-
-	if err := l.stamp(ctx, b); err != nil {
-		return err
-	}
-	p.join, err = medianOf(3, func() (time.Duration, error) {
-		return timed(func() error {
-			found, err := b.source.Exec(ctx, `
-				SELECT id, p.name, p.score FROM players p FULL JOIN board.entries e USING (id)
-				WHERE (p.name, p.score) IS DISTINCT FROM (e.name, e.score)`)
-			if err == nil && found.RowsAffected() != polledChanges {
-				err = fmt.Errorf("the join found %d changes", found.RowsAffected())
-			}
-			return err
-		})
-	})
-	return err
+	median, err := l.timeChanges(ctx, b, stamp, "--poll-every", "1ms", "--reconcile-every", "0")
+	return b, median, err
 }
 
-// stamp gives random players another random score.
-func (l *lab) stamp(ctx context.Context, b board) error {
-	chosen := make(map[int64]bool)
-	var ids []int64
-	for len(ids) < polledChanges {
-		if id := l.randomID(); !chosen[id] {
-			chosen[id], ids = true, append(ids, id)
-		}
+func findByJoin(ctx context.Context, b board) error {
+	found, err := b.source.Exec(ctx, `
+		SELECT id, p.name, p.score FROM players p FULL JOIN board.entries e USING (id)
+		WHERE (p.name, p.score) IS DISTINCT FROM (e.name, e.score)`)
+	if err == nil && found.RowsAffected() != fewRows {
+		err = fmt.Errorf("the join found %d changes", found.RowsAffected())
 	}
-	_, err := b.source.Exec(ctx, `
-		UPDATE players SET score = (score + 1 + abs(hashint8(id + score)::bigint) % ($2::bigint - 1)) % $2, updated_at = now()
-		WHERE id = ANY ($1)`, ids, l.rows)
 	return err
 }

@@ -1,25 +1,67 @@
 package main
 
-import "context"
+import (
+	"context"
+	"os"
+	"slices"
+	"time"
+)
 
-// rankOf reads all three ranks of a random player, beside that player's row in the source.
-func rankOf(ctx context.Context, l *lab) (result, error) {
-	const samples = 30_000
+// rankTimes are the median latencies of the ways to learn about one player, in a table of some size.
+type rankTimes struct {
+	rows                          int64
+	rankOf, lookUp, count, sorted time.Duration
+}
 
-	b, err := l.builtBoard(ctx, inSource)
-	if err != nil {
-		return result{}, err
+// rankOf reads all three ranks of a random player, beside that player's row in the source, the count
+// of those ahead, and Redis.
+func rankOf(ctx context.Context, l *lab) (results []result, _ error) {
+	sizes := l.sizes()
+	if l.chart != "" {
+		sizes = slices.Concat([]int64{l.small() / 10, l.small()}, sizes)
 	}
-	key := func() []int64 { return []int64{l.randomID()} }
-	latencies, err := medians(ctx, samples,
-		request{b.target, "SELECT * FROM board.rank_of($1)", key, 1, nil},
-		request{b.source, "SELECT * FROM players WHERE id = $1", key, 1, nil})
-	if err != nil {
-		return result{}, err
+	var curve []rankTimes
+	for _, rows := range sizes {
+		t, err := l.timeRanks(ctx, rows)
+		if err != nil {
+			return nil, err
+		}
+		if curve = append(curve, t); rows >= l.rows {
+			ours := duration(t.rankOf)
+			results = append(results,
+				result{"`rank_of`, " + count(rows), "primary-key look-up", ours, duration(t.lookUp), atMost(3)},
+				result{"The same", "`count(*)` on an index", ours, duration(t.count), faster(float64(rows) / 10_000)},
+				result{"The same", "Redis `ZREVRANK`", ours, duration(t.sorted), goal{}})
+		}
 	}
-	return result{
-		work: "`rank_of`, median", ours: duration(latencies[0]),
-		peer: "primary-key look-up", theirs: duration(latencies[1]),
-		goal: atMost(3),
-	}, nil
+	if l.chart == "" {
+		return results, nil
+	}
+	return results, os.WriteFile(l.chart, drawChart(curve), 0o644)
+}
+
+func (l *lab) timeRanks(ctx context.Context, rows int64) (t rankTimes, _ error) {
+	const ahead = "SELECT count(*) + 1 FROM players WHERE score > (SELECT score FROM players WHERE id = $1)"
+
+	b, err := l.sharedBoard(ctx, rows)
+	if err != nil {
+		return t, err
+	}
+	zrevrank, err := l.sortedSet(ctx, b.board)
+	if err != nil {
+		return t, err
+	}
+	key := func() []int64 { return []int64{l.randomID(b.board)} }
+	quick, err := medians(ctx, 20_000,
+		query(b.target, "SELECT * FROM board.rank_of($1)", key, 1),
+		query(b.source, "SELECT * FROM players WHERE id = $1", key, 1),
+		zrevrank)
+	if err != nil {
+		return t, err
+	}
+	slow, err := medians(ctx, slowSamples, query(b.source, ahead, key, 1))
+	if err != nil {
+		return t, err
+	}
+	return rankTimes{rows, quick[0], quick[1], slow[0], quick[2]}, nil
 }

@@ -18,10 +18,14 @@ func report(w io.Writer, s settings, serverVersion string, results []result) {
 		if r.missed() {
 			verdict += ": **missed**"
 		}
-		fmt.Fprintf(w, "| %s | %s | %s | %s | %.2f× | %s |\n", r.work, r.ours, r.peer, r.theirs, r.ratio(), verdict)
+		fmt.Fprintf(w, "| %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.peer, r.theirs, r.ratioText(), verdict)
 	}
-	fmt.Fprintf(w, "\n%s rows, seed %d. PostgreSQL %s with fsync on and shared_buffers = %s, over loopback TCP.\n%s.\n",
-		humanize.Comma(s.rows), s.seed, serverVersion, s.sharedBuffers, hardware())
+	placement := "in the source"
+	if s.apart {
+		placement = "on a second server"
+	}
+	fmt.Fprintf(w, "\n%s rows unless stated, seed %d, target %s. PostgreSQL %s with fsync on and shared_buffers = %s, over loopback TCP.\n%s.\n",
+		count(s.rows), s.seed, placement, serverVersion, s.sharedBuffers, hardware())
 }
 
 // hardware describes the machine, as far as the system tells.

@@ -25,7 +25,7 @@ func (l *lab) newSubscriber(ctx context.Context, b board) (subscriber, error) {
 	if err != nil {
 		return subscriber{}, err
 	}
-	if err := l.fill(ctx, replica); err != nil {
+	if err := l.fill(ctx, replica, b.rows); err != nil {
 		return subscriber{}, err
 	}
 	if err := replica.run(ctx, "CREATE INDEX ON players (score, id)"); err != nil {

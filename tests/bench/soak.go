@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// soak reads during steady writes, and compares the last tenth of that time with the first. Nothing
+// but autovacuum clears the dead rows away.
+func soak(ctx context.Context, l *lab) ([]result, error) {
+	b, err := l.builtBoard(ctx, l.rows)
+	if err != nil {
+		return nil, err
+	} else if _, err := l.follow(ctx, b); err != nil {
+		return nil, err
+	}
+	reads := []request{
+		query(b.target, "SELECT * FROM board.rank_of($1)", func() []int64 { return []int64{l.randomID(b)} }, 1),
+		query(b.target, "SELECT * FROM board.by_rank($1, $2)", l.randomPage(b.rows), pageSize),
+	}
+
+	var tenths [2][10][]time.Duration // of each read
+	group, during := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		_, err := l.pgbench(during, b, steadyRate, l.soak)
+		return err
+	})
+	group.Go(func() error {
+		for began, pace := time.Now(), time.Tick(10*time.Millisecond); ; <-pace {
+			tenth := 10 * time.Since(began) / l.soak
+			if tenth >= 10 {
+				return nil
+			}
+			for i, read := range reads {
+				latency, err := read.sample(during)
+				if err != nil {
+					return err
+				}
+				tenths[i][tenth] = append(tenths[i][tenth], latency)
+			}
+		}
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	} else if err := b.sync(ctx); err != nil {
+		return nil, err
+	}
+
+	var results []result
+	for i, name := range []string{"`rank_of`", "`by_rank`"} {
+		results = append(results, result{
+			fmt.Sprintf("%s in the last tenth of %.3g minutes at %s changes a second", name, l.soak.Minutes(), count(steadyRate)), "the same in the first tenth",
+			duration(percentile(tenths[i][9], 50)), duration(percentile(tenths[i][0], 50)), atMost(1.25)})
+	}
+	return results, b.verify(ctx)
+}
