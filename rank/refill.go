@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/batches"
 )
 
 // Refit fits the index to its table, as [Table.Describe] found it, before a build or a repair. It
@@ -23,6 +25,15 @@ func (w *Writer) Refit(ctx context.Context, tx pgx.Tx, description []byte) (err 
 func (w *Writer) BeginRefill(ctx context.Context, tx pgx.Tx) (empty bool, err error) {
 	err = tx.QueryRow(ctx, "SELECT "+w.object("_begin_refill")+"()").Scan(&empty)
 	return empty, err
+}
+
+// Load adds rows where [Writer.BeginRefill] found none. It can fail with [ErrRowTooLarge].
+func (w *Writer) Load(ctx context.Context, tx pgx.Tx, inserts *batches.Changes) error {
+	records, err := w.changeRecords(inserts)
+	if err == nil {
+		_, err = tx.Exec(ctx, "SELECT "+w.object("_load")+"($1)", records)
+	}
+	return err
 }
 
 // Uncount drops the tree, so that the refill ends by deriving it and the groups afresh.

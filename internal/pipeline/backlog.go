@@ -18,9 +18,10 @@ type backlog struct {
 	limit int64        // in bytes
 	size  atomic.Int64 // likewise
 
-	turn  chan struct{} // holds a token while somebody uses the fields below
-	due   chan struct{} // there is something to apply
-	taken chan struct{} // the applier has taken it
+	turn   chan struct{} // holds a token while somebody uses the fields below
+	due    chan struct{} // there is something to apply
+	urgent chan struct{} // somebody is waiting for that
+	taken  chan struct{} // the applier has taken it
 
 	consumers []*consumer
 	progress
@@ -44,7 +45,7 @@ type batch struct {
 func newBacklog(consumers []*consumer, from logical.LSN, limit int) *backlog {
 	return &backlog{
 		limit: int64(limit), consumers: consumers, progress: progress{position: from},
-		turn: make(chan struct{}, 1), due: make(chan struct{}, 1), taken: make(chan struct{}, 1),
+		turn: make(chan struct{}, 1), due: make(chan struct{}, 1), urgent: make(chan struct{}, 1), taken: make(chan struct{}, 1),
 	}
 }
 

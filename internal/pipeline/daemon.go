@@ -89,7 +89,7 @@ func (d *daemon) run(ctx context.Context) error {
 	d.Target = d.Target.Running(enlist)
 	var failures streak
 	for {
-		s := session{daemon: d}
+		s, began := session{daemon: d}, time.Now()
 		err := s.run(ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -101,6 +101,9 @@ func (d *daemon) run(ctx context.Context) error {
 			d.ending, d.started = err, true
 		}
 
+		if d.goal == nil && s.main != nil && time.Since(began) > heartbeat {
+			failures = streak{} // it was streaming in between
+		}
 		pause := failures.fail()
 		if errors.Is(err, errDone) || errors.Is(err, errGaveUp) || !d.started && refused(err) ||
 			d.goal != nil && (!d.connected || time.Since(failures.first) > patience) {

@@ -22,6 +22,10 @@ const heartbeat = 3 * time.Second
 // put the counting off until the commit, so fewer commits are much less work.
 const catchUpSpan = 30 * time.Second
 
+// rest is how long changes gather after a commit, unless somebody is waiting for them. A batch has a
+// cost of its own, and writes each node of the tree once however many changes it has.
+const rest = 20 * time.Millisecond
+
 const forever = logical.LSN(math.MaxUint64)
 
 // A follower streams one slot into indexes. It reads in a goroutine of its own, and applies in its caller's.
@@ -82,6 +86,13 @@ func (f *follower) applyUntil(goal logical.LSN) error {
 	idle := time.NewTimer(0)
 	defer idle.Stop()
 	for f.stored < goal || f.tx != nil {
+		if f.tx == nil {
+			select {
+			case <-f.backlog.urgent:
+			case <-time.After(rest):
+			case <-ctx.Done():
+			}
+		}
 		select {
 		case <-f.backlog.due:
 		case <-idle.C:

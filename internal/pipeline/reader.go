@@ -176,6 +176,9 @@ func (r *reader) finish(ctx context.Context, m *decode.Commit) error {
 	if r.size.Load() > 0 || r.marked {
 		notify(r.due)
 	}
+	if r.marked {
+		notify(r.urgent)
+	}
 	r.unlock()
 	return nil
 }
@@ -189,6 +192,7 @@ func (r *reader) yield(ctx context.Context) error {
 	}
 	r.marked = true
 	notify(r.due)
+	notify(r.urgent)
 	r.unlock()
 	select {
 	case <-r.taken:

@@ -100,26 +100,6 @@ func (r *refill) run(ctx context.Context, asOf time.Time, last func(pgx.Tx) erro
 	return r.tx.Commit(ctx)
 }
 
-// copy is the comparison with nothing, for which the rows may come in any order.
-func (r *refill) copy(ctx context.Context) error {
-	const stride = 100 // rows that the meter is told of at a time
-
-	key := make([]batches.Cell, len(r.writer.Identity))
-	return r.source.Read(ctx, func() error {
-		return r.source.All(ctx, func(row []batches.Cell) error {
-			for k, column := range r.writer.Identity {
-				key[k] = row[column]
-			}
-			r.folder.Insert(batches.Time(r.position), key, row)
-			r.rows, r.differences = r.rows+1, r.differences+1
-			if r.rows%stride == 0 {
-				_ = r.meter.Add(stride) // a broken terminal is no reason to stop
-			}
-			return r.flushIfFull(ctx)
-		})
-	})
-}
-
 // compare keeps the groups and the tree if they are sound. Changes cannot mend them if they are not.
 func (r *refill) compare(ctx context.Context) error {
 	sound, err := reconcile.Sound(ctx, r.conns.Target, r.writer.Index)
@@ -142,7 +122,11 @@ func (r *refill) compare(ctx context.Context) error {
 		}
 		r.rows, r.differences = r.rows+int64(page.Rows), r.differences+int64(len(page.Differences))
 		_ = r.meter.Add(page.Rows)
-		if err := r.flushIfFull(ctx); err != nil {
+		if r.folder.Size() < r.stepBytes() {
+			continue
+		} else if err := r.flush(ctx); err != nil {
+			return err
+		} else if err := r.keep(ctx); err != nil {
 			return err
 		}
 	}
@@ -163,12 +147,10 @@ func (r *refill) begin(ctx context.Context) (err error) {
 
 func (r *refill) flush(ctx context.Context) error { return r.writer.Apply(ctx, r.tx, r.folder.Take()) }
 
-func (r *refill) flushIfFull(ctx context.Context) error {
-	if r.folder.Size() < r.stepBytes() {
+// keep commits what has been written, unless readers would see that.
+func (r *refill) keep(ctx context.Context) error {
+	if r.writer.State == rank.Stale {
 		return nil
-	}
-	if err := r.flush(ctx); err != nil || r.writer.State == rank.Stale {
-		return err
 	}
 	if err := r.tx.Commit(ctx); err != nil {
 		return err

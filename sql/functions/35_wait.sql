@@ -22,7 +22,7 @@ BEGIN
         IF waited >= timeout THEN
             RETURN false;
         END IF;
-        PERFORM pg_sleep_for(least(waited / 8, '50ms'));
+        PERFORM pg_sleep_for(least(waited / 32, '50ms'));
     END LOOP;
 END
 $$;

@@ -6,6 +6,6 @@ CREATE TABLE {{table}} (
     {{/columns}}
     keyed boolean NOT NULL DEFAULT true,
     ordered boolean NOT NULL DEFAULT true
-) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+) WITH (fillfactor = 70, {{> vacuum}});
 -- Or else a publication FOR ALL TABLES would forbid its updates.
 ALTER TABLE {{table}} REPLICA IDENTITY FULL;

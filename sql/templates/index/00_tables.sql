@@ -35,7 +35,7 @@ CREATE TABLE {{schema}}._bucket (
     head bigint,
     kind smallint NOT NULL,
     {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}}
-) WITH (autovacuum_vacuum_scale_factor = 0.05);
+) WITH ({{> vacuum}});
 CREATE UNIQUE INDEX _bucket_first ON {{schema}}._bucket ({{#partitioned}}{{.partition FORWARD}}, {{/partitioned}}kind) WHERE kind = 0;
 CREATE INDEX _bucket_cut ON {{schema}}._bucket ({{.value FORWARD}}, kind, {{.tie FORWARD}}) WHERE kind > 0;
 CREATE INDEX _bucket_head ON {{schema}}._bucket (head) WHERE head IS NOT NULL;
@@ -49,7 +49,7 @@ CREATE TABLE {{schema}}._node (
     children bigint[] NOT NULL,
     entries bigint[] NOT NULL,
     ties bigint[] NOT NULL
-) WITH (autovacuum_vacuum_scale_factor = 0.05);
+) WITH ({{> vacuum}});
 ALTER TABLE {{schema}}._node
     ALTER children SET STORAGE PLAIN, ALTER entries SET STORAGE PLAIN, ALTER ties SET STORAGE PLAIN,
     ALTER children SET STATISTICS 0, ALTER entries SET STATISTICS 0, ALTER ties SET STATISTICS 0,

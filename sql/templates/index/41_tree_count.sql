@@ -110,7 +110,7 @@ $body$;
 -- Samples every partition. Sorting the table is much faster than fetching its rows in an index's order.
 CREATE OR REPLACE FUNCTION {{schema}}._survey(step bigint)
 RETURNS TABLE ({{#partition}}{{column}} {{type}}, {{/partition}}samples {{schema}}._sample[], size bigint, ties bigint)
-LANGUAGE sql STABLE SET enable_seqscan = on SET enable_sort = on SET enable_indexscan = off AS $body$
+LANGUAGE sql STABLE SET enable_seqscan = on SET enable_sort = on SET enable_indexscan = off SET parallel_tuple_cost = 0 AS $body$
     WITH run AS (SELECT * FROM {{schema}}._entry e WHERE e.ordered)
     {{> samples}}
 $body$;

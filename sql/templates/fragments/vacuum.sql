@@ -1,0 +1,2 @@
+-- Reads step over dead rows, so clear them early. Giving space back would lock the readers out.
+autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = off
