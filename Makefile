@@ -31,10 +31,12 @@ bench: postgres
 # go test fuzzes only one target at a time.
 fuzz:
 	@set -e; \
-	targets=$$(go test -list '^Fuzz' ./decode); \
-	for target in $$(echo "$$targets" | grep '^Fuzz'); do \
-		echo "$$target"; \
-		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./decode; \
+	for package in ./decode ./codec; do \
+		targets=$$(go test -list '^Fuzz' $$package); \
+		for target in $$(echo "$$targets" | grep '^Fuzz'); do \
+			echo "$$target"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $$package; \
+		done; \
 	done
 
 lint: $(GOLANGCI_LINT)
