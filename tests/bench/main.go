@@ -48,6 +48,7 @@ var measurements = []measurement{
 	{"poll", columnPoll},
 	{"batch", snapshotBatch},
 	{"soak", soak},
+	{"packed", packedRows},
 }
 
 type settings struct {
