@@ -69,12 +69,12 @@ BEGIN
         LEFT JOIN LATERAL (SELECT b.* FROM {{schema}}._bucket b WHERE b.id = s.child LIMIT 1) cut ON true
         LEFT JOIN LATERAL (SELECT b.* FROM {{schema}}._bucket b WHERE b.id = s.following LIMIT 1) next ON true
         CROSS JOIN LATERAL (
-            SELECT coalesce(sum(e.entries), 0) AS entries, count(*) FILTER (WHERE cut.kind = 0 OR NOT {{e.order = cut}}) AS later_ties
-            FROM (SELECT {{#order , }}e.{{column}}{{collate}} AS {{column}}{{/order}}, count(*) AS entries
+            SELECT coalesce(sum(e.entries), 0) AS entries, count(*) FILTER (WHERE cut.kind = 0 OR NOT e.tied) AS later_ties
+            FROM (SELECT count(*) AS entries, bool_or({{e.order = cut}}) AS tied
                   FROM (SELECT * FROM (SELECT * FROM ({{> entries_from_any_cut}}) e
                                        LIMIT least(greatest(s.entries, 0), {{bucket_max}}) + 1) e LIMIT {{bucket_max}} + 1) e
                   WHERE CASE next.kind WHEN 1 THEN {{e.order < next}} WHEN 2 THEN {{e.within < next}} ELSE true END
-                  GROUP BY {{#order , }}{{n}}{{/order}}) e) counted
+                  GROUP BY {{#order , }}e.{{column}}{{collate}}{{/order}}) e) counted
         WHERE s.height = 1 AND (
             cut.node = s.node AND s.entries = counted.entries AND s.entries <= {{bucket_max}}
             AND s.ties = counted.later_ties
