@@ -19,7 +19,7 @@ const dividedPlayers = `
 	INSERT INTO players SELECT id, 'player ' || id, id * 37 %% 101 FROM generate_series(1, %d) id`
 
 func TestRowsFollowTheirPartitions(t *testing.T) {
-	inBothPlacements(t, func(t *testing.T, e *env) {
+	inBothPlacements(t, func(_ *testing.T, e *env) {
 		const rows = 300
 		e.source.exec(fmt.Sprintf(dividedPlayers, rows))
 		e.source.exec(`UPDATE players SET name = ` + incompressible("id", 6400) + ` WHERE id IN (7, 107)`)
