@@ -3,7 +3,6 @@ package logical
 import (
 	"context"
 	_ "embed" // for the scripts
-	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -20,8 +19,6 @@ var (
 	publicationAddSQL string
 	//go:embed sql/publication_retain.sql
 	publicationRetainSQL string
-	//go:embed sql/publication_cover.sql
-	publicationCoverSQL string
 )
 
 // Publication is the name of a publication of whole tables and all operations.
@@ -54,11 +51,16 @@ func (p Publication) Drop(ctx context.Context, conn *pgx.Conn) error {
 // Add publishes the table with that OID, unless it is published already. That
 // covers its partitions, but not tables that inherit from it.
 //
-// Add fails with SQLSTATE 55000 if the table or one of its partitions has no
-// usable replica identity, since its updates would fail once it was published.
+// Add changes nothing unless [Publication.Covers] then holds.
 func (p Publication) Add(ctx context.Context, conn *pgx.Conn, table uint32) error {
-	if err := p.run(ctx, conn, publicationAddSQL, table); err != nil {
-		return fmt.Errorf("add table %d to publication %q: %w", table, p, err)
+	err := p.transact(ctx, conn, []uint32{table}, func() error {
+		if _, err := conn.Exec(ctx, publicationAddSQL); err != nil {
+			return err
+		}
+		return p.Covers(ctx, conn, table)
+	})
+	if err != nil {
+		return fmt.Errorf("publish the table: %w", err)
 	}
 	return nil
 }
@@ -72,44 +74,21 @@ func (p Publication) Retain(ctx context.Context, conn *pgx.Conn, tables []uint32
 	return nil
 }
 
-// A CoverError says why a publication would not send every change of a table.
-type CoverError struct {
-	Cause string
-	SQL   string // that mends it; empty if only another publication will do
-}
-
-func (e *CoverError) Error() string { return e.Cause + ".\n" + e.Fix() }
-
-// Fix says what to do, in a sentence that lacks its full stop.
-func (e *CoverError) Fix() string {
-	if e.SQL == "" {
-		return "Use a publication that names its tables"
-	}
-	return "Run " + e.SQL
-}
-
-// Covers fails with a [*CoverError] unless the publication names the table, and
-// sends all its changes whole and under the OID of the partition that they were
-// made to. It needs no privilege, and can be asked within a snapshot.
-func (p Publication) Covers(ctx context.Context, conn *pgx.Conn, table uint32) error {
-	var gap CoverError
-	switch err := conn.QueryRow(ctx, publicationCoverSQL, string(p), table).Scan(&gap.Cause, &gap.SQL); {
-	case errors.Is(err, pgx.ErrNoRows):
-		return nil
-	case err != nil:
-		return fmt.Errorf("read publication %q: %w", p, err)
-	}
-	return &gap
-}
-
-// run runs a script in a transaction of its own. Under READ COMMITTED, what the
-// script reads after taking a lock includes the work of whoever held it last.
+// run runs a script in a transaction of its own.
 func (p Publication) run(ctx context.Context, conn *pgx.Conn, script string, tables ...uint32) error {
+	return p.transact(ctx, conn, tables, func() error {
+		_, err := conn.Exec(ctx, script)
+		return err
+	})
+}
+
+// transact sets a transaction up for a script. Under READ COMMITTED, what work
+// reads after taking a lock includes the work of whoever held it last.
+func (p Publication) transact(ctx context.Context, conn *pgx.Conn, tables []uint32, work func() error) error {
 	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, publicationSettingsSQL, string(p), tables); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, script)
-		return err
+		return work()
 	})
 }

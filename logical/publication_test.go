@@ -1,6 +1,7 @@
 package logical
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -77,7 +78,9 @@ func TestAddRefusesWhatWouldBreakUpdates(t *testing.T) {
 		f.exec("CREATE TABLE t " + definition + "; INSERT INTO t VALUES (1)")
 		addErr := pub.Add(f.ctx, f.conn, f.oid("t"))
 		if addErr != nil {
-			f.wantState(addErr, "55000")
+			if gap, ok := errors.AsType[*CoverError](addErr); !ok || !gap.Harms {
+				t.Errorf("%s: Add gave %v", definition, addErr)
+			}
 			f.wantPublished(pub, "items")
 			f.exec("ALTER PUBLICATION pub ADD TABLE t")
 		}

@@ -20,6 +20,9 @@ func TestSilentChangesToTheSourceAreRepaired(t *testing.T) {
 		`ALTER TABLE players ALTER score TYPE bigint USING 100 - score`,
 		`ALTER TABLE players ALTER score TYPE numeric USING score / 7.0`,
 		`ALTER TYPE tier RENAME VALUE 'gold' TO 'platinum'`,
+		`ALTER TYPE tier RENAME VALUE 'platinum' TO 'brass'; INSERT INTO players VALUES (0, 'brass', 1); ALTER TYPE tier RENAME VALUE 'brass' TO 'platinum'`,
+		`ALTER TABLE players REPLICA IDENTITY FULL, DROP CONSTRAINT players_pkey; UPDATE players SET id = id + 1;
+		 ALTER TABLE players ADD PRIMARY KEY (id), REPLICA IDENTITY DEFAULT`,
 		`CREATE TABLE fresh (LIKE players INCLUDING ALL);
 		 INSERT INTO fresh SELECT id + 50, name, -score FROM players;
 		 ALTER TABLE players RENAME TO retired; ALTER TABLE fresh RENAME TO players`,
@@ -147,4 +150,21 @@ func TestLosingTheKeyOrTheTableFailsTheIndexAndSparesTheApplication(t *testing.T
 	// While the table is published without a key, the server refuses its updates.
 	e.source.waitUntil(`(` + publishedTables + `) = '{}'`)
 	e.source.exec(`UPDATE players SET score = 0`)
+}
+
+func TestTableThatLosesItsKeyIsUnpublishedWhileAnotherIndexWaits(t *testing.T) {
+	t.Parallel()
+	e := newPrivateEnv(t)
+	e.fillScores("players", 10)
+	e.fillScores("teams", 10)
+	daemon := e.follow(scoreboard, scoreboardOf("league", "teams"))
+
+	_, err := e.source.connect().Exec(t.Context(), `BEGIN; SELECT pg_current_xact_id()`)
+	must(t, err)
+	e.run("index", "rebuild", "board")
+	e.run("index", "rebuild", "league")
+	waitForLog(t, daemon, "waiting for open transactions")
+	e.source.exec(`ALTER TABLE teams DROP CONSTRAINT teams_pkey`)
+	e.source.waitUntil(`(` + publishedTables + `) = '{players}'`)
+	e.source.exec(`UPDATE teams SET score = 0`)
 }

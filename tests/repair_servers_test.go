@@ -95,8 +95,9 @@ func TestPromotedStandbyIsRepairedFrom(t *testing.T) {
 	if failsOver {
 		copier := standby.connect()
 		eventually(t, "the standby to have the slot", func() bool {
-			e.source.exec(`SELECT pg_log_standby_snapshot()`)
-			e.catchUp()
+			// A mark is a transaction, and would leave the slot behind what the standby can keep.
+			lsn := value[string](e.source, `SELECT pg_log_standby_snapshot()::text`)
+			e.waitForSlotToPass(lsn)
 			_, _ = copier.Exec(t.Context(), `SELECT pg_sync_replication_slots()`) // fails while the standby is behind the slot
 			return value[bool](standby, `SELECT EXISTS (SELECT FROM pg_replication_slots WHERE synced AND NOT temporary)`)
 		})

@@ -136,3 +136,35 @@ func TestPublicationThatLeavesChangesOutFailsTheIndexAndSaysWhatToRun(t *testing
 		e.compareRanks(scoreboard)
 	}
 }
+
+func TestCheckNeverAsksToPublishATableThatThisWouldHarm(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(`
+		CREATE PUBLICATION ranks;
+		CREATE TABLE keyless (score int);
+		CREATE VIEW seen AS TABLE keyless;
+		CREATE TABLE whole (id int PRIMARY KEY, score int, level int GENERATED ALWAYS AS (score / 10) STORED);
+		ALTER TABLE whole REPLICA IDENTITY FULL`)
+	e.run("slot", "create", "--publication", "ranks")
+	for range 2 {
+		e.source.exec(strings.Join(reported[grantsReport](e, 3, "check", "--table", "keyless", "--table", "seen", "--table", "whole").SourceGrants, ""))
+		e.source.exec(`UPDATE keyless SET score = 0; UPDATE whole SET score = 0`)
+	}
+	e.run("check", "--table", "whole")
+}
+
+func TestPublicationThatAnotherRoleMadeIsAskedFor(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 10)
+	superuser := newEnvIn(e.source, e.source)
+	role := e.runAs("REPLICATION")
+	e.source.exec(`GRANT CREATE ON DATABASE ` + e.source.name + ` TO ` + role + `; ALTER TABLE players OWNER TO ` + role)
+	e.create(scoreboard)
+	superuser.run("run", "--once")
+
+	expectWords(t, e.exits(1, "run").Stderr, "OWNER TO "+role)
+	e.source.exec(strings.Join(reported[grantsReport](e, 3, "check").SourceGrants, ""))
+	e.run("run", "--once")
+}

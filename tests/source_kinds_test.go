@@ -115,3 +115,15 @@ func TestLimitsOnColumnsAndRows(t *testing.T) {
 	e.catchUp()
 	e.compareRanks(nameless)
 }
+
+func TestTypeThatTheTargetHasOtherwiseIsRefusedAtAnyDepth(t *testing.T) {
+	t.Parallel()
+	e := newSplitEnv(t)
+	e.source.exec(`
+		CREATE TYPE tier AS ENUM ('low', 'high'); CREATE TYPE pair AS (a int, b int); CREATE DOMAIN points AS integer;
+		CREATE TABLE players (id int PRIMARY KEY, tiers tier[], pair pair, points points)`)
+	e.target.exec(`CREATE TYPE tier AS ENUM ('high', 'low'); CREATE TYPE pair AS (b int, a int); CREATE DOMAIN points AS text`)
+	for column, name := range map[string]string{"tiers": "public.tier", "pair": "public.pair", "points": "public.points"} {
+		e.expectRefusal(2, definition{name: "board", table: "players", orderBy: column}.command(), name, "not the same in the target")
+	}
+}

@@ -66,6 +66,16 @@ func TestUnchangedToastValuesAreKept(t *testing.T) {
 	}
 }
 
+func TestRowThatEntersTheFilterBringsItsUnchangedToastValue(t *testing.T) {
+	playScript(t, `
+		CREATE TABLE documents (id int PRIMARY KEY, score int NOT NULL, body text);
+		INSERT INTO documents SELECT id, 0, `+incompressible("id", 6400)+` FROM generate_series(1, 3) id`,
+		definition{name: "essays", table: "documents", key: "id", selects: "body", where: "score > 0 AND body <> ''", orderBy: "score"},
+		`UPDATE documents SET score = id WHERE id < 3`,
+		`UPDATE documents SET score = 0 WHERE id = 1`,
+		`UPDATE documents SET score = 9, id = id + 10`)
+}
+
 func TestTruncateIsABarrierInItsTransaction(t *testing.T) {
 	playScript(t, `
 		CREATE TABLE players (id bigint PRIMARY KEY, name text NOT NULL, score bigint NOT NULL);

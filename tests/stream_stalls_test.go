@@ -71,6 +71,27 @@ func TestPausedDaemonIsReplacedAndWakesHarmlessly(t *testing.T) {
 	e.compareRanks(tally)
 }
 
+func TestDaemonPausedInABuildKeepsNothingOnTheSource(t *testing.T) {
+	t.Parallel()
+	e := newEnvIn(newDatabase(t, firstServer, ""), newDatabase(t, privateServer(t), ""))
+	e.fillScores("players", 20000)
+	e.create(scoreboard)
+	gate := e.gateWrite("board._entry", "INSERT", 1)
+	first := e.start("--timeout", "2s", "--memory", "1MiB")
+	gate.waitForArrival()
+	must(t, first.Signal(syscall.SIGSTOP))
+	t.Cleanup(func() { _ = first.Signal(syscall.SIGCONT) }) // it may have gone
+	gate.open()
+	e.source.exec(`SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots WHERE slot_name = $1`, e.slotName())
+
+	e.start()
+	e.waitForState("board", "ready")
+	e.compareRanks(scoreboard)
+	e.source.waitUntil(`NOT EXISTS (SELECT FROM pg_replication_slots WHERE database = current_database() AND temporary)`)
+	e.source.waitUntil(`NOT EXISTS (SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+	                                WHERE d.datname = current_database() AND l.relation = 'players'::regclass)`)
+}
+
 func TestSilentServerIsGivenUpAndTriedAgain(t *testing.T) {
 	t.Parallel()
 	for server, variable := range map[string]string{"source": "PGRANK_SOURCE", "target": "PGRANK_TARGET"} {

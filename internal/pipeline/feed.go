@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -102,8 +103,8 @@ func (f *feed) beginSweep(ctx context.Context, index rank.Index, now time.Time) 
 func (f *feed) sweepPage(ctx context.Context) error {
 	defer func(began time.Time) { f.swept += time.Since(began) }(time.Now())
 	if !f.sweep.Cursor.Done {
-		return f.look(ctx, func(poll.Moment, scan.Table, poll.Offset) error {
-			return pgx.BeginFunc(ctx, f.conns.Target, func(tx pgx.Tx) error { return f.mendPage(ctx, tx) })
+		return f.look(ctx, func(moment poll.Moment, _ scan.Table, offset poll.Offset) error {
+			return pgx.BeginFunc(ctx, f.conns.Target, func(tx pgx.Tx) error { return f.mendPage(ctx, tx, pollLag(moment.Since(offset))) })
 		})
 	}
 
@@ -118,7 +119,7 @@ func (f *feed) sweepPage(ctx context.Context) error {
 	return pass.Save(ctx, f.conns.Target)
 }
 
-func (f *feed) mendPage(ctx context.Context, tx pgx.Tx) (err error) {
+func (f *feed) mendPage(ctx context.Context, tx pgx.Tx, unpolled lag) (err error) {
 	if err := f.writer.Hold(ctx, tx); err != nil {
 		return err
 	}
@@ -137,6 +138,14 @@ func (f *feed) mendPage(ctx context.Context, tx pgx.Tx) (err error) {
 	}
 	if err := f.apply(ctx, tx, folder.Take()); err != nil {
 		return err
+	}
+	written := slices.DeleteFunc(page.Differences, func(d reconcile.Difference) bool { return d.Kind == reconcile.Extra })
+	if len(written) > 0 {
+		if missed, err := unpolled(ctx, f.source, written); err != nil {
+			return err
+		} else if len(missed) > 0 {
+			f.Log.Warn("a sweep mended rows that no poll would have read", "index", f.writer.Name, "rows", len(missed))
+		}
 	}
 	f.sweep.Cursor = page.Next
 	return f.sweep.Save(ctx, f.conns.Target)

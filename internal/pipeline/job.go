@@ -37,6 +37,9 @@ func (j *job) run(ctx context.Context, name string, main *follower) (err error) 
 		return err
 	}
 	defer j.conns.Close()
+	if err := enlistJob(ctx, j.conns.Source, j.installed.Slot); err != nil {
+		return err
+	}
 	if j.writer, err = rank.Claim(ctx, j.conns.Target, name); err != nil {
 		return err
 	}
@@ -87,7 +90,7 @@ func (j *job) fromPoll(ctx context.Context) error {
 // main one. The WAL is the buffer meanwhile.
 func (j *job) fromSlot(ctx context.Context, main *backlog) error {
 	// The table is published by now, so the slot streams all that its snapshot does not see.
-	slot, err := newTemporarySlot(ctx, j.Options, j.conns.Source, j.installed.Slot)
+	slot, err := newTemporarySlot(ctx, j.Options, j.conns.Source, j.installed.Slot+jobInfix)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -116,11 +117,28 @@ func NeededTables(indexes []rank.Index) []uint32 {
 
 // publish has the installation's publication send every change of a table, or says why it does not.
 func publish(ctx context.Context, source *pgx.Conn, installed sql.Installation, table uint32) error {
-	publication := logical.Publication(installed.Publication())
 	if installed.GivenPublication == "" {
-		if err := publication.Add(ctx, source, table); err != nil {
+		return logical.Publication(installed.Slot).Add(ctx, source, table)
+	}
+	return logical.Publication(installed.GivenPublication).Covers(ctx, source, table)
+}
+
+// spareApplication unpublishes a table as soon as being published makes its updates fail. Its index
+// would get to that only when its turn came for a repair.
+func spareApplication(ctx context.Context, o Options, own logical.Publication) error {
+	source, err := o.Source.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer database.Close(source)
+	for {
+		if err := own.Spare(ctx, source); database.Refused(err) {
+			o.Log.Error("a published table's updates fail, and it cannot be unpublished", "error", database.Explain(err))
+		} else if err != nil && database.SQLState(err) != database.LockNotAvailable {
+			return err
+		}
+		if err := sleep(ctx, time.Second); err != nil {
 			return err
 		}
 	}
-	return publication.Covers(ctx, source, table)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
@@ -52,6 +53,9 @@ func (s *session) startMain(ctx context.Context, conn *logical.Conn) error {
 	}
 	// The slot's own position is never ahead of a sound index's.
 	main, err := follow(ctx, conn, conns, s.installed.Slot, s.installed.Publication(), 0)
+	if database.SQLState(err) == database.ObjectInUse {
+		err = fmt.Errorf("%w.\nUnless that passes within a minute, another target shares this one's slot, as a copy of it would: stop that one's daemon", err)
+	}
 	if err != nil {
 		conns.Close()
 		return err
@@ -66,6 +70,8 @@ func (s *session) startMain(ctx context.Context, conn *logical.Conn) error {
 	main.feed(writers, s.batchBytes())
 	s.main = main
 	s.lease.streaming.Store(true)
+	own := logical.Publication(s.installed.Slot)
+	s.group.Go(func() error { return spareApplication(ctx, s.Options, own) })
 	s.group.Go(func() error {
 		defer conns.Close()
 		defer main.close()

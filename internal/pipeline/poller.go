@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/scan"
 	"github.com/pgrank/pgrank/rank"
@@ -15,6 +17,8 @@ type poller struct {
 	*daemon
 	conns database.Pair
 	feeds map[string]*feed
+	// locked are the indexes whose last turn met a lock.
+	locked map[string]bool
 }
 
 func (p *poller) run(ctx context.Context) (err error) {
@@ -22,9 +26,12 @@ func (p *poller) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer p.conns.Close()
-	// A table that DDL has locked misses its turn, and holds no other up.
-	if _, err := p.conns.Source.Exec(ctx, `SET lock_timeout = '500ms'`); err != nil {
-		return err
+	// An index whose table or side tables are locked misses its turn, and holds neither the others up,
+	// nor its table's lock.
+	for _, conn := range []*pgx.Conn{p.conns.Source, p.conns.Target} {
+		if _, err := conn.Exec(ctx, `SET lock_timeout = '500ms'`); err != nil {
+			return err
+		}
 	}
 	for {
 		pause, err := p.round(ctx)
@@ -43,8 +50,8 @@ func (p *poller) round(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	known, wake := p.feeds, time.Now().Add(p.pace())
-	p.feeds = make(map[string]*feed)
+	known, wasLocked, wake := p.feeds, p.locked, time.Now().Add(p.pace())
+	p.feeds, p.locked = make(map[string]*feed), make(map[string]bool)
 	for _, index := range indexes {
 		if index.State != rank.Ready || !index.Polled() || !p.goal.needs(index) {
 			continue
@@ -52,7 +59,8 @@ func (p *poller) round(ctx context.Context) (time.Duration, error) {
 		f := known[index.Name]
 		if f == nil || f.writer.Writer != index.Writer {
 			writer, err := rank.Claim(ctx, p.conns.Target, index.Name)
-			if errors.Is(err, rank.ErrTaken) || err == nil && (writer.State != rank.Ready || !writer.Polled()) {
+			if errors.Is(err, rank.ErrTaken) || database.SQLState(err) == database.LockNotAvailable ||
+				err == nil && (writer.State != rank.Ready || !writer.Polled()) {
 				continue
 			} else if err != nil {
 				return 0, err
@@ -64,7 +72,12 @@ func (p *poller) round(ctx context.Context) (time.Duration, error) {
 		switch {
 		case errors.Is(err, rank.ErrTaken):
 			continue
-		case errors.Is(err, scan.ErrMoved) || database.SQLState(err) == database.LockNotAvailable:
+		case database.SQLState(err) == database.LockNotAvailable:
+			if p.locked[index.Name] = true; !wasLocked[index.Name] {
+				p.Log.Warn("cannot poll while the table or the side tables are locked", "index", index.Name)
+			}
+			continue // without the writer, whose transaction may have rolled back
+		case errors.Is(err, scan.ErrMoved):
 		case err != nil:
 			return 0, blame(f.writer, err)
 		case due.Before(wake):

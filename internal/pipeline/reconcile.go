@@ -25,7 +25,9 @@ func Check(ctx context.Context, o Options, index rank.Index, restart bool) (Verd
 	err := c.run(ctx)
 	v := Verdict{Index: c.index, Findings: c.findings(), Resumed: c.resumed}
 	if _, stuck := errors.AsType[obstacle](err); stuck || database.Refused(err) {
-		v.Obstacle, _ = database.CauseAndFix(err)
+		if v.Obstacle, _ = database.CauseAndFix(err); errors.Is(err, reconcile.ErrUnreadable) {
+			v.Obstacle += ". --repair makes them afresh"
+		}
 		return v, nil
 	}
 	return v, err

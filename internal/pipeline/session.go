@@ -58,6 +58,9 @@ func (s *session) work(ctx context.Context) (err error) {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
+	if err := evictJobs(ctx, s.conns.Source, s.installed.Slot); err != nil {
+		return err
+	}
 	if err := s.clearUp(ctx); err != nil {
 		return err
 	}
@@ -157,12 +160,16 @@ func (s *session) unpublish(ctx context.Context, indexes []rank.Index) error {
 		return nil
 	}
 	err := logical.Publication(s.installed.Slot).Retain(ctx, s.conns.Source, tables)
-	if err == nil {
-		s.published = tables
-	} else if database.SQLState(err) == database.LockNotAvailable {
+	switch {
+	case database.SQLState(err) == database.LockNotAvailable:
 		return nil // until the next look
+	case database.Refused(err):
+		s.Log.Warn("cannot unpublish a table; replicator check says why", "error", database.Explain(err))
+	case err != nil:
+		return err
 	}
-	return err
+	s.published = tables
+	return nil
 }
 
 // attempts is what is known of an index's unsuccessful jobs.

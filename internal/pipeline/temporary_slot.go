@@ -20,7 +20,7 @@ type temporarySlot struct {
 }
 
 // newTemporarySlot waits for every open write transaction in the cluster, and then opens a transaction on source.
-func newTemporarySlot(ctx context.Context, o Options, source *pgx.Conn, mainSlot string) (s temporarySlot, err error) {
+func newTemporarySlot(ctx context.Context, o Options, source *pgx.Conn, prefix string) (s temporarySlot, err error) {
 	if s.conn, err = o.Source.Replicate(ctx); err != nil {
 		return s, err
 	}
@@ -33,7 +33,7 @@ func newTemporarySlot(ctx context.Context, o Options, source *pgx.Conn, mainSlot
 	if err != nil {
 		return s, err
 	}
-	s.name, s.lineage = mainSlot+"_"+strings.ToLower(rand.Text()[:8]), lineage(system)
+	s.name, s.lineage = prefix+"_"+strings.ToLower(rand.Text()[:8]), lineage(system)
 
 	var snapshot logical.Snapshot
 	err = namingBlockers(ctx, o.Log, source, s.conn, func() (err error) {

@@ -85,12 +85,12 @@ type facts struct {
 	Role, Database    string // quoted
 	MayCreate         bool
 
-	HasPublication           bool
-	WALLevel                 string
-	MaxSlots, OtherSlots     int
-	MaxSenders, OtherSenders int
-	WALKeepSize              string
-	SynchronousStandbys      string
+	HasPublication, OthersPublication bool
+	WALLevel                          string
+	MaxSlots, OtherSlots              int
+	MaxSenders, OtherSenders          int
+	WALKeepSize                       string
+	SynchronousStandbys               string
 }
 
 func gather(ctx context.Context, conn *pgx.Conn, installed sql.Installation) (facts, error) {

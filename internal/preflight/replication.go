@@ -27,7 +27,7 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 		Judge("wal_level", f.WALLevel == "logical", Problem,
 			fmt.Sprintf("wal_level is %q on the source", f.WALLevel),
 			"Run ALTER SYSTEM SET wal_level = logical and restart it, or create the index with --capture xmin."),
-		f.publishes(installed.GivenPublication),
+		f.publishes(installed),
 		room("max_replication_slots", f.MaxSlots, f.OtherSlots),
 		room("max_wal_senders", f.MaxSenders, f.OtherSenders),
 		asynchronous(f.SynchronousStandbys, address),
@@ -53,14 +53,17 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 
 const orAdministrator = `have an administrator publish the tables and run "replicator slot create --publication NAME"`
 
-func (f facts) publishes(given string) Check {
-	if given == "" {
-		return f.creates("source", "a publication", f.HasPublication, orAdministrator)
+func (f facts) publishes(installed sql.Installation) Check {
+	name := pgx.Identifier{installed.Publication()}.Sanitize()
+	switch {
+	case installed.GivenPublication != "":
+		return Judge("publication", f.HasPublication, Problem,
+			"publication "+name+either(f.HasPublication, " is an administrator's", " does not exist on the source"),
+			"Have an administrator run CREATE PUBLICATION "+name+", and then run \"replicator check --table\" for what to add to it.")
+	case f.OthersPublication:
+		return judgeRight("publication", false, "role "+f.Role+" does not own publication "+name, "ALTER PUBLICATION "+name+" OWNER TO "+f.Role, "")
 	}
-	name := pgx.Identifier{given}.Sanitize()
-	return Judge("publication", f.HasPublication, Problem,
-		"publication "+name+either(f.HasPublication, " is an administrator's", " does not exist on the source"),
-		"Have an administrator run CREATE PUBLICATION "+name+" FOR TABLE with the tables to follow.")
+	return f.creates("source", "a publication", f.HasPublication, orAdministrator)
 }
 
 func room(setting string, limit, used int) Check {

@@ -63,7 +63,7 @@ func cover(ctx context.Context, source *pgx.Conn, publication string, table uint
 	case !uncovered:
 		return Check{Name: "published", Status: OK, Detail: "the publication sends every change of the table"}, err
 	case gap.SQL == "":
-		return Judge("published", false, Problem, gap.Cause, gap.Fix()+"."), nil
+		return Judge("published", false, Problem, gap.Cause, gap.Advice+"."), nil
 	}
 	return judgeRight("published", false, gap.Cause, gap.SQL, ""), nil
 }

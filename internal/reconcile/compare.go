@@ -83,8 +83,9 @@ func (c *Comparison) Next(ctx context.Context, from Cursor) (page Page, err erro
 	if c.rows == 0 {
 		c.rows = maxPageRows
 	}
-	err = c.Source.Read(ctx, func() error {
-		return c.Stored.Read(ctx, func() error {
+	// The source's lock comes second, so that it is not held while waiting for the other.
+	err = c.Stored.Read(ctx, func() error {
+		return c.Source.Read(ctx, func() error {
 			var agreed bool
 			if page, agreed, err = c.skim(ctx, from); err == nil && !agreed {
 				page, err = c.fetch(ctx, from)

@@ -25,16 +25,17 @@ type Pass struct {
 	Findings
 
 	index     string
+	polled    bool
 	scheduled bool
 }
 
 // NewPass starts at the beginning. A daemon's passes are scheduled, and are kept apart from a command's.
 func NewPass(index rank.Index, scheduled bool, now time.Time) *Pass {
-	return &Pass{Begun: now, Filled: index.FilledAsOf, index: index.Name, scheduled: scheduled}
+	return &Pass{Begun: now, Filled: index.FilledAsOf, index: index.Name, polled: index.Polled(), scheduled: scheduled}
 }
 
 // Resume replaces p with the pass that was last saved, if that is recent, is about the same entries,
-// and did not begin before since.
+// and did not begin before since. Polls and sweeps can have mended what an earlier one found.
 func (p *Pass) Resume(ctx context.Context, target *pgx.Conn, since time.Time) error {
 	const query = `SELECT progress FROM pgrank.passes WHERE (name, scheduled) = ($1, $2) AND saved > now() - $3::interval`
 
@@ -43,8 +44,8 @@ func (p *Pass) Resume(ctx context.Context, target *pgx.Conn, since time.Time) er
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return fmt.Errorf("read how far the last check got: %w", err)
 	}
-	if err == nil && saved.Filled.Equal(p.Filled) && !saved.Begun.Before(since) {
-		saved.index, saved.scheduled = p.index, p.scheduled
+	if err == nil && saved.Filled.Equal(p.Filled) && !saved.Begun.Before(since) && (!p.polled || saved.Drift() == 0) {
+		saved.index, saved.polled, saved.scheduled = p.index, p.polled, p.scheduled
 		*p = saved
 	}
 	return nil

@@ -29,7 +29,7 @@ BEGIN
             pgrank.column_names(source));
     ELSIF described ->> 'base_type' <> ALL ('{timestamp with time zone, timestamp without time zone, smallint, integer, bigint}') THEN
         PERFORM pgrank.refuse('datatype_mismatch', format('column "%s" of --capture has type %s', name, described ->> 'type'),
-            'Name a timestamp or an integer that every write raises, or use --capture xmin.');
+            'Name one that every write sets to the time or from a sequence, or use --capture xmin.');
     END IF;
     RETURN jsonb_build_object('name', name, 'type', described -> 'base_type');
 END

@@ -94,7 +94,8 @@ BEGIN
             format('Run ALTER TABLE %s SET LOGGED, or use --capture xmin.', name));
     ELSIF NOT leaf -> 'replica_identity' @> identity THEN
         PERFORM pgrank.refuse('invalid_table_definition', format('the replica identity of partition %s does not hold the key of %s', name, source ->> 'name'),
-            format('Run ALTER TABLE %s REPLICA IDENTITY DEFAULT.', name));
+            format('Run ALTER TABLE %s REPLICA IDENTITY %s.', name,
+                   CASE WHEN source -> 'primary_key' = 'null' THEN 'USING INDEX with its index on that key' ELSE 'DEFAULT' END));
     ELSIF virtual IS NOT NULL THEN
         PERFORM pgrank.refuse('invalid_table_definition',
             format('the replica identity of %s includes virtual column "%s", so publishing it would make its updates fail', name, virtual),

@@ -18,12 +18,22 @@ CREATE OR REPLACE FUNCTION pgrank.named_column(source jsonb, sql text) RETURNS t
 LANGUAGE sql IMMUTABLE
 RETURN (SELECT name FROM pgrank.parse_name(sql) name WHERE source -> 'columns' ? name AND sql IN (quote_ident(name), '"' || name || '"'));
 
+-- What decides how a type reads a text, and orders it: its labels, its fields or its base.
+CREATE OR REPLACE FUNCTION pgrank.make_up(type regtype) RETURNS text[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+RETURN (
+    SELECT ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)
+           || ARRAY(SELECT format('%I %s', f.attname, format_type(f.atttypid, f.atttypmod)) FROM pg_attribute f
+                    WHERE f.attrelid = t.typrelid AND f.attnum > 0 AND NOT f.attisdropped ORDER BY f.attnum)
+           || ARRAY(SELECT format_type(t.typbasetype, t.typtypmod) WHERE t.typtype = 'd')
+    FROM pg_type t WHERE t.oid = type);
+
 -- The description of a source column. Refuses one that the side tables cannot hold.
 CREATE OR REPLACE FUNCTION pgrank.storable_column(source jsonb, name text) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
     described jsonb := source -> 'columns' -> name;
-    base regtype;
+    other text;
 BEGIN
     IF described IS NULL THEN
         PERFORM pgrank.refuse('undefined_column', format('column "%s" does not exist in %s', name, source ->> 'name'),
@@ -33,16 +43,16 @@ BEGIN
             format('Run GRANT SELECT ON %s TO %s.', source ->> 'name', source ->> 'role'));
     END IF;
 
-    base := to_regtype(described ->> 'base_type');
-    IF base IS NULL OR to_regtype(described ->> 'type') IS NULL THEN
+    other := (SELECT min(key) FROM jsonb_each(nullif(described -> 'parts', 'null')) WHERE value IS DISTINCT FROM to_jsonb(pgrank.make_up(to_regtype(key))));
+    IF to_regtype(described ->> 'base_type') IS NULL OR to_regtype(described ->> 'type') IS NULL THEN
         PERFORM pgrank.refuse('undefined_object', format('type %s of column "%s" does not exist in the target database', described ->> 'type', name),
             'Create it there as it is on the source.');
     ELSIF described ->> 'collation' IS NOT NULL AND to_regcollation(described ->> 'collation') IS NULL THEN
         PERFORM pgrank.refuse('undefined_object', format('collation %s of column "%s" does not exist in the target database', described ->> 'collation', name),
             'Create it there as it is on the source.');
-    ELSIF described -> 'labels' <> (SELECT coalesce(jsonb_agg(enumlabel ORDER BY enumsortorder), 'null') FROM pg_enum WHERE enumtypid = base) THEN
-        PERFORM pgrank.refuse('datatype_mismatch', format('enum %s has other labels in the target database than on the source', base),
-            'Give it the same labels in the same order.');
+    ELSIF other IS NOT NULL THEN
+        PERFORM pgrank.refuse('datatype_mismatch', format('type %s of column "%s" is not the same in the target database as on the source', other, name),
+            format('Give it the same labels, fields or base type there, in the same order: %s.', described -> 'parts' -> other));
     END IF;
     RETURN described;
 END
@@ -53,7 +63,7 @@ CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS j
 LANGUAGE plpgsql AS $$
 DECLARE
     described jsonb := pgrank.storable_column(source, name);
-    planned jsonb := described - '{number, labels, generated, indexed, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
+    planned jsonb := described - '{number, parts, generated, indexed, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
 BEGIN
     IF described ->> 'generated' IS NULL THEN
         RETURN planned || '{"role": "held"}';

@@ -9,6 +9,17 @@ under_domains AS (
     UNION ALL
     SELECT u.attnum, t.typbasetype FROM under_domains u JOIN pg_type t ON t.oid = u.type AND t.typtype = 'd'
 ),
+-- The types that users made, at whatever depth of a column's.
+part (attnum, type) AS (
+    SELECT attnum, atttypid FROM attribute WHERE atttypid >= 16384
+    UNION
+    SELECT p.attnum, inner_type
+    FROM part p JOIN pg_type t ON t.oid = p.type,
+         unnest(ARRAY[t.typbasetype, t.typelem]
+                || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid)
+                || ARRAY(SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))) inner_type
+    WHERE inner_type >= 16384
+),
 unique_key AS (
     SELECT i.indisprimary, i.indisreplident, i.indimmediate,
            (SELECT jsonb_agg(a.attname ORDER BY k.n)
@@ -66,7 +77,13 @@ SELECT jsonb_build_object(
             'type', format_type(a.atttypid, a.atttypmod),
             'base_type', format_type(base.oid, -1),
             'is_domain', base.oid <> a.atttypid,
-            'labels', (SELECT jsonb_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
+            'parts', (  -- keep in step with pgrank.make_up
+                SELECT jsonb_object_agg(format_type(t.oid, NULL),
+                           ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)
+                           || ARRAY(SELECT format('%I %s', f.attname, format_type(f.atttypid, f.atttypmod)) FROM pg_attribute f
+                                    WHERE f.attrelid = t.typrelid AND f.attnum > 0 AND NOT f.attisdropped ORDER BY f.attnum)
+                           || ARRAY(SELECT format_type(t.typbasetype, t.typtypmod) WHERE t.typtype = 'd'))
+                FROM part p JOIN pg_type t ON t.oid = p.type WHERE p.attnum = a.attnum),
             'collation', (SELECT format('%s.%I', collnamespace::regnamespace, collname)
                           FROM pg_collation WHERE oid = a.attcollation),
             'nullable', NOT a.attnotnull,

@@ -11,7 +11,10 @@ SELECT c.oid, ARRAY(SELECT oid FROM member WHERE oid <> c.oid ORDER BY 1), md5(R
     ARRAY(SELECT ROW(t.oid, m.attached, t.relreplident,
                      -- A partition that was truncated, or unlogged for a while, has a new file.
                      CASE WHEN t.oid <> c.oid THEN t.relfilenode END,
-                     ARRAY(SELECT ROW(indisprimary, indisreplident, indimmediate, indkey)::text
+                     -- Rows may have shared a key that was dropped and added again. REINDEX keeps the constraint.
+                     ARRAY(SELECT ROW(indisprimary, indisreplident, indimmediate, coalesce(
+                                      (SELECT oid FROM pg_constraint WHERE (conrelid, conindid) = (t.oid, indexrelid) AND contype IN ('p', 'u')),
+                                      indexrelid))::text
                            FROM pg_index WHERE indrelid = t.oid AND (indisprimary OR indisreplident) ORDER BY 1),
                      CASE WHEN t.relreplident = 'f' THEN (SELECT count(*) FROM pg_attribute WHERE attrelid = t.oid AND attgenerated = 'v') END)
           FROM member m, LATERAL (SELECT * FROM pg_class WHERE oid = m.oid OFFSET 0) t ORDER BY t.oid),
@@ -29,7 +32,7 @@ SELECT c.oid, ARRAY(SELECT oid FROM member WHERE oid <> c.oid ORDER BY 1), md5(R
                           || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid)
                           || ARRAY(SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))) part
               WHERE part >= 16384)
-          SELECT ROW(ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = u.type ORDER BY enumsortorder),
+          SELECT ROW(ARRAY(SELECT ROW(enumlabel, xmin) FROM pg_enum WHERE enumtypid = u.type ORDER BY enumsortorder),
                      ARRAY(SELECT ROW(a.attnum, a.atttypid) FROM pg_type t JOIN pg_attribute a ON a.attrelid = t.typrelid
                            WHERE t.oid = u.type ORDER BY a.attnum))
           FROM used u ORDER BY u.type),
