@@ -46,7 +46,7 @@ func (r *run) startDaemon(memory string) {
 
 // leader returns the daemon that has the lock or, if none has, the oldest.
 func (r *run) leader() daemon {
-	const query = `SELECT ARRAY(SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND granted)`
+	const query = `SELECT ARRAY(SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND granted)`
 
 	holders := value[[]string](r, r.target, query)
 	return r.daemons.running[max(0, slices.IndexFunc(r.daemons.running, func(d daemon) bool { return slices.Contains(holders, d.name) }))]

@@ -73,7 +73,7 @@ func pauseAndDepose(r *run, s strike) {
 
 const dropLock = `
 	SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
-	WHERE application_name = $1 AND locktype = 'advisory' AND granted`
+	WHERE application_name = $1 AND locktype = 'advisory' AND mode = 'ExclusiveLock' AND granted`
 
 // loseLock ends one connection only, so that the daemon goes on writing while the standby takes over.
 func loseLock(r *run, _ strike) {
