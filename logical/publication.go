@@ -49,7 +49,8 @@ func (p Publication) Drop(ctx context.Context, conn *pgx.Conn) error {
 }
 
 // Add publishes the table with that OID, unless it is published already. That
-// covers its partitions, but not tables that inherit from it.
+// covers its partitions, but not tables that inherit from it. On PostgreSQL 14
+// it must be repeated after a partition is attached.
 //
 // Add changes nothing unless [Publication.Covers] then holds.
 func (p Publication) Add(ctx context.Context, conn *pgx.Conn, table uint32) error {

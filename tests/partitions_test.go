@@ -88,6 +88,14 @@ func TestPartitionThatCannotBeStreamedIsRefusedOrUnpublished(t *testing.T) {
 		e.source.exec(`ALTER TABLE low ` + c.mend)
 	}
 
+	if e.source.version() < 15 {
+		e.source.exec(`CREATE PUBLICATION ranks FOR TABLE players`)
+		e.run("slot", "create", "--publication", "ranks")
+		e.expectRefusal(2, scoreboard.command(), "PostgreSQL 14")
+		e.source.exec(`DROP PUBLICATION ranks`)
+		e.run("slot", "create", "--publication", "")
+	}
+
 	e.follow(scoreboard)
 	e.source.exec(`ALTER TABLE high_0 REPLICA IDENTITY NOTHING`)
 	e.mark()

@@ -3,6 +3,12 @@ DECLARE
     publication name := current_setting('pgrank.publication');
     target regclass := (current_setting('pgrank.tables')::oid[])[1];
 BEGIN
+    -- A sender of PostgreSQL 14 that has seen a table unpublished goes on thinking so after the table
+    -- is attached as a partition, until any publication changes.
+    IF current_setting('server_version_num')::integer < 150000 AND (SELECT relkind = 'p' FROM pg_class WHERE oid = target) THEN
+        EXECUTE format('CREATE PUBLICATION %1$I; DROP PUBLICATION %1$I', 'pgrank_' || md5(gen_random_uuid()::text));
+    END IF;
+
     IF EXISTS (SELECT FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
                WHERE pubname = publication AND prrelid = target) THEN
         RETURN;

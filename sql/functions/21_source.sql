@@ -34,6 +34,7 @@ DECLARE
     name text := source ->> 'name';
     streamed boolean := capture = 'wal';
     identity jsonb := pgrank.table_identity(source, capture);
+    given boolean := (SELECT given_publication IS NOT NULL FROM pgrank.installation);
     generated text;
 BEGIN
     IF source ->> 'kind' NOT IN ('r', 'p') OR (source -> 'system')::boolean THEN
@@ -56,10 +57,14 @@ BEGIN
     ELSIF identity = 'null' THEN
         PERFORM pgrank.refuse('invalid_table_definition', format('%s has no replica identity, so publishing it would make its updates fail', name),
             format('Run ALTER TABLE %s REPLICA IDENTITY DEFAULT.', name));
-    ELSIF streamed AND NOT (source -> 'owned')::boolean AND (SELECT given_publication IS NULL FROM pgrank.installation) THEN
+    ELSIF streamed AND NOT (source -> 'owned')::boolean AND NOT given THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('role %s does not own %s, so it cannot publish it', source ->> 'role', name),
             format('Run %s TO %s, or have an administrator publish it and run "replicator slot create --publication NAME".',
                    coalesce('GRANT ' || (source ->> 'owner'), format('ALTER TABLE %s OWNER', name)), source ->> 'role'));
+    ELSIF streamed AND given AND source ->> 'kind' = 'p' AND (source -> 'server_version')::integer < 150000 THEN
+        PERFORM pgrank.refuse('feature_not_supported',
+            format('on PostgreSQL 14, an administrator''s publication can miss the changes of a partition that is attached to %s', name),
+            'Let pgrank keep the publication with "replicator slot create --publication ''''", or use --capture xmin.');
     ELSIF NOT streamed AND NOT (source -> 'readable')::boolean THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read all of %s, and a poll needs its system columns', source ->> 'role', name),
             format('Run GRANT SELECT ON %s TO %s.', name, source ->> 'role'));

@@ -28,14 +28,14 @@ unique_key AS (
     FROM pg_index i
     WHERE i.indrelid = $1 AND i.indisvalid
 ),
-member (oid) AS (
-    SELECT $1::oid
+member (oid, attached) AS (
+    SELECT $1::oid, ''
     UNION ALL
-    SELECT i.inhrelid FROM member m JOIN pg_inherits i ON i.inhparent = m.oid AND NOT i.inhdetachpending
+    SELECT i.inhrelid, m.attached || ' ' || i.xmin::text FROM member m JOIN pg_inherits i ON i.inhparent = m.oid AND NOT i.inhdetachpending
 ),
 -- The tables that hold the rows: the partitions, or the table itself.
 leaf AS (
-    SELECT t.oid::regclass::text AS name, t.relpersistence AS persistence,
+    SELECT t.oid::regclass::text AS name, t.relpersistence AS persistence, attached,
            ARRAY(SELECT a.attname FROM pg_attribute a
                  WHERE a.attrelid = t.oid AND a.attnum > 0 AND (t.relreplident = 'f' OR a.attnum = ANY (i.indkey[:i.indnkeyatts - 1]))
                  ORDER BY a.attnum) AS replica_identity,
