@@ -89,7 +89,7 @@ func (d *daemon) run(ctx context.Context) error {
 	d.Target = d.Target.Running(enlist)
 	var failures streak
 	for {
-		s, began := session{daemon: d}, time.Now()
+		s := session{daemon: d}
 		err := s.run(ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -101,8 +101,8 @@ func (d *daemon) run(ctx context.Context) error {
 			d.ending, d.started = err, true
 		}
 
-		if d.goal == nil && s.main != nil && time.Since(began) > heartbeat {
-			failures = streak{} // it was streaming in between
+		if d.goal == nil && s.main != nil && s.main.commits > 1 {
+			failures = streak{} // it was streaming in between, past the first batch, which is often empty
 		}
 		pause := failures.fail()
 		if errors.Is(err, errDone) || errors.Is(err, errGaveUp) || !d.started && refused(err) ||

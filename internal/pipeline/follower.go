@@ -39,11 +39,12 @@ type follower struct {
 	stop    context.CancelCauseFunc
 	stopped chan struct{}
 
-	tx     pgx.Tx // open between the batches of a large transaction or a deep backlog
-	begun  time.Time
-	left   []*consumer // whose indexes have been taken from us
-	stored logical.LSN
-	clock  clock
+	tx      pgx.Tx // open between the batches of a large transaction or a deep backlog
+	begun   time.Time
+	left    []*consumer // whose indexes have been taken from us
+	stored  logical.LSN
+	commits int
+	clock   clock
 }
 
 // follow starts reading a slot, and spends conn. The follower must be closed.
@@ -147,7 +148,7 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 	if err := f.tx.Commit(ctx); err != nil {
 		return fmt.Errorf("commit a batch: %w", err)
 	}
-	f.tx, f.stored = nil, b.position
+	f.tx, f.stored, f.commits = nil, b.position, f.commits+1
 	f.stream.Confirm(f.stored)
 	return nil
 }

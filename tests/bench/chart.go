@@ -12,7 +12,7 @@ func drawChart(curve []rankTimes) []byte {
 	const (
 		width, height            = 720, 340
 		left, right, top, bottom = 70, 520, 40, 295
-		fastest, slowest         = 10 * time.Microsecond, time.Second
+		fastest, slowest         = 10 * time.Microsecond, 10 * time.Second
 	)
 	first, last := curve[0].rows, curve[len(curve)-1].rows
 	x := func(rows int64) float64 {

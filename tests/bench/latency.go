@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// slowSamples is how many are taken of a request that reads much of the table.
-const slowSamples = 21
-
 // A request is timed from one client, up to the arrival of its last row.
 type request func(context.Context) error
 
@@ -28,6 +25,22 @@ func query(on database, sql string, arguments func() []int64, rows int64) reques
 		}
 		return nil
 	}
+}
+
+// medianByDepth times a statement whose cost grows with its one argument, at evenly spaced ones.
+func medianByDepth(ctx context.Context, on database, sql string, deepest, rows int64) (time.Duration, error) {
+	const depths = 9
+
+	var next int64
+	spaced := func() []int64 {
+		next++
+		return []int64{deepest * (2*(next%depths) + 1) / (2 * depths)}
+	}
+	times, err := medians(ctx, depths, query(on, sql, spaced, rows))
+	if err != nil {
+		return 0, err
+	}
+	return times[0], nil
 }
 
 // medians returns the median latency of each request. The requests take turns, so that whatever else the

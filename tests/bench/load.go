@@ -31,10 +31,15 @@ func underLoad(ctx context.Context, l *lab) ([]result, error) {
 	if _, err := l.pgbench(ctx, b.board, 0, loadSpan); err != nil {
 		return nil, err
 	}
+	if err := b.sync(ctx); err != nil {
+		return nil, err
+	}
 	flatOut, err := l.pgbench(ctx, b.board, 0, loadSpan)
 	if err != nil {
 		return nil, err
-	} else if err := b.sync(ctx); err != nil {
+	}
+	draining, err := timed(func() error { return b.sync(ctx) })
+	if err != nil {
 		return nil, err
 	}
 	var delays []time.Duration
@@ -61,7 +66,7 @@ func underLoad(ctx context.Context, l *lab) ([]result, error) {
 	return []result{
 		{"Commit to visible " + at + ", p99", "refreshing the materialized view", duration(percentile(delays, 99)), duration(refresh), faster(20)},
 		{"WAL for each change " + at + ", the application's included", "the same with no daemon", withDaemon, alone, goal{}},
-		{"The application's pgbench rate, on the same CPUs as the daemon", "the same with no daemon", rate(flatOut, loadSpan), rate(flatOutAlone, loadSpan), goal{}},
+		{"The application's pgbench rate, on the same CPUs as the daemon", "the same with no daemon", rate(flatOut, loadSpan+draining), rate(flatOutAlone, loadSpan), goal{}},
 	}, b.retire(l)
 }
 
@@ -99,7 +104,9 @@ func (l *lab) probe(ctx context.Context, b board) (changes int64, delays []time.
 		return 0, nil, err
 	}
 	committed, seen := make([]time.Time, probes), make([]time.Time, 0, probes)
-	group, during := errgroup.WithContext(ctx)
+	bounded, cancel := context.WithTimeout(ctx, 10*loadSpan)
+	defer cancel()
+	group, during := errgroup.WithContext(bounded)
 	group.Go(func() (err error) {
 		changes, err = l.pgbench(during, b, steadyRate, loadSpan)
 		return err

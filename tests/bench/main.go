@@ -122,12 +122,18 @@ func run(s settings, chosen []measurement) (err error) {
 	}
 	defer func() { err = errors.Join(err, l.close()) }()
 
+	// A measurement that fails costs only its own rows.
 	var results []result
+	var failures []error
 	for _, m := range chosen {
 		slog.Info("measuring", "name", m.name)
 		rows, err := l.run(ctx, m)
 		if err != nil {
-			return fmt.Errorf("measure %s: %w", m.name, err)
+			slog.Error("failed", "name", m.name, "error", err)
+			if failures = append(failures, fmt.Errorf("measure %s: %w", m.name, err)); ctx.Err() != nil {
+				break
+			}
+			continue
 		}
 		for _, r := range rows {
 			slog.Info("measured", "work", r.work, "pgrank", r.ours, "peer", r.theirs, "ratio", r.ratioText())
@@ -136,7 +142,7 @@ func run(s settings, chosen []measurement) (err error) {
 	}
 	report(os.Stdout, s, l.serverVersion, results)
 	if slices.ContainsFunc(results, result.missed) {
-		return errors.New("a ratio missed its goal")
+		failures = append(failures, errors.New("a ratio missed its goal"))
 	}
-	return nil
+	return errors.Join(failures...)
 }

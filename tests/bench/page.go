@@ -24,14 +24,13 @@ func page(ctx context.Context, l *lab) (results []result, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		depth := func() []int64 { return []int64{l.random.Int64N(rows - pageSize)} }
-		slow, err := medians(ctx, slowSamples/4, query(b.source, "SELECT * FROM players ORDER BY score DESC, id DESC OFFSET $1 LIMIT 50", depth, pageSize))
+		offset, err := medianByDepth(ctx, b.source, "SELECT * FROM players ORDER BY score DESC, id DESC OFFSET $1 LIMIT 50", rows, pageSize)
 		if err != nil {
 			return nil, err
 		}
 		results = append(results,
 			result{"50 rows at a random depth by `by_rank`, " + count(rows), "50-row keyset page", duration(quick[0]), duration(quick[1]), atMost(3)},
-			result{"The same", "`OFFSET`", duration(quick[0]), duration(slow[0]), goal{inverse: true}})
+			result{"The same", "`OFFSET`", duration(quick[0]), duration(offset), goal{inverse: true}})
 	}
 	return results, nil
 }

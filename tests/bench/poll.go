@@ -25,7 +25,7 @@ func columnPoll(ctx context.Context, l *lab) ([]result, error) {
 		return timed(func() error { return findByJoin(ctx, b) })
 	})
 	return []result{
-		{fmt.Sprintf("Picking up %s changes in %s rows by a column offset", count(fewRows), count(b.rows)), "the same in " + count(l.small()),
+		{fmt.Sprintf("Picking up %s changes in %s rows by a column offset, target in the source", count(fewRows), count(b.rows)), "the same in " + count(l.small()),
 			duration(large), duration(small), atMost(3)},
 		{"The same", "finding them by a full outer join", duration(large), duration(join), l.atLarge(faster(50))},
 	}, err

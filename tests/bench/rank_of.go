@@ -41,8 +41,6 @@ func rankOf(ctx context.Context, l *lab) (results []result, _ error) {
 }
 
 func (l *lab) timeRanks(ctx context.Context, rows int64) (t rankTimes, _ error) {
-	const ahead = "SELECT count(*) + 1 FROM players WHERE score > (SELECT score FROM players WHERE id = $1)"
-
 	b, err := l.sharedBoard(ctx, rows)
 	if err != nil {
 		return t, err
@@ -59,9 +57,9 @@ func (l *lab) timeRanks(ctx context.Context, rows int64) (t rankTimes, _ error) 
 	if err != nil {
 		return t, err
 	}
-	slow, err := medians(ctx, slowSamples, query(b.source, ahead, key, 1))
+	counted, err := medianByDepth(ctx, b.source, "SELECT count(*) + 1 FROM players WHERE score > $1", rows, 1)
 	if err != nil {
 		return t, err
 	}
-	return rankTimes{rows, quick[0], quick[1], slow[0], quick[2]}, nil
+	return rankTimes{rows, quick[0], quick[1], counted, quick[2]}, nil
 }

@@ -30,8 +30,9 @@ func (r result) ratioText() string {
 	return text + "×" + r.goal.direction()
 }
 
+// missed takes a figure of zero for one that could not be read.
 func (r result) missed() bool {
-	return r.ratio() < r.goal.least || r.goal.most > 0 && r.ratio() > r.goal.most
+	return r.ours.value == 0 || r.ratio() < r.goal.least || r.goal.most > 0 && r.ratio() > r.goal.most
 }
 
 // A goal bounds the ratio of our figure to the peer's, or its inverse. With no bound it only reports it.

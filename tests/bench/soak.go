@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// soak reads during steady writes, and compares the last tenth of that time with the first. Nothing
+// soak reads during steady writes, and compares the slowest later tenth of that time with the first. Nothing
 // but autovacuum clears the dead rows away.
 func soak(ctx context.Context, l *lab) ([]result, error) {
 	b, err := l.builtBoard(ctx, l.rows)
@@ -45,15 +45,22 @@ func soak(ctx context.Context, l *lab) ([]result, error) {
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
-	} else if err := b.sync(ctx); err != nil {
+	}
+	if behind, err := timed(func() error { return b.sync(ctx) }); err != nil {
 		return nil, err
+	} else if behind > l.soak/10 {
+		return nil, fmt.Errorf("the daemon did not keep up, and took %s to catch up", behind)
 	}
 
 	var results []result
 	for i, name := range []string{"`rank_of`", "`by_rank`"} {
+		var slowest time.Duration
+		for _, tenth := range tenths[i][1:] {
+			slowest = max(slowest, percentile(tenth, 50))
+		}
 		results = append(results, result{
-			fmt.Sprintf("%s in the last tenth of %.3g minutes at %s changes a second", name, l.soak.Minutes(), count(steadyRate)), "the same in the first tenth",
-			duration(percentile(tenths[i][9], 50)), duration(percentile(tenths[i][0], 50)), atMost(1.25)})
+			fmt.Sprintf("%s in the slowest later tenth of %.3g minutes at %s changes a second", name, l.soak.Minutes(), count(steadyRate)), "the same in the first tenth",
+			duration(slowest), duration(percentile(tenths[i][0], 50)), atMost(1.25)})
 	}
 	return results, b.verify(ctx)
 }

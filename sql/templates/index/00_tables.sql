@@ -64,7 +64,7 @@ CREATE TYPE {{schema}}._probe AS ({{#sorted , }}{{column}} {{argument_type}}{{co
 CREATE TYPE {{schema}}._move AS (diff integer, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
 
 -- What the groups and the tree have yet to hear of, which no reader ever sees. NULL stands for everything.
-CREATE TABLE {{schema}}._unsettled (moves {{input_move}}[]);
+CREATE TABLE {{schema}}._unsettled (moves {{input_move}}[]) WITH ({{> vacuum}});
 ALTER TABLE {{schema}}._unsettled ALTER moves SET STORAGE EXTERNAL, REPLICA IDENTITY FULL;
 
 -- An entry in a run of them: how many come before it, how many before its tie, and which tie that is.
