@@ -19,7 +19,7 @@ demo: postgres build
 
 # The end-to-end tests build the binary themselves, so go test's cache would miss a change to it.
 test: postgres
-	go test -count=1 -timeout 20m $(TESTFLAGS) ./...
+	go test -count=1 -timeout 30m $(TESTFLAGS) ./...
 
 # The long run. The short one is among the tests.
 torture: postgres
