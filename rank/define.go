@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/sql"
+	"github.com/pgrank/pgrank/catalog"
 )
 
 // Definition is an index as a user asks for it. The lists and the condition are SQL, and may be empty.
@@ -28,32 +28,30 @@ func (d Definition) Polled() bool { return !strings.EqualFold(strings.TrimSpace(
 // Create validates a definition and records it in tx, on a target where the schema pgrank is
 // installed. Names are looked up in the search_path of the two sessions. It returns the index's name.
 func Create(ctx context.Context, source *pgx.Conn, tx pgx.Tx, d Definition) (string, error) {
-	if _, err := tx.Exec(ctx, `SELECT pgrank.table_name($1)`, d.Table); err != nil {
-		return "", err
-	}
-	var oid *uint32
-	if err := source.QueryRow(ctx, `SELECT pg_catalog.to_regclass($1)::pg_catalog.oid`, d.Table).Scan(&oid); err != nil {
-		return "", err
-	}
-	if oid == nil {
-		_, err := tx.Exec(ctx, `SELECT pgrank.refuse_missing_table($1)`, d.Table)
-		return "", err
-	}
-
-	var description string
-	err := pgx.BeginFunc(ctx, source, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SET LOCAL search_path = pg_catalog, pg_temp`); err != nil {
-			return err
-		}
-		return tx.QueryRow(ctx, sql.Describe, oid).Scan(&description)
-	})
+	description, err := catalog.DescribeNamed(ctx, source, tx, d.Table)
 	if err != nil {
 		return "", err
 	}
-
 	var name string
 	err = tx.QueryRow(ctx, `SELECT pgrank.define_index($1, $2, pgrank.parse_definition($2, $3, $4, $5, $6, $7, $8, $9, $10), $11)`,
 		d.Name, description, d.OrderBy, d.PartitionBy, d.TieBreak, d.Select, d.Where, d.GroupBy, d.Capture, d.BypassRLS,
 		d.IfNotExists).Scan(&name)
 	return name, err
+}
+
+// Explanation is what an index keeps, and how.
+type Explanation struct {
+	Query string // whose answer on the source the index equals
+	// Upkeep says how the groups follow a change: "incremental", or "recompute" from all their rows.
+	// It is empty if the index is not grouped.
+	Upkeep string
+}
+
+// Explain returns what an index keeps, and how.
+func Explain(ctx context.Context, target *pgx.Conn, index catalog.Consumer) (Explanation, error) {
+	const query = `SELECT pgrank.defining_query(i), coalesce(pgrank.upkeep(i.layout), '') FROM pgrank.indexes i WHERE i.name = $1`
+
+	var e Explanation
+	err := target.QueryRow(ctx, query, index.Name).Scan(&e.Query, &e.Upkeep)
+	return e, err
 }

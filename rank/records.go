@@ -19,12 +19,12 @@ var ErrRowTooLarge = errors.New("one row has more than 64 MiB in the columns tha
 // last comma becomes the closing parenthesis.
 
 // changeRecords returns a literal of the index's type _change for each change.
-func (i Index) changeRecords(changes *batches.Changes) (pgtype.FlatArray[[]byte], error) {
+func (w *Writer) changeRecords(changes *batches.Changes) (pgtype.FlatArray[[]byte], error) {
 	const chunkSize = 64 << 10
 
 	records := make([][]byte, 0, changes.Len())
-	noOrigin := make([]batches.Cell, len(i.Identity))
-	deleted := make([]batches.Cell, len(i.Columns))
+	noOrigin := make([]batches.Cell, len(w.Identity))
+	deleted := make([]batches.Cell, len(w.Columns))
 	var record, chunk []byte
 	for change := range changes.All() {
 		if textSize(change.Row) > rowLimit {
@@ -37,7 +37,7 @@ func (i Index) changeRecords(changes *batches.Changes) (pgtype.FlatArray[[]byte]
 			record = appendFields(appendCarried(record, change.Row), change.Origin)
 		}
 		if change.Row == nil {
-			change.Row = i.placeKey(deleted, change.Key)
+			change.Row = w.placeKey(deleted, change.Key)
 		}
 		record = closeRecord(appendFields(record, change.Row))
 
@@ -57,8 +57,8 @@ func textSize(row []batches.Cell) (size int) {
 	return size
 }
 
-func (i Index) placeKey(row, key []batches.Cell) []batches.Cell {
-	for k, column := range i.Identity {
+func (w *Writer) placeKey(row, key []batches.Cell) []batches.Cell {
+	for k, column := range w.Identity {
 		row[column] = key[k]
 	}
 	return row

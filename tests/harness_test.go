@@ -100,7 +100,7 @@ func (e *env) forbidRepairs() {
 			INSERT INTO public.demotions VALUES (NEW.name, NEW.state, NEW.error);
 			RETURN NULL;
 		END $$;
-		CREATE TRIGGER record_demotion AFTER UPDATE ON pgrank.indexes FOR EACH ROW
+		CREATE TRIGGER record_demotion AFTER UPDATE ON pgrank.consumers FOR EACH ROW
 		WHEN (OLD.state = 'ready' AND NEW.state <> 'ready' OR NEW.state = 'failed') EXECUTE FUNCTION public.record_demotion()`)
 	e.t.Cleanup(func() {
 		var demotions string

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/reconcile"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // The writers of these tests keep to leagues 0 and 1, and the damage to 2 and 3. Otherwise a write
@@ -174,7 +174,7 @@ func TestAuditAgreesWithARecount(t *testing.T) {
 		e.target.exec(damage)
 
 		_, wrong := e.recountTree(d)
-		sound, err := reconcile.Sound(t.Context(), conn, rank.Index{Name: d.name})
+		sound, err := reconcile.Sound(t.Context(), conn, catalog.Consumer{Name: d.name})
 		if must(t, err); sound != (wrong == nil) {
 			t.Fatalf("after %s\nthe audit passes the tree: %t, and a recount says: %v", damage, sound, wrong)
 		}

@@ -53,14 +53,20 @@ type gate struct {
 
 func (e *env) gateWrite(table, event string, nth int) gate {
 	e.t.Helper()
+	return e.gateWriteIf(table, event, "nextval('public.gated') = "+itoa(nth))
+}
+
+// gateWriteIf stops the writes that meet a trigger's condition.
+func (e *env) gateWriteIf(table, event, condition string) gate {
+	e.t.Helper()
 	g := gate{e, e.target.connect()}
 	_, err := g.conn.Exec(e.t.Context(), fmt.Sprintf(`
 		SELECT pg_advisory_lock(7);
 		CREATE SEQUENCE public.gated;
 		CREATE FUNCTION public.wait_at_gate() RETURNS trigger LANGUAGE plpgsql
 		AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';
-		CREATE TRIGGER gate BEFORE %s ON %s FOR EACH ROW WHEN (nextval('public.gated') = %d) EXECUTE FUNCTION public.wait_at_gate()`,
-		event, table, nth))
+		CREATE TRIGGER gate BEFORE %s ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION public.wait_at_gate()`,
+		event, table, condition))
 	must(e.t, err)
 	return g
 }

@@ -133,7 +133,7 @@ func (e *env) logStates() stateLog {
 		CREATE TABLE public.state_log (n bigserial, name text, state text, reason text);
 		CREATE FUNCTION public.log_state() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
 		AS 'BEGIN INSERT INTO public.state_log (name, state, reason) VALUES (NEW.name, NEW.state, NEW.error); RETURN NULL; END';
-		CREATE TRIGGER log_state AFTER UPDATE ON pgrank.indexes
+		CREATE TRIGGER log_state AFTER UPDATE ON pgrank.consumers
 		FOR EACH ROW WHEN (OLD.state <> NEW.state) EXECUTE FUNCTION public.log_state()`)
 	return stateLog{e}
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/rank"
@@ -66,12 +68,8 @@ func checkCommand(servers *servers) *cobra.Command {
 		Example: examples("replicator check --source postgres://app@localhost/game", "replicator check --table players --capture xmin"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (report, error) {
-		addresses, err := servers.addresses()
-		if err != nil {
-			return nil, err
-		}
 		r := checkReport{SourceGrants: []string{}, TargetGrants: []string{}}
-		if err := r.run(cmd.Context(), addresses, tables, planned.Polled()); err != nil {
+		if err := r.run(cmd.Context(), servers, tables, planned.Polled()); err != nil {
 			return nil, err
 		} else if preflight.Require(r.Checks) != nil {
 			return r, problem(errors.New("the check found a problem"))
@@ -84,7 +82,11 @@ func checkCommand(servers *servers) *cobra.Command {
 }
 
 // run checks the installation, and the tables that are to get an index.
-func (r *checkReport) run(ctx context.Context, addresses database.Addresses, tables []string, polled bool) error {
+func (r *checkReport) run(ctx context.Context, servers *servers, tables []string, polled bool) error {
+	addresses, err := servers.addresses()
+	if err != nil {
+		return err
+	}
 	source, err := addresses.Source.Connect(ctx)
 	if err != nil {
 		return err
@@ -97,8 +99,8 @@ func (r *checkReport) run(ctx context.Context, addresses database.Addresses, tab
 	defer database.Close(target)
 
 	installation, installErr := sql.Installed(ctx, target)
-	c := catalog{target, installation}
-	indexes, err := c.indexes(ctx)
+	c := targetDB{target, installation}
+	indexes, err := c.consumers(ctx, catalog.Any)
 	if err != nil {
 		return err
 	}
@@ -117,6 +119,9 @@ func (r *checkReport) run(ctx context.Context, addresses database.Addresses, tab
 			return err
 		}
 		r.add(&r.SourceGrants, ofIndex...)
+		if index.Kind == catalog.Cache {
+			r.add(&r.SourceGrants, checkRedis(ctx, servers, c, index))
+		}
 	}
 	r.add(&r.TargetGrants, ofTarget...)
 	if installErr != nil {
@@ -135,6 +140,9 @@ func checkSource(ctx context.Context, address database.Address, source *pgx.Conn
 
 // checkTables looks the names up in the user's own search_path.
 func checkTables(ctx context.Context, address database.Address, installed sql.Installation, tables []string, polled bool) (checks []preflight.Check, _ error) {
+	if len(tables) == 0 {
+		return nil, nil
+	}
 	source, err := address.ConnectAsUser(ctx, func(*pgconn.Notice) {})
 	if err != nil {
 		return nil, err
@@ -151,13 +159,13 @@ func checkTables(ctx context.Context, address database.Address, installed sql.In
 }
 
 // checkIndex tries a definition on its table as that is now.
-func checkIndex(ctx context.Context, source *pgx.Conn, c catalog, index rank.Index) ([]preflight.Check, error) {
-	check := preflight.Judge("index "+index.Name, index.State != rank.Failed, preflight.Problem,
-		fmt.Sprintf("index %q is %s", index.Name, index.State),
-		fmt.Sprintf("%s. Remove the cause, then run \"replicator index rebuild\".", index.Error))
+func checkIndex(ctx context.Context, source *pgx.Conn, c targetDB, index catalog.Consumer) ([]preflight.Check, error) {
+	check := preflight.Judge(string(index.Kind)+" "+index.Name, index.State != catalog.Failed, preflight.Problem,
+		fmt.Sprintf("%s is %s", index, index.State),
+		fmt.Sprintf("%s. Remove the cause, then run \"replicator %s rebuild\".", index.Error, index.Kind))
 	if err := index.Check(ctx, source, c.Conn); database.Refused(err) {
 		check.Status = preflight.Problem
-		check.Detail, check.Fix = database.CauseAndFix(fmt.Errorf("index %q: %w", index.Name, err))
+		check.Detail, check.Fix = database.CauseAndFix(fmt.Errorf("%s: %w", index, err))
 	} else if err != nil {
 		return nil, err
 	}
@@ -166,4 +174,18 @@ func checkIndex(ctx context.Context, source *pgx.Conn, c catalog, index rank.Ind
 	}
 	rights, err := preflight.Table(ctx, source, c.Installation, index.Table, index.Polled())
 	return append(slices.DeleteFunc(rights, func(c preflight.Check) bool { return c.Grant == "" }), check), err
+}
+
+// checkRedis sees whether a cache has a place there.
+func checkRedis(ctx context.Context, servers *servers, c targetDB, cache catalog.Consumer) preflight.Check {
+	check := preflight.Check{Name: "redis", Status: preflight.OK, Detail: "Redis answers"}
+	keys, err := servers.keys(ctx, cache.Name)
+	if err == nil {
+		err = keys.Available(ctx, c.Slot)
+	}
+	if err != nil {
+		check.Status = preflight.Problem
+		check.Detail, check.Fix, _ = strings.Cut(err.Error(), ".\n")
+	}
+	return check
 }

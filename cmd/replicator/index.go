@@ -1,33 +1,23 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/rank"
 )
 
 func indexCommand(servers *servers) *cobra.Command {
 	return group("index", "Create, inspect and drop rank indexes",
-		indexCreateCommand(servers), indexListCommand(servers), indexShowCommand(servers), indexRebuildCommand(servers),
+		indexCreateCommand(servers), indexListCommand(servers), indexShowCommand(servers),
+		rebuildCommand(servers, catalog.Index, "Have an index compared with its table and mended; it goes on answering meanwhile", "replicator index rebuild board"),
 		indexAccessCommand(servers, "grant", "Let a role read an index", `SELECT pgrank.grant_index($1, $2)`),
 		indexAccessCommand(servers, "revoke", "Stop a role from reading an index", `SELECT pgrank.revoke_index($1, $2)`),
 		indexDropCommand(servers))
-}
-
-// withIndex runs a command on one index.
-func (s *servers) withIndex(ctx context.Context, name string, work func(catalog, rank.Index) error) error {
-	return s.withCatalog(ctx, func(c catalog) error {
-		index, err := c.find(ctx, name)
-		if err != nil {
-			return err
-		}
-		return work(c, index)
-	})
 }
 
 type indexList struct {
@@ -48,8 +38,8 @@ func indexListCommand(servers *servers) *cobra.Command {
 		Example: examples("replicator index list --json"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withCatalog(cmd.Context(), func(c catalog) error {
-			indexes, err := c.indexes(cmd.Context())
+		err = servers.withCatalog(cmd.Context(), func(c targetDB) error {
+			indexes, err := c.consumers(cmd.Context(), catalog.Index)
 			if err == nil {
 				r = indexList{statusOfAll(indexes)}
 			}
@@ -89,8 +79,8 @@ func indexShowCommand(servers *servers) *cobra.Command {
 		Example: examples("replicator index show board"),
 		Args:    cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, args []string) (r report, err error) {
-		err = servers.withIndex(cmd.Context(), args[0], func(c catalog, index rank.Index) error {
-			explained, err := index.Explain(cmd.Context(), c.Conn)
+		err = servers.withConsumer(cmd.Context(), catalog.Index, args[0], func(c targetDB, index catalog.Consumer) error {
+			explained, err := rank.Explain(cmd.Context(), c.Conn, index)
 			if err == nil {
 				r = indexDetails{statusOf(index), explained.Query, orNull(explained.Upkeep)}
 			}
@@ -100,18 +90,18 @@ func indexShowCommand(servers *servers) *cobra.Command {
 	})
 }
 
-func indexRebuildCommand(servers *servers) *cobra.Command {
+func rebuildCommand(servers *servers, kind catalog.Kind, short, example string) *cobra.Command {
 	return &cobra.Command{
 		Use:     "rebuild NAME",
-		Short:   "Have an index compared with its table and mended; it goes on answering meanwhile",
-		Example: examples("replicator index rebuild board"),
+		Short:   short,
+		Example: examples(example),
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return servers.withIndex(cmd.Context(), args[0], func(c catalog, index rank.Index) error {
-				if err := index.Demote(cmd.Context(), c.Conn, "a rebuild was asked for"); err != nil {
+			return servers.withConsumer(cmd.Context(), kind, args[0], func(c targetDB, found catalog.Consumer) error {
+				if err := found.Demote(cmd.Context(), c.Conn, "a rebuild was asked for"); err != nil {
 					return err
 				}
-				fmt.Fprintf(os.Stderr, "\"replicator run\" will rebuild index %q.\n", index.Name)
+				fmt.Fprintf(os.Stderr, "\"replicator run\" will rebuild %s.\n", found)
 				return nil
 			})
 		},
@@ -125,7 +115,7 @@ func indexAccessCommand(servers *servers, verb, short, statement string) *cobra.
 		Example: examples("replicator index " + verb + " board app"),
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return servers.withIndex(cmd.Context(), args[0], func(c catalog, index rank.Index) error {
+			return servers.withConsumer(cmd.Context(), catalog.Index, args[0], func(c targetDB, index catalog.Consumer) error {
 				_, err := c.Exec(cmd.Context(), statement, index.Name, args[1])
 				return err
 			})

@@ -2,21 +2,15 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/pipeline"
-	"github.com/pgrank/pgrank/internal/preflight"
-	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
-	"github.com/pgrank/pgrank/sql"
 )
 
 func indexCreateCommand(servers *servers) *cobra.Command {
@@ -66,50 +60,6 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 }
 
 // createIndex changes nothing unless it succeeds. It returns the index's name.
-func createIndex(ctx context.Context, addresses database.Addresses, d rank.Definition) (name string, err error) {
-	warn := func(n *pgconn.Notice) { fmt.Fprintf(os.Stderr, "warning: %s\n%s\n", n.Message, n.Hint) }
-	var conns database.Pair
-	if conns.Source, err = addresses.Source.ConnectAsUser(ctx, warn); err != nil {
-		return "", err
-	}
-	defer database.Close(conns.Source)
-	if conns.Target, err = addresses.Target.ConnectAsUser(ctx, warn); err != nil {
-		return "", err
-	}
-	defer database.Close(conns.Target)
-
-	installation, err := sql.Installed(ctx, conns.Target)
-	if err != nil {
-		return "", err
-	}
-	indexes, err := catalog{conns.Target, installation}.indexes(ctx)
-	if err != nil {
-		return "", err
-	}
-	ofSource, sourceErr := checkSource(ctx, addresses.Source, conns.Source, installation, d.Polled())
-	ofTarget, targetErr := preflight.Target(ctx, conns.Target)
-	identity, identityErr := preflight.Source(ctx, conns.Source, installation, indexes)
-	if err := errors.Join(sourceErr, targetErr, identityErr); err != nil {
-		return "", err
-	} else if err := preflight.Require(append(slices.Concat(ofSource, ofTarget), identity)); err != nil {
-		return "", usageError(err)
-	}
-
-	err = pgx.BeginFunc(ctx, conns.Target, func(tx pgx.Tx) error {
-		if err := pipeline.Install(ctx, conns, tx); err != nil {
-			return err
-		}
-		if name, err = rank.Create(ctx, conns.Source, tx, d); err != nil || d.Polled() || installation.GivenPublication == "" {
-			return err
-		}
-		index, err := rank.Find(ctx, conns.Target, name)
-		if err != nil {
-			return err
-		}
-		return logical.Publication(installation.GivenPublication).Covers(ctx, conns.Source, index.TableOID)
-	})
-	if _, uncovered := errors.AsType[*logical.CoverError](err); uncovered || database.Refused(err) {
-		return "", usageError(err)
-	}
-	return name, err
+func createIndex(ctx context.Context, addresses database.Addresses, d rank.Definition) (string, error) {
+	return define(ctx, addresses, d.Polled(), func(source *pgx.Conn, tx pgx.Tx) (string, error) { return rank.Create(ctx, source, tx, d) })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/logical"
@@ -25,7 +26,7 @@ func indexDropCommand(servers *servers) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return servers.withSource(ctx, func(_ database.Address, source *pgx.Conn, c catalog) error {
+			return servers.withSource(ctx, func(_ database.Address, source *pgx.Conn, c targetDB) error {
 				if c.Version == 0 && ifExists {
 					return nil
 				} else if c.Version == 0 {
@@ -44,12 +45,12 @@ func indexDropCommand(servers *servers) *cobra.Command {
 
 // releaseSource unpublishes what no index needs. A slot with neither an index nor a daemon would
 // only fill the source's disk, so that goes too.
-func releaseSource(ctx context.Context, source *pgx.Conn, c catalog) error {
+func releaseSource(ctx context.Context, source *pgx.Conn, c targetDB) error {
 	alone, err := pipeline.TryLock(ctx, c.Conn)
 	if err != nil {
 		return err
 	}
-	indexes, err := c.indexes(ctx)
+	indexes, err := c.consumers(ctx, catalog.Any)
 	if err != nil {
 		return err
 	}
@@ -62,7 +63,7 @@ func releaseSource(ctx context.Context, source *pgx.Conn, c catalog) error {
 }
 
 // alter runs DDL on the target, never waiting for a lock for so long that readers queue behind it.
-func (c catalog) alter(ctx context.Context, statement string, arguments ...string) error {
+func (c targetDB) alter(ctx context.Context, statement string, arguments ...string) error {
 	if _, err := c.Exec(ctx, `SET lock_timeout = '500ms'`); err != nil {
 		return err
 	}

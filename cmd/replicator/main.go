@@ -1,4 +1,4 @@
-// Command replicator keeps rank indexes over PostgreSQL tables current, by logical replication or by polling.
+// Command replicator keeps rank indexes and caches of PostgreSQL tables current, by logical replication or by polling.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/database"
@@ -37,6 +38,8 @@ func problem(err error) error { return exitError{exitProblem, err} }
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second signal kills
+
+	logging.Disable() // whatever the Redis client would print comes back as an error too
 
 	// Whatever fails before a command has started is a matter of usage.
 	code := exitUsage
@@ -78,9 +81,10 @@ func rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&servers.source, "source", "", "the database to follow (default $PGRANK_SOURCE, $DATABASE_URL, then libpq's PG* variables)")
 	flags.StringVar(&servers.target, "target", "", "the database that holds the indexes (default $PGRANK_TARGET, then the source)")
+	flags.StringVar(&servers.redis, "redis", "", "the Redis that holds the caches, or any node of its cluster (default $PGRANK_REDIS)")
 
 	root.AddCommand(
-		demoCommand(), checkCommand(&servers), indexCommand(&servers), runCommand(&servers),
+		demoCommand(), checkCommand(&servers), indexCommand(&servers), cacheCommand(&servers), runCommand(&servers),
 		statusCommand(&servers), reconcileCommand(&servers), offsetsCommand(&servers), slotCommand(&servers),
 		uninstallCommand(&servers), versionCommand())
 	return root

@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/pipeline"
-	"github.com/pgrank/pgrank/rank"
 )
 
 func offsetsCommand(servers *servers) *cobra.Command {
@@ -45,8 +45,8 @@ func offsetsListCommand(servers *servers) *cobra.Command {
 		Example: examples("replicator offsets list --json"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withCatalog(cmd.Context(), func(c catalog) error {
-			indexes, err := c.indexes(cmd.Context())
+		err = servers.withCatalog(cmd.Context(), func(c targetDB) error {
+			indexes, err := c.consumers(cmd.Context(), catalog.Any)
 			if err != nil {
 				return err
 			}
@@ -80,26 +80,26 @@ func offsetsInitCommand(servers *servers) *cobra.Command {
 			}
 			if index, err = pipeline.Repair(cmd.Context(), options, index, "its side tables are being adopted"); err != nil {
 				return err
-			} else if index.State == rank.Ready {
+			} else if index.State == catalog.Ready {
 				fmt.Fprintf(os.Stderr, "Index %q is ready, at %s. \"replicator run\" keeps it current.\n", index.Name, index.Offset)
 			}
-			return troubles([]rank.Index{index})
+			return troubles([]catalog.Consumer{index})
 		},
 	}
 }
 
 // adopt records the index if only its schema is there. It changes nothing unless it succeeds.
-func adopt(ctx context.Context, options pipeline.Options, name string) (rank.Index, error) {
+func adopt(ctx context.Context, options pipeline.Options, name string) (catalog.Consumer, error) {
 	conns, err := options.Connect(ctx)
 	if err != nil {
-		return rank.Index{}, err
+		return catalog.Consumer{}, err
 	}
 	defer conns.Close()
 	if err := pipeline.CheckSource(ctx, options.Log, conns); err != nil {
-		return rank.Index{}, err
+		return catalog.Consumer{}, err
 	}
 
-	var index rank.Index
+	var index catalog.Consumer
 	err = pgx.BeginFunc(ctx, conns.Target, func(tx pgx.Tx) error {
 		if err := pipeline.Install(ctx, conns, tx); err != nil {
 			return err
@@ -107,7 +107,7 @@ func adopt(ctx context.Context, options pipeline.Options, name string) (rank.Ind
 		if err := tx.QueryRow(ctx, `SELECT pgrank.adopt_index($1)`, name).Scan(&name); err != nil {
 			return err
 		}
-		index, err = rank.Find(ctx, tx.Conn(), name)
+		index, err = catalog.Find(ctx, tx.Conn(), catalog.Any, name)
 		return err
 	})
 	return index, err

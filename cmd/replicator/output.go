@@ -41,6 +41,12 @@ func reporting(cmd *cobra.Command, run func(cmd *cobra.Command, args []string) (
 	return cmd
 }
 
+// printingJSON gives the flag --json to a command that prints nothing else.
+func printingJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Bool("json", false, "print JSON, as it does anyway")
+	return cmd
+}
+
 // row prints one line of a report's table.
 func row(w io.Writer, cells ...string) {
 	for i, cell := range cells {

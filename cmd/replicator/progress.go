@@ -7,14 +7,15 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/pipeline"
 )
 
 // barMeter draws a progress bar on the terminal.
-func barMeter(index string, rows int64) pipeline.Meter {
+func barMeter(of catalog.Consumer, rows int64) pipeline.Meter {
 	return bar{progressbar.NewOptions64(rows,
 		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetDescription(index),
+		progressbar.OptionSetDescription(of.Name),
 		progressbar.OptionShowCount(),
 		progressbar.OptionShowIts(),
 		progressbar.OptionSetItsString("rows"),
@@ -33,9 +34,9 @@ func (b bar) Add(rows int) error {
 }
 
 // logMeter logs a line every so often.
-func logMeter(log *slog.Logger) func(string, int64) pipeline.Meter {
-	return func(index string, rows int64) pipeline.Meter {
-		return &progressLog{log: log.With("index", index, "estimate", rows), logged: time.Now()}
+func logMeter(log *slog.Logger) func(catalog.Consumer, int64) pipeline.Meter {
+	return func(of catalog.Consumer, rows int64) pipeline.Meter {
+		return &progressLog{log: log.With(string(of.Kind), of.Name, "estimate", rows), logged: time.Now()}
 	}
 }
 

@@ -11,18 +11,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/internal/reconcile"
-	"github.com/pgrank/pgrank/rank"
 )
 
 type reconciliation struct {
-	Name string `json:"name"`
+	Name string       `json:"name"`
+	Kind catalog.Kind `json:"kind"`
 	reconcile.Findings
-	Repaired int64      `json:"repaired"` // how many of the findings
-	Resumed  int64      `json:"resumed"`  // how many of the rows an interrupted check had compared
-	State    rank.State `json:"state"`
-	Error    *string    `json:"error"` // why the index could not be checked, or repaired
+	Repaired int64         `json:"repaired"` // how many of the findings
+	Resumed  int64         `json:"resumed"`  // how many of the rows an interrupted check had compared
+	State    catalog.State `json:"state"`
+	Error    *string       `json:"error"` // why the index could not be checked, or repaired
 }
 
 type reconcileReport struct {
@@ -66,9 +67,9 @@ func (r reconcileReport) remaining() error {
 	var found []error
 	for _, result := range r.Results {
 		if result.Error != nil {
-			found = append(found, fmt.Errorf("index %q: %s", result.Name, *result.Error))
+			found = append(found, fmt.Errorf("%s %q: %s", result.Kind, result.Name, *result.Error))
 		} else if result.Drift() > result.Repaired {
-			found = append(found, fmt.Errorf("index %q has drifted.\n\"replicator reconcile --repair\" mends it", result.Name))
+			found = append(found, fmt.Errorf("%s %q has drifted.\n\"replicator reconcile --repair\" mends it", result.Kind, result.Name))
 		}
 	}
 	if found == nil {
@@ -83,12 +84,12 @@ func reconcileCommand(servers *servers) *cobra.Command {
 	var flags reconcileFlags
 	cmd := reporting(&cobra.Command{
 		Use:   "reconcile [NAME...]",
-		Short: "Compare indexes with their tables; exit 3 if drift remains",
-		Long: "Compare indexes, or all of them, with their tables, and check their aggregates and counts. It works with or\n" +
-			"without a running daemon, and a change that is on its way to an index is not drift. Exit 3 if drift remains.",
+		Short: "Compare indexes and caches with their tables; exit 3 if drift remains",
+		Long: "Compare indexes and caches, or all of them, with their tables, and check aggregates and counts. It works with or\n" +
+			"without a running daemon, and a change that is on its way is not drift. Exit 3 if drift remains.",
 		Example: examples("replicator reconcile", "replicator reconcile board --repair --json"),
 	}, func(cmd *cobra.Command, names []string) (r report, err error) {
-		err = servers.withPrepared(cmd.Context(), func(options pipeline.Options, c catalog) error {
+		err = servers.withPrepared(cmd.Context(), func(options pipeline.Options, c targetDB) error {
 			indexes, err := c.named(cmd.Context(), names)
 			if err != nil {
 				return err
@@ -97,7 +98,7 @@ func reconcileCommand(servers *servers) *cobra.Command {
 			for _, index := range indexes {
 				result, err := flags.reconcile(cmd.Context(), options, index)
 				if err != nil {
-					return fmt.Errorf("reconcile index %q: %w", index.Name, err)
+					return fmt.Errorf("reconcile %s: %w", index, err)
 				}
 				done.Results = append(done.Results, result)
 			}
@@ -111,13 +112,13 @@ func reconcileCommand(servers *servers) *cobra.Command {
 	return cmd
 }
 
-// named returns the indexes that have the names, each once, or all of them if there are no names.
-func (c catalog) named(ctx context.Context, names []string) (indexes []rank.Index, _ error) {
+// named returns the consumers that have the names, each once, or all of them if there are no names.
+func (c targetDB) named(ctx context.Context, names []string) (indexes []catalog.Consumer, _ error) {
 	if len(names) == 0 {
-		return c.indexes(ctx)
+		return c.consumers(ctx, catalog.Any)
 	}
 	for _, name := range names {
-		index, err := c.find(ctx, name)
+		index, err := c.find(ctx, catalog.Any, name)
 		if err != nil {
 			return nil, err
 		} else if !slices.ContainsFunc(indexes, pipeline.Named(index.Name)) {
@@ -127,21 +128,21 @@ func (c catalog) named(ctx context.Context, names []string) (indexes []rank.Inde
 	return indexes, nil
 }
 
-func (f reconcileFlags) reconcile(ctx context.Context, options pipeline.Options, index rank.Index) (reconciliation, error) {
+func (f reconcileFlags) reconcile(ctx context.Context, options pipeline.Options, index catalog.Consumer) (reconciliation, error) {
 	v, err := pipeline.Check(ctx, options, index, f.restart)
 	if err != nil {
 		return reconciliation{}, err
 	}
 	v.Samples = append([]reconcile.Sample{}, v.Samples...)
-	r := reconciliation{Name: index.Name, Findings: v.Findings, Resumed: v.Resumed, State: v.Index.State, Error: orNull(v.Obstacle)}
-	if !f.repair || r.Drift() == 0 && r.Error == nil && r.State == rank.Ready {
+	r := reconciliation{Name: index.Name, Kind: index.Kind, Findings: v.Findings, Resumed: v.Resumed, State: v.Consumer.State, Error: orNull(v.Obstacle)}
+	if !f.repair || r.Drift() == 0 && r.Error == nil && r.State == catalog.Ready {
 		return r, nil
 	}
 
 	if index, err = pipeline.Repair(ctx, options, index, "reconciling found drift"); err != nil {
 		return r, err
 	}
-	if r.State, r.Error = index.State, orNull(index.Error); r.State == rank.Ready {
+	if r.State, r.Error = index.State, orNull(index.Error); r.State == catalog.Ready {
 		r.Repaired = r.Drift()
 	}
 	return r, nil

@@ -14,8 +14,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/pipeline"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // daemonFlags are the settings of whatever does a daemon's work, as they were typed.
@@ -31,7 +31,7 @@ func runCommand(servers *servers) *cobra.Command {
 	var once bool
 	cmd := &cobra.Command{
 		Use:   "run",
-		Short: "Build the indexes and keep them current",
+		Short: "Build the indexes and caches, and keep them current",
 		Long: "Build the indexes and keep them current. The daemon makes its own publication and slot, and notices\n" +
 			"indexes that are created or dropped while it runs. A second daemon waits as a standby.",
 		Example: examples("replicator run", "replicator run --once --memory 64MiB", "replicator run --reconcile-every 6h --poll-every 5s"),
@@ -41,7 +41,7 @@ func runCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			} else if once {
-				return runOnce(cmd.Context(), options, func(rank.Index) bool { return true })
+				return runOnce(cmd.Context(), options, func(catalog.Consumer) bool { return true })
 			}
 			return pipeline.Run(cmd.Context(), options)
 		},
@@ -59,7 +59,7 @@ func runCommand(servers *servers) *cobra.Command {
 	return cmd
 }
 
-func runOnce(ctx context.Context, options pipeline.Options, wanted func(rank.Index) bool) error {
+func runOnce(ctx context.Context, options pipeline.Options, wanted func(catalog.Consumer) bool) error {
 	indexes, err := pipeline.Once(ctx, options, wanted)
 	if err != nil {
 		return err
@@ -67,12 +67,12 @@ func runOnce(ctx context.Context, options pipeline.Options, wanted func(rank.Ind
 	return troubles(indexes)
 }
 
-// troubles returns a problem that names the stale and failed indexes, or nil if there are none.
-func troubles(indexes []rank.Index) error {
+// troubles returns a problem that names those that are stale, failed or kept from being filled, or nil.
+func troubles(consumers []catalog.Consumer) error {
 	var found []error
-	for _, index := range indexes {
-		if index.State == rank.Stale || index.State == rank.Failed {
-			found = append(found, fmt.Errorf("index %q is %s: %s", index.Name, index.State, index.Error))
+	for _, c := range consumers {
+		if c.State == catalog.Stale || c.State == catalog.Failed || c.State == catalog.Pending && c.Error != "" {
+			found = append(found, fmt.Errorf("%s is %s: %s", c, c.State, c.Error))
 		}
 	}
 	if found == nil {
@@ -83,6 +83,9 @@ func troubles(indexes []rank.Index) error {
 
 func (f daemonFlags) options(servers *servers) (o pipeline.Options, err error) {
 	if o.Addresses, err = servers.addresses(); err != nil {
+		return o, err
+	}
+	if o.Redis, err = servers.cacheServer(); err != nil {
 		return o, err
 	}
 	if o.Memory, err = f.memoryBytes(); err != nil {

@@ -4,19 +4,22 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/pipeline"
-	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
 
-// servers holds the flags that say where the databases are.
+// servers holds the flags that say where the servers are.
 type servers struct {
-	source, target string
+	source, target, redis string
 }
 
 func (s *servers) addresses() (a database.Addresses, err error) {
@@ -33,14 +36,38 @@ func (s *servers) addresses() (a database.Addresses, err error) {
 	return a, nil
 }
 
-// A catalog is a connection to the target, and what is installed there, which may be nothing.
-type catalog struct {
+// cacheServer returns nil if none is named.
+func (s *servers) cacheServer() (*keyspace.Server, error) {
+	server, err := keyspace.Parse(cmp.Or(s.redis, os.Getenv("PGRANK_REDIS")))
+	if err != nil {
+		return nil, usageError(err)
+	}
+	return server, nil
+}
+
+// keys returns those of a cache, once Redis has answered.
+func (s *servers) keys(ctx context.Context, name string) (keyspace.Cache, error) {
+	server, err := s.cacheServer()
+	if err != nil {
+		return keyspace.Cache{}, err
+	} else if server == nil {
+		return keyspace.Cache{}, usageError(keyspace.ErrNoServer)
+	}
+	keys, err := server.Cache(ctx, name)
+	if err != nil {
+		return keys, fmt.Errorf("%w.\nCheck --redis", err)
+	}
+	return keys, nil
+}
+
+// A targetDB is a connection to the target, and what is installed there, which may be nothing.
+type targetDB struct {
 	*pgx.Conn
 	sql.Installation
 }
 
 // withCatalog runs a command that needs only the target.
-func (s *servers) withCatalog(ctx context.Context, work func(catalog) error) error {
+func (s *servers) withCatalog(ctx context.Context, work func(targetDB) error) error {
 	addresses, err := s.addresses()
 	if err != nil {
 		return err
@@ -54,12 +81,12 @@ func (s *servers) withCatalog(ctx context.Context, work func(catalog) error) err
 	if err != nil {
 		return err
 	}
-	return work(catalog{target, installation})
+	return work(targetDB{target, installation})
 }
 
 // withSource runs a command that needs the source too.
-func (s *servers) withSource(ctx context.Context, work func(database.Address, *pgx.Conn, catalog) error) error {
-	return s.withCatalog(ctx, func(c catalog) error {
+func (s *servers) withSource(ctx context.Context, work func(database.Address, *pgx.Conn, targetDB) error) error {
+	return s.withCatalog(ctx, func(c targetDB) error {
 		addresses, err := s.addresses()
 		if err != nil {
 			return err
@@ -74,12 +101,12 @@ func (s *servers) withSource(ctx context.Context, work func(database.Address, *p
 }
 
 // withPrepared runs a command that does a part of the daemon's work, once the SQL is up to date.
-func (s *servers) withPrepared(ctx context.Context, work func(pipeline.Options, catalog) error) error {
+func (s *servers) withPrepared(ctx context.Context, work func(pipeline.Options, targetDB) error) error {
 	options, err := defaultFlags.options(s)
 	if err != nil {
 		return err
 	}
-	return s.withSource(ctx, func(_ database.Address, source *pgx.Conn, c catalog) error {
+	return s.withSource(ctx, func(_ database.Address, source *pgx.Conn, c targetDB) error {
 		if c.Version == 0 {
 			return errNotInstalled
 		}
@@ -90,27 +117,40 @@ func (s *servers) withPrepared(ctx context.Context, work func(pipeline.Options, 
 	})
 }
 
-var errNotInstalled = errors.New("the target database has no rank indexes.\n" +
+var errNotInstalled = errors.New("the target database has no rank indexes, and no caches.\n" +
 	`Check --source and --target, or make one with "replicator index create"`)
 
-func (c catalog) indexes(ctx context.Context) ([]rank.Index, error) {
+// consumers returns those of a kind, which may be [catalog.Any].
+func (c targetDB) consumers(ctx context.Context, kind catalog.Kind) ([]catalog.Consumer, error) {
 	if c.Version == 0 {
 		return nil, nil
 	}
-	return rank.List(ctx, c.Conn)
+	all, err := catalog.List(ctx, c.Conn)
+	return slices.DeleteFunc(all, func(c catalog.Consumer) bool { return kind != catalog.Any && c.Kind != kind }), err
 }
 
-func streamed(index rank.Index) bool { return !index.Polled() }
+func streamed(c catalog.Consumer) bool { return !c.Polled() }
 
-func (c catalog) find(ctx context.Context, name string) (rank.Index, error) {
+func (c targetDB) find(ctx context.Context, kind catalog.Kind, name string) (catalog.Consumer, error) {
 	if c.Version == 0 {
-		return rank.Index{}, errNotInstalled
+		return catalog.Consumer{}, errNotInstalled
 	}
-	return rank.Find(ctx, c.Conn, name)
+	return catalog.Find(ctx, c.Conn, kind, name)
+}
+
+// withConsumer runs a command on one index or cache.
+func (s *servers) withConsumer(ctx context.Context, kind catalog.Kind, name string, work func(targetDB, catalog.Consumer) error) error {
+	return s.withCatalog(ctx, func(c targetDB) error {
+		found, err := c.find(ctx, kind, name)
+		if err != nil {
+			return err
+		}
+		return work(c, found)
+	})
 }
 
 // excludeDaemon fails if a daemon is running, and keeps one from starting until the command ends.
-func (c catalog) excludeDaemon(ctx context.Context) error {
+func (c targetDB) excludeDaemon(ctx context.Context) error {
 	locked, err := pipeline.TryLock(ctx, c.Conn)
 	if err == nil && !locked {
 		return errors.New("a daemon is running for this target.\nStop it first")

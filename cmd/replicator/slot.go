@@ -22,7 +22,7 @@ func slotCommand(servers *servers) *cobra.Command {
 		slotListCommand(servers),
 		slotCreateCommand(servers),
 		confirming(slotChangeCommand(servers, "drop", "Drop the slot, to free the WAL that it retains",
-			func(ctx context.Context, _ database.Address, source *pgx.Conn, c catalog) error {
+			func(ctx context.Context, _ database.Address, source *pgx.Conn, c targetDB) error {
 				dropped, err := dropSlot(ctx, source, c)
 				if err == nil && !dropped {
 					fmt.Fprintln(os.Stderr, "The source has no slot of ours to drop.")
@@ -65,7 +65,7 @@ func slotListCommand(servers *servers) *cobra.Command {
 		Example: examples("replicator slot list"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c catalog) error {
+		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c targetDB) error {
 			slots, err := logical.Slots(cmd.Context(), source)
 			if err != nil {
 				return err
@@ -83,14 +83,14 @@ func slotListCommand(servers *servers) *cobra.Command {
 }
 
 // slotChangeCommand returns a command that needs the slot to itself.
-func slotChangeCommand(servers *servers, use, short string, change func(context.Context, database.Address, *pgx.Conn, catalog) error) *cobra.Command {
+func slotChangeCommand(servers *servers, use, short string, change func(context.Context, database.Address, *pgx.Conn, targetDB) error) *cobra.Command {
 	return &cobra.Command{
 		Use:     use,
 		Short:   short,
 		Example: examples("replicator slot " + use),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return servers.withSource(cmd.Context(), func(address database.Address, source *pgx.Conn, c catalog) error {
+			return servers.withSource(cmd.Context(), func(address database.Address, source *pgx.Conn, c targetDB) error {
 				if err := c.excludeDaemon(cmd.Context()); err != nil {
 					return err
 				}
@@ -101,7 +101,7 @@ func slotChangeCommand(servers *servers, use, short string, change func(context.
 }
 
 // dropSlot reports whether there was a slot to drop.
-func dropSlot(ctx context.Context, source *pgx.Conn, c catalog) (bool, error) {
+func dropSlot(ctx context.Context, source *pgx.Conn, c targetDB) (bool, error) {
 	if _, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil || !found {
 		return false, err
 	}
@@ -114,7 +114,7 @@ func dropSlot(ctx context.Context, source *pgx.Conn, c catalog) (bool, error) {
 	return err == nil, err
 }
 
-func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c catalog) error {
+func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c targetDB) error {
 	if slot, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil {
 		return err
 	} else if !found || slot.Lost {

@@ -19,7 +19,7 @@ import (
 func slotCreateCommand(servers *servers) (cmd *cobra.Command) {
 	var typed string
 	cmd = slotChangeCommand(servers, "create", "Create the publication and the slot, as the daemon would",
-		func(ctx context.Context, address database.Address, source *pgx.Conn, c catalog) (err error) {
+		func(ctx context.Context, address database.Address, source *pgx.Conn, c targetDB) (err error) {
 			given := c.GivenPublication
 			if cmd.Flags().Changed("publication") {
 				if given, err = findPublication(ctx, source, strings.TrimSpace(typed)); err != nil {
@@ -47,7 +47,7 @@ func findPublication(ctx context.Context, source *pgx.Conn, typed string) (name 
 }
 
 // createSlot has the slot read the given publication, or with none our own.
-func createSlot(ctx context.Context, address database.Address, source *pgx.Conn, c catalog, given string) error {
+func createSlot(ctx context.Context, address database.Address, source *pgx.Conn, c targetDB, given string) error {
 	wanted := c.Installation
 	wanted.GivenPublication = given
 	checks, err := preflight.Replication(ctx, address, source, wanted)
@@ -78,7 +78,7 @@ func createSlot(ctx context.Context, address database.Address, source *pgx.Conn,
 }
 
 // changePublication drops the slot, whose WAL may be older than the publication.
-func changePublication(ctx context.Context, source *pgx.Conn, c catalog, given string) error {
+func changePublication(ctx context.Context, source *pgx.Conn, c targetDB, given string) error {
 	if given == c.Slot {
 		return usageError(fmt.Errorf("publication %s is pgrank's own, which it alters and drops.\nGive an administrator's another name", given))
 	}

@@ -12,26 +12,26 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // indexStatus is a row of the view pgrank.status.
 type indexStatus struct {
-	Name        string     `json:"name"`
-	Kind        string     `json:"kind"`
-	SourceTable string     `json:"source_table"`
-	Capture     string     `json:"capture"`
-	State       rank.State `json:"state"`
-	Position    *string    `json:"position"`
-	CurrentAsOf *time.Time `json:"current_as_of"`
-	Error       *string    `json:"error"`
+	Name        string        `json:"name"`
+	Kind        catalog.Kind  `json:"kind"`
+	SourceTable string        `json:"source_table"`
+	Capture     string        `json:"capture"`
+	State       catalog.State `json:"state"`
+	Position    *string       `json:"position"`
+	CurrentAsOf *time.Time    `json:"current_as_of"`
+	Error       *string       `json:"error"`
 }
 
-func statusOf(i rank.Index) indexStatus {
+func statusOf(i catalog.Consumer) indexStatus {
 	s := indexStatus{
-		Name: i.Name, Kind: "index", SourceTable: i.Table, Capture: i.Capture, State: i.State,
+		Name: i.Name, Kind: i.Kind, SourceTable: i.Table, Capture: i.Capture, State: i.State,
 		Position: orNull(i.Offset), Error: orNull(i.Error),
 	}
 	if !i.CurrentAsOf.IsZero() {
@@ -40,7 +40,7 @@ func statusOf(i rank.Index) indexStatus {
 	return s
 }
 
-func statusOfAll(indexes []rank.Index) []indexStatus {
+func statusOfAll(indexes []catalog.Consumer) []indexStatus {
 	all := []indexStatus{}
 	for _, index := range indexes {
 		all = append(all, statusOf(index))
@@ -87,11 +87,11 @@ func byteCount(n int64) string { return humanize.IBytes(uint64(n)) }
 func statusCommand(servers *servers) *cobra.Command {
 	return reporting(&cobra.Command{
 		Use:     "status",
-		Short:   "Show each index's state and lag, and the WAL retained; exit 3 if one is stale or failed",
+		Short:   "Show the state and lag of each index and cache, and the WAL retained; exit 3 if one is stale or failed",
 		Example: examples("replicator status", "replicator status --json"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c catalog) (err error) {
+		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c targetDB) (err error) {
 			r, err = status(cmd.Context(), source, c)
 			return err
 		})
@@ -99,13 +99,13 @@ func statusCommand(servers *servers) *cobra.Command {
 	})
 }
 
-func status(ctx context.Context, source *pgx.Conn, c catalog) (report, error) {
+func status(ctx context.Context, source *pgx.Conn, c targetDB) (report, error) {
 	// The slot first: a daemon moves it only after the indexes.
 	slot, found, err := logical.FindSlot(ctx, source, c.Slot)
 	if err != nil {
 		return nil, err
 	}
-	indexes, err := c.indexes(ctx)
+	indexes, err := c.consumers(ctx, catalog.Any)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +122,8 @@ func status(ctx context.Context, source *pgx.Conn, c catalog) (report, error) {
 		r.Indexes = append(r.Indexes, lag)
 	}
 
-	cutOff := func(i rank.Index) bool {
-		return i.State == rank.Ready && !i.Polled() && (!found || slot.Lost || slot.Confirmed > i.Position)
+	cutOff := func(i catalog.Consumer) bool {
+		return i.State == catalog.Ready && !i.Polled() && (!found || slot.Lost || slot.Confirmed > i.Position)
 	}
 	if slices.ContainsFunc(indexes, cutOff) {
 		return r, problem(errors.Join(troubles(indexes), errCutOff))

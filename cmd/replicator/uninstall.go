@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
@@ -17,20 +18,20 @@ func uninstallCommand(servers *servers) *cobra.Command {
 	var force bool
 	cmd := confirming(&cobra.Command{
 		Use:     "uninstall",
-		Short:   "Remove the slot, the publication, every index and the schema pgrank",
+		Short:   "Remove the slot, the publication, every index and cache, and the schema pgrank",
 		Example: examples("replicator uninstall --yes"),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c catalog) error {
-				return uninstall(cmd.Context(), source, c, force)
+			return servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c targetDB) error {
+				return servers.uninstall(cmd.Context(), source, c, force)
 			})
 		},
-	}, "removes every rank index")
-	cmd.Flags().BoolVar(&force, "force", false, "go ahead even if the slot was made in another database than the source")
+	}, "removes every rank index and cache")
+	cmd.Flags().BoolVar(&force, "force", false, "go ahead even if the slot was made in another database than the source, or Redis cannot be reached")
 	return cmd
 }
 
-func uninstall(ctx context.Context, source *pgx.Conn, c catalog, force bool) error {
+func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, force bool) error {
 	if c.Version == 0 {
 		fmt.Fprintln(os.Stderr, "pgrank is not installed in the target database.")
 		return nil
@@ -46,6 +47,15 @@ func uninstall(ctx context.Context, source *pgx.Conn, c catalog, force bool) err
 	// The catalog goes last, as it has the slot's name. A rehearsal finds what would stop that.
 	if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`); err != nil {
 		return err
+	}
+	caches, err := c.consumers(ctx, catalog.Cache)
+	if err != nil {
+		return err
+	}
+	for _, cache := range caches {
+		if err := s.dropCache(ctx, c, cache, force); err != nil {
+			return err
+		}
 	}
 	if _, err := dropSlot(ctx, source, c); err != nil {
 		return err

@@ -14,6 +14,7 @@ const (
 	UniqueViolation   = "23505"
 	DeadlockDetected  = "40P01"
 	UndefinedTable    = "42P01"
+	UndefinedObject   = "42704"
 	ObjectInUse       = "55006"
 	LockNotAvailable  = "55P03"
 	NoDataFound       = "P0002"

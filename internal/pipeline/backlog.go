@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -37,7 +36,7 @@ type progress struct {
 
 // A batch is the net effect of a stretch of the stream.
 type batch struct {
-	changes   map[*consumer]*batches.Changes
+	shares    map[*consumer]share
 	consumers []*consumer
 	progress
 }
@@ -70,12 +69,12 @@ func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
 
 	b.consumers = slices.DeleteFunc(b.consumers, func(c *consumer) bool { return slices.Contains(left, c) })
 	taken := batch{
-		changes:   make(map[*consumer]*batches.Changes),
+		shares:    make(map[*consumer]share),
 		consumers: slices.Clone(b.consumers),
 		progress:  b.progress,
 	}
 	for _, c := range b.consumers {
-		taken.changes[c] = c.folder.Take()
+		taken.shares[c] = share{c.folder.Take(), b.open && c.folded >= b.position}
 	}
 	b.xids = nil
 	b.size.Store(0)

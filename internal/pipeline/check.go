@@ -8,25 +8,25 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/reconcile"
 	"github.com/pgrank/pgrank/internal/scan"
-	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
 
 // roundSpan is how long a check keeps one pair of snapshots, which hold vacuum back.
 const roundSpan = 20 * time.Second
 
-// An obstacle is why an index cannot be compared with its table.
+// An obstacle is why a consumer cannot be compared with its table.
 type obstacle string
 
 func (o obstacle) Error() string { return string(o) }
 
-// A check finds an index's drift, and writes nothing but how far it has got.
+// A check finds a consumer's drift, and writes nothing but how far it has got.
 type check struct {
 	Options
-	index     rank.Index
+	subject   catalog.Consumer
 	scheduled bool
 	restart   bool // do not go on with an interrupted check
 
@@ -46,7 +46,7 @@ func (c *check) run(ctx context.Context) error {
 	for {
 		before := c.findings().Compared
 		err := c.attempt(ctx)
-		if _, stuck := errors.AsType[obstacle](err); err == nil || stuck || refused(err) || ctx.Err() != nil {
+		if _, stuck := errors.AsType[obstacle](err); err == nil || stuck || Refused(err) || ctx.Err() != nil {
 			return err
 		}
 		if c.findings().Compared > before {
@@ -56,7 +56,7 @@ func (c *check) run(ctx context.Context) error {
 		if time.Since(failures.first) > patience {
 			return err
 		}
-		c.Log.Warn("check interrupted; will go on", "index", c.index.Name, "rows", c.findings().Compared, "error", database.Explain(err))
+		c.Log.Warn("check interrupted; will go on", string(c.subject.Kind), c.subject.Name, "rows", c.findings().Compared, "error", database.Explain(err))
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
@@ -87,6 +87,13 @@ func (c *check) attempt(ctx context.Context) (err error) {
 		return err
 	}
 
+	if c.subject.Kind == catalog.Cache {
+		return c.compareCache(ctx)
+	}
+	return c.compareIndex(ctx)
+}
+
+func (c *check) compareIndex(ctx context.Context) error {
 	for freeze := c.freeze; c.pass == nil || !c.pass.Cursor.Done; {
 		if err := c.round(ctx, freeze); errors.Is(err, errLagUnknown) {
 			freeze = c.freezeAtSlot
@@ -98,7 +105,7 @@ func (c *check) attempt(ctx context.Context) (err error) {
 		}
 	}
 	for !c.pass.Audit.Done {
-		if err := c.pass.Audit.Next(ctx, c.conns.Target, c.index, &c.pass.Findings); err != nil {
+		if err := c.pass.Audit.Next(ctx, c.conns.Target, c.subject, &c.pass.Findings); err != nil {
 			return err
 		}
 		if err := c.pass.Save(ctx, c.ledger); err != nil {
@@ -126,7 +133,7 @@ func (c *check) round(ctx context.Context, freeze func(context.Context) (lag, er
 		if err != nil {
 			return err
 		}
-		c.pass.Turn(c.index, page)
+		c.pass.Turn(c.subject, page)
 		_ = c.meter.Add(page.Rows) // a broken terminal is no reason to stop
 		if err := c.pass.Save(ctx, c.ledger); err != nil {
 			return err
@@ -135,44 +142,48 @@ func (c *check) round(ctx context.Context, freeze func(context.Context) (lag, er
 	return nil
 }
 
-// prepare finds the table in the snapshots. It starts a pass if there is none, or if the index has been
+// sight finds the table in the source's snapshot.
+func (c *check) sight(ctx context.Context) (scan.Table, error) {
+	if !c.subject.Answers() {
+		return scan.Table{}, obstacle(fmt.Sprintf("it is %s, and has no answers to check", c.subject.State))
+	}
+	located, err := c.subject.Locate(ctx, c.conns.Source, c.installed.Publication())
+	if err != nil {
+		return scan.Table{}, err
+	} else if located.OID == 0 {
+		return scan.Table{}, obstacle(fmt.Sprintf("table %s no longer exists on the source", c.subject.Table))
+	}
+	return scan.Sight(ctx, c.conns.Source, located.OID)
+}
+
+// prepare readies the snapshots of an index. It starts a pass if there is none, or if the index has been
 // repaired under the one there is.
 func (c *check) prepare(ctx context.Context) (*reconcile.Comparison, error) {
-	if !c.index.Answers() {
-		return nil, obstacle(fmt.Sprintf("it is %s, and has no answers to check", c.index.State))
-	}
-	located, err := c.index.Locate(ctx, c.conns.Source, c.installed.Publication())
-	if err != nil {
-		return nil, err
-	} else if located.OID == 0 {
-		return nil, obstacle(fmt.Sprintf("table %s no longer exists on the source", c.index.Table))
-	}
-	table, err := scan.Sight(ctx, c.conns.Source, located.OID)
+	table, err := c.sight(ctx)
 	if err != nil {
 		return nil, err
 	}
-
-	if c.pass == nil || !c.pass.Filled.Equal(c.index.FilledAsOf) {
-		pass := reconcile.NewPass(c.index, c.scheduled, table.Seen)
+	if c.pass == nil || !c.pass.Filled.Equal(c.subject.FilledAsOf) {
+		pass := reconcile.NewPass(c.subject, c.scheduled, table.Seen)
 		if !c.restart {
 			if err := pass.Resume(ctx, c.ledger, time.Time{}); err != nil {
 				return nil, err
 			}
 		}
 		c.closeMeter()
-		c.pass, c.resumed, c.meter = pass, pass.Compared, c.Meter(c.index.Name, table.Rows)
+		c.pass, c.resumed, c.meter = pass, pass.Compared, c.Meter(c.subject, table.Rows)
 		_ = c.meter.Add(int(c.resumed))
 		if c.resumed > 0 {
-			c.Log.Info("going on with an interrupted check", "index", c.index.Name, "rows", c.resumed, "estimate", table.Rows)
+			c.Log.Info("going on with an interrupted check", "index", c.subject.Name, "rows", c.resumed, "estimate", table.Rows)
 		} else if !c.scheduled {
-			c.Log.Info("comparing the index with its table", "index", c.index.Name, "estimate", table.Rows)
+			c.Log.Info("comparing the index with its table", "index", c.subject.Name, "estimate", table.Rows)
 		}
 	}
-	source, err := scan.Source(ctx, c.conns, c.index.Name, table)
+	source, err := scan.Source(ctx, c.conns, c.subject.Name, table)
 	if err != nil {
 		return nil, err
 	}
-	return c.newComparison(ctx, c.conns.Target, c.index, source)
+	return c.newComparison(ctx, c.conns.Target, c.subject, source)
 }
 
 func (c *check) closeMeter() {

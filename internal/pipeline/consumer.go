@@ -6,17 +6,18 @@ import (
 	"time"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/decode"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 )
 
-// A consumer folds the changes of one table into batches for one index.
+// A consumer folds the changes of one table into batches for one index or cache.
 type consumer struct {
-	writer     *rank.Writer // only the applier may use it
+	claim      *catalog.Claim // only the applier may use it, or the sink
+	sink       sink
 	table      uint32
 	partitions []uint32    // in order
-	from       logical.LSN // the index has all that committed before this
+	from       logical.LSN // it has all that committed before this
 	until      logical.LSN // and is to have nothing that committed from this on
 
 	last    commit // before from, if that is known
@@ -27,6 +28,7 @@ type consumer struct {
 	shapes   map[uint32]shape // of the table, or of each partition
 
 	folder              batches.Folder
+	folded              logical.LSN    // the commit of the latest change
 	row, oldKey, newKey []batches.Cell // scratch space
 }
 
@@ -36,20 +38,22 @@ type commit struct {
 	at  time.Time
 }
 
-// A shape is where in a relation's tuples each of the index's columns is.
+// A shape is where in a relation's tuples each of the consumer's columns is.
 type shape struct {
 	relation *decode.Relation
 	places   []int
 }
 
-// newConsumer returns one that is to recognize what a stream sends again from start on.
-func newConsumer(w *rank.Writer, start logical.LSN) *consumer {
+func newConsumer(claim *catalog.Claim, to sink) *consumer {
 	return &consumer{
-		writer: w, table: w.TableOID, partitions: w.Partitions, from: w.Position, until: forever,
-		last: commit{w.LastCommit, w.LastCommitAt}, awaited: w.LastCommit != 0 && w.LastCommit >= start,
-		columns: w.Columns, identity: w.Identity, shapes: make(map[uint32]shape),
+		claim: claim, sink: to, table: claim.TableOID, partitions: claim.Partitions, from: claim.Position, until: forever,
+		last:    commit{claim.LastCommit, claim.LastCommitAt},
+		columns: claim.Columns, identity: claim.Identity, shapes: make(map[uint32]shape),
 	}
 }
+
+// expectFrom readies the consumer to recognize what a stream sends again from start on.
+func (c *consumer) expectFrom(start logical.LSN) { c.awaited = c.last.lsn != 0 && c.last.lsn >= start }
 
 // recognize follows the stream to a position, with the latest commit on the way there. Whatever it
 // sends again must end as it did before. If not, the source was restored from a copy of its files.
@@ -58,7 +62,7 @@ func (c *consumer) recognize(position logical.LSN, latest commit) error {
 		c.awaited = false
 	}
 	if c.awaited && position > c.last.lsn || c.last.lsn != 0 && c.last.lsn < latest.lsn && latest.lsn < c.from {
-		return &fault{c.writer, errOtherSource}
+		return &fault{c.claim, errOtherSource}
 	}
 	return nil
 }
@@ -72,7 +76,7 @@ func (c *consumer) wants(table uint32, commit logical.LSN) bool {
 // truncate takes the truncation of a table that the consumer wants.
 func (c *consumer) truncate(table uint32) error {
 	if table != c.table {
-		return &fault{c.writer, errTruncated} // the side tables do not know which rows were that partition's
+		return &fault{c.claim, errTruncated} // nothing but the source knows which rows were that partition's
 	}
 	c.folder.Truncate()
 	return nil
@@ -125,9 +129,9 @@ func (c *consumer) place(relation *decode.Relation) ([]int, error) {
 	for i, name := range c.columns {
 		place := slices.IndexFunc(relation.Columns, func(column decode.Column) bool { return column.Name == name })
 		if place < 0 {
-			return nil, &fault{c.writer, outOfStep(fmt.Sprintf("column %q is no longer in the stream", name))}
+			return nil, &fault{c.claim, outOfStep(fmt.Sprintf("column %q is no longer in the stream", name))}
 		} else if slices.Contains(c.identity, i) && !relation.Columns[place].Key {
-			return nil, &fault{c.writer, outOfStep(fmt.Sprintf("column %q is no longer in the replica identity", name))}
+			return nil, &fault{c.claim, outOfStep(fmt.Sprintf("column %q is no longer in the replica identity", name))}
 		}
 		places = append(places, place)
 	}

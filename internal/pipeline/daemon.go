@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/keyspace"
+	"github.com/pgrank/pgrank/internal/packing"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
@@ -16,8 +20,9 @@ import (
 // Options configure [Run] and [Once].
 type Options struct {
 	database.Addresses
-	Memory  int           // bytes for all batches together
-	Timeout time.Duration // how long a server may be silent, and a silent daemon keep its turn
+	Redis   *keyspace.Server // nil leaves the caches unfilled
+	Memory  int              // bytes for all batches together
+	Timeout time.Duration    // how long a server may be silent, and a silent daemon keep its turn
 
 	PollEvery time.Duration // the pause between two polls of an index
 	LookBack  time.Duration // how long a transaction may last where polls cannot see when it began
@@ -27,7 +32,7 @@ type Options struct {
 
 	Log *slog.Logger
 	// Meter is called for each build, repair or check, with an estimate of the rows to read, or -1 for none.
-	Meter func(index string, rows int64) Meter
+	Meter func(of catalog.Consumer, rows int64) Meter
 }
 
 // A Meter shows the progress of a build, a repair or a check.
@@ -52,7 +57,7 @@ var (
 	errGaveUp = errors.New("gave up")
 )
 
-// Run keeps every index current until ctx ends, and then returns nil. It outlasts servers that
+// Run keeps every index and cache current until ctx ends, and then returns nil. It outlasts servers that
 // are away. It gives up only if it is refused before it has ever got going.
 func Run(ctx context.Context, o Options) error {
 	d := daemon{Options: o}
@@ -62,16 +67,16 @@ func Run(ctx context.Context, o Options) error {
 	return nil
 }
 
-// Once builds and repairs the indexes that wanted picks, and returns them as soon as each has either
-// failed or applied all that was committed before the call. If a daemon is running, Once leaves the
-// work to it.
-func Once(ctx context.Context, o Options, wanted func(rank.Index) bool) ([]rank.Index, error) {
+// Once builds and repairs the consumers that wanted picks, and returns them as soon as each has failed,
+// found Redis away, or applied all that was committed before the call. If a daemon is running, Once
+// leaves the work to it.
+func Once(ctx context.Context, o Options, wanted func(catalog.Consumer) bool) ([]catalog.Consumer, error) {
 	return (&goal{wanted: wanted}).reach(ctx, o)
 }
 
-// Named picks one index for [Once].
-func Named(name string) func(rank.Index) bool {
-	return func(index rank.Index) bool { return index.Name == name }
+// Named picks one consumer for [Once].
+func Named(name string) func(catalog.Consumer) bool {
+	return func(c catalog.Consumer) bool { return c.Name == name }
 }
 
 // A daemon is what outlasts a session.
@@ -105,7 +110,7 @@ func (d *daemon) run(ctx context.Context) error {
 			failures = streak{} // it was streaming in between, past the first batch, which is often empty
 		}
 		pause := failures.fail()
-		if errors.Is(err, errDone) || errors.Is(err, errGaveUp) || !d.started && refused(err) ||
+		if errors.Is(err, errDone) || errors.Is(err, errGaveUp) || !d.started && Refused(err) ||
 			d.goal != nil && (!d.connected || time.Since(failures.first) > patience) {
 			return err
 		}
@@ -116,9 +121,11 @@ func (d *daemon) run(ctx context.Context) error {
 	}
 }
 
-// refused reports whether somebody must act before err can go away.
-func refused(err error) bool {
+// Refused reports whether somebody must act before err can go away.
+func Refused(err error) bool {
 	_, problems := errors.AsType[preflight.Problems](err)
 	_, uncovered := errors.AsType[*logical.CoverError](err)
-	return problems || uncovered || errors.Is(err, sql.ErrNewer) || errors.Is(err, rank.ErrRowTooLarge) || database.Refused(err)
+	_, unpackable := errors.AsType[packing.Refusal](err)
+	return problems || uncovered || unpackable || database.Refused(err) ||
+		slices.ContainsFunc([]error{sql.ErrNewer, rank.ErrRowTooLarge, keyspace.ErrForeign, keyspace.ErrNewer}, func(known error) bool { return errors.Is(err, known) })
 }

@@ -9,22 +9,23 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/reconcile"
-	"github.com/pgrank/pgrank/rank"
 )
 
-// A fault is an error that concerns one index and will not pass by itself. If the side tables are
-// merely out of step with the source, a repair mends it. Otherwise the index fails.
+// A fault is an error that concerns one consumer and will not pass by itself. If its rows are merely
+// out of step with the source, a repair mends it. Otherwise the consumer fails.
 type fault struct {
-	writer *rank.Writer
-	cause  error
+	claim *catalog.Claim
+	cause error
 }
 
 func (f *fault) Error() string { return f.cause.Error() }
 func (f *fault) Unwrap() error { return f.cause }
 
-// outOfStep is a reason why the side tables can no longer follow from the stream.
+// outOfStep is a reason why a consumer's rows can no longer follow from the stream.
 type outOfStep string
 
 func (o outOfStep) Error() string { return string(o) }
@@ -44,42 +45,48 @@ const (
 // every time, and keep the WAL from there on, so the slot is replaced.
 var errUnreadable = errors.New("the source cannot decode the replication slot")
 
+// ofRedis reports whether err is trouble with Redis, or with a cache's keys there.
+func ofRedis(err error) bool {
+	_, ok := errors.AsType[keyspace.Error](err)
+	return ok
+}
+
 func repairable(err error) bool {
 	_, ok := errors.AsType[outOfStep](err)
 	code := database.SQLState(err)
-	return ok || errors.Is(err, reconcile.ErrUnreadable) || code == database.DataCorrupted || code == database.UniqueViolation
+	return ok || ofRedis(err) || errors.Is(err, reconcile.ErrUnreadable) || code == database.DataCorrupted || code == database.UniqueViolation
 }
 
-// blame makes a fault of an error that came of work on an index, unless trying again may help.
-func blame(w *rank.Writer, err error) error {
+// blame makes a fault of an error that came of work on a consumer, unless trying again may help.
+func blame(claim *catalog.Claim, err error) error {
 	// So does the upkeep of a damaged tree end. If the cause is a user's function, the repair meets it too.
-	if w.State == rank.Ready && database.SQLState(err) == database.NoDataFound {
+	if claim.Kind == catalog.Index && claim.State == catalog.Ready && database.SQLState(err) == database.NoDataFound {
 		err = fmt.Errorf("%w: %w", errBrokenTree, err)
 	}
-	if repairable(err) || refused(err) {
-		return &fault{w, err}
+	if repairable(err) || Refused(err) {
+		return &fault{claim, err}
 	}
 	return err
 }
 
 var oneLine = strings.NewReplacer(".\n", ". ", "\n", ". ")
 
-// record demotes the index. Its writer's transaction must be on its way out.
+// record demotes the consumer. Its writer's transaction must be target's own, or on its way out.
 func (f *fault) record(ctx context.Context, target *pgx.Conn, log *slog.Logger) error {
 	failed := !repairable(f.cause)
-	demoted, err := f.writer.Demote(ctx, target, failed, oneLine.Replace(database.Explain(f.cause)))
+	demoted, err := f.claim.Demote(ctx, target, failed, oneLine.Replace(database.Explain(f.cause)))
 	if !demoted {
 		return err
 	}
 	// The server's message can quote a row's values. The catalog may hold those, but a log may not.
-	reason := f.cause.Error()
+	kind, reason := string(f.claim.Kind), f.cause.Error()
 	if code := database.SQLState(f.cause); code != "" {
 		reason = fmt.Sprintf("SQLSTATE %s; replicator status has the message", code)
 	}
 	if failed {
-		log.Error("index failed", "index", f.writer.Name, "reason", reason)
+		log.Error(kind+" failed", kind, f.claim.Name, "reason", reason)
 	} else {
-		log.Warn("index needs a repair", "index", f.writer.Name, "reason", reason)
+		log.Warn(kind+" needs a repair", kind, f.claim.Name, "reason", reason)
 	}
 	return nil
 }

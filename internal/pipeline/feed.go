@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/poll"
 	"github.com/pgrank/pgrank/internal/reconcile"
@@ -54,7 +55,7 @@ func (f *feed) look(ctx context.Context, work func(poll.Moment, scan.Table, poll
 	if moment.Lineage != f.writer.Lineage || !moment.Follows(offset) {
 		return errOtherSource
 	}
-	if err := checkTable(ctx, f.conns.Source, f.writer, ""); err != nil {
+	if err := checkTable(ctx, f.conns.Source, f.writer.Consumer, ""); err != nil {
 		return err
 	}
 	table, err := scan.Sight(ctx, f.conns.Source, f.writer.TableOID)
@@ -94,7 +95,7 @@ func (f *feed) apply(ctx context.Context, tx pgx.Tx, changes *batches.Changes) e
 	return f.writer.Settle(ctx, tx)
 }
 
-func (f *feed) beginSweep(ctx context.Context, index rank.Index, now time.Time) error {
+func (f *feed) beginSweep(ctx context.Context, index catalog.Consumer, now time.Time) error {
 	f.sweep, f.swept = reconcile.NewPass(index, true, now), 0
 	return f.sweep.Resume(ctx, f.conns.Target, index.WantedAsOf)
 }
@@ -109,7 +110,7 @@ func (f *feed) sweepPage(ctx context.Context) error {
 	}
 
 	pass := f.sweep
-	if err := pass.Audit.Next(ctx, f.conns.Target, f.writer.Index, &pass.Findings); err != nil {
+	if err := pass.Audit.Next(ctx, f.conns.Target, f.writer.Consumer, &pass.Findings); err != nil {
 		return err
 	} else if pass.Drift() > 0 {
 		return errDrift
@@ -124,7 +125,7 @@ func (f *feed) mendPage(ctx context.Context, tx pgx.Tx, unpolled lag) (err error
 		return err
 	}
 	if f.comparison == nil || f.comparison.Source != f.source {
-		if f.comparison, err = f.newComparison(ctx, f.conns.Target, f.writer.Index, f.source); err != nil {
+		if f.comparison, err = f.newComparison(ctx, f.conns.Target, f.writer.Consumer, f.source); err != nil {
 			return err
 		}
 	}

@@ -4,15 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // heartbeat is how often positions are stored while there is nothing to apply.
@@ -28,8 +29,9 @@ const rest = 20 * time.Millisecond
 
 const forever = logical.LSN(math.MaxUint64)
 
-// A follower streams one slot into indexes. It reads in a goroutine of its own, and applies in its caller's.
+// A follower streams one slot into consumers. It reads in a goroutine of its own, and applies in its caller's.
 type follower struct {
+	log         *slog.Logger
 	conns       database.Pair
 	publication string
 	stream      *logical.Stream
@@ -41,28 +43,30 @@ type follower struct {
 
 	tx      pgx.Tx // open between the batches of a large transaction or a deep backlog
 	begun   time.Time
-	left    []*consumer // whose indexes have been taken from us
+	left    []*consumer // which have been taken from us, or given up
 	stored  logical.LSN
 	commits int
 	clock   clock
 }
 
 // follow starts reading a slot, and spends conn. The follower must be closed.
-func follow(ctx context.Context, conn *logical.Conn, conns database.Pair, slot, publication string, from logical.LSN) (*follower, error) {
+func (o Options) follow(ctx context.Context, conn *logical.Conn, conns database.Pair, slot, publication string, from logical.LSN) (*follower, error) {
 	reading, stop := context.WithCancelCause(ctx)
 	stream, err := conn.Start(reading, slot, publication, from)
 	if err != nil {
 		stop(err)
 		return nil, err
 	}
-	return &follower{conns: conns, publication: publication, stream: stream, reading: reading, stop: stop, stored: from}, nil
+	return &follower{log: o.Log, conns: conns, publication: publication, stream: stream, reading: reading, stop: stop, stored: from}, nil
 }
 
-// feed starts folding the stream for the writers' indexes, in batches of up to limit bytes.
-func (f *follower) feed(writers []*rank.Writer, limit int) {
+// feed starts folding the stream for the sinks, in batches of up to limit bytes.
+func (f *follower) feed(sinks []sink, limit int) {
 	var consumers []*consumer
-	for _, w := range writers {
-		consumers = append(consumers, newConsumer(w, f.stored))
+	for _, s := range sinks {
+		c := newConsumer(s.claim(), s)
+		c.expectFrom(f.stored)
+		consumers = append(consumers, c)
 	}
 	f.backlog, f.stopped = newBacklog(consumers, f.stored, limit), make(chan struct{})
 	go func() {
@@ -114,7 +118,7 @@ func (f *follower) applyUntil(goal logical.LSN) error {
 	return nil
 }
 
-// apply writes a batch to every index in one transaction, so that they move together.
+// apply writes a batch to every consumer in one transaction, so that they move together.
 func (f *follower) apply(ctx context.Context, b batch) error {
 	if err := awaitVisible(ctx, f.conns.Source, b.xids); err != nil {
 		return err
@@ -131,7 +135,7 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 	}
 	for _, c := range b.consumers {
 		if err := f.applyTo(ctx, c, b, asOf); err != nil {
-			return blame(c.writer, err)
+			return blame(c.claim, err)
 		}
 	}
 	if b.open || f.backlog.deep() && time.Since(f.begun) < catchUpSpan {
@@ -141,8 +145,8 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 	for _, c := range b.consumers {
 		if slices.Contains(f.left, c) {
 			continue
-		} else if err := c.writer.Settle(ctx, f.tx); err != nil {
-			return blame(c.writer, err)
+		} else if err := c.sink.settle(ctx, f.tx); err != nil {
+			return blame(c.claim, err)
 		}
 	}
 	if err := f.tx.Commit(ctx); err != nil {
@@ -153,22 +157,17 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 	return nil
 }
 
+// applyTo goes on without a consumer that has been taken, or whose Redis is in trouble.
 func (f *follower) applyTo(ctx context.Context, c *consumer, b batch, asOf time.Time) error {
-	if b.position >= c.from && b.latest.lsn > c.writer.LastCommit {
-		c.writer.LastCommit, c.writer.LastCommitAt = b.latest.lsn, b.latest.at
+	if b.position >= c.from && b.latest.lsn > c.claim.LastCommit {
+		c.claim.LastCommit, c.claim.LastCommitAt = b.latest.lsn, b.latest.at
 	}
-	err := c.writer.Advance(ctx, f.tx, max(b.position, c.from), asOf)
-	if errors.Is(err, rank.ErrTaken) {
-		f.left = append(f.left, c)
-		// If the claim still stands, it is the position that somebody has changed.
-		_, err = c.writer.Demote(ctx, f.conns.Target, false, errGap.Error())
-		return err
-	} else if err != nil {
+	err := c.sink.write(ctx, f.tx, delivery{b.shares[c], max(b.position, c.from), asOf, f.conns.Source, f.publication})
+	if errors.Is(err, catalog.ErrTaken) {
+		err = errGap // if the claim still stands, it is the position that somebody has changed
+	} else if !ofRedis(err) {
 		return err
 	}
-	// After the batch was read, so that any change of definition behind it shows.
-	if err := checkTable(ctx, f.conns.Source, c.writer, f.publication); err != nil {
-		return err
-	}
-	return c.writer.Apply(ctx, f.tx, b.changes[c])
+	f.left = append(f.left, c)
+	return (&fault{c.claim, err}).record(ctx, f.conns.Target, f.log)
 }

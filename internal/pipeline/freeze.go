@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/poll"
 	"github.com/pgrank/pgrank/internal/scan"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // Freezing opens a read-only transaction with one snapshot on each of a check's connections, sets
@@ -20,7 +20,7 @@ func (c *check) freezeTarget(ctx context.Context) (err error) {
 	if _, err := c.conns.Target.BeginTx(ctx, readOnly); err != nil {
 		return err
 	}
-	c.index, err = rank.Find(ctx, c.conns.Target, c.index.Name)
+	c.subject, err = catalog.Find(ctx, c.conns.Target, catalog.Any, c.subject.Name)
 	return err
 }
 
@@ -37,11 +37,11 @@ func (c *check) freeze(ctx context.Context) (lag, error) {
 		return nil, err
 	}
 	_, moment, err := poll.Begin(ctx, c.conns.Source, c.LookBack)
-	if err != nil || c.index.State != rank.Ready {
+	if err != nil || c.subject.State != catalog.Ready {
 		return noLag, err
 	}
-	if c.index.Polled() {
-		if offset, err := poll.Decode(c.index.Poll); err == nil && moment.Lineage == c.index.Lineage && moment.Follows(offset) {
+	if c.subject.Polled() {
+		if offset, err := poll.Decode(c.subject.Poll); err == nil && moment.Lineage == c.subject.Lineage && moment.Follows(offset) {
 			return pollLag(moment.Since(offset)), nil
 		}
 		return noLag, nil
@@ -52,30 +52,43 @@ func (c *check) freeze(ctx context.Context) (lag, error) {
 	return unknownLag, nil
 }
 
-// freezeAtSlot takes a temporary slot's snapshot, and the target's as soon as the index has passed
-// that. If there is no daemon to bring it there, the check streams it itself.
-func (c *check) freezeAtSlot(ctx context.Context) (lag, error) {
+// freezeAtSlot takes a temporary slot's snapshot, and the target's as soon as the index has passed that.
+func (c *check) freezeAtSlot(ctx context.Context) (drift lag, _ error) {
+	drift = noLag
+	err := c.overtake(ctx, func(slot temporarySlot) error {
+		if c.subject.State != catalog.Ready {
+			return nil
+		}
+		stream, err := slot.conn.Start(ctx, slot.name, c.installed.Publication(), slot.start)
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		drift, err = streamLag(ctx, stream, c.subject, slot.start, max(c.batchBytes(), 8<<20))
+		return err
+	})
+	return drift, err
+}
+
+// overtake freezes the source at a temporary slot, which lasts as long as work, and the target once the
+// consumer has passed that or is not ready. If there is no daemon to bring it there, the check streams it itself.
+func (c *check) overtake(ctx context.Context, work func(temporarySlot) error) error {
 	slot, err := newTemporarySlot(ctx, c.Options, c.conns.Source, c.installed.Slot)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer slot.conn.Close()
-	if _, err := (&goal{wanted: Named(c.index.Name), streamOnly: true}).reach(ctx, c.Options); err != nil {
-		return nil, err
+	if _, err := (&goal{wanted: Named(c.subject.Name), streamOnly: true}).reach(ctx, c.Options); err != nil {
+		return err
 	}
-	if err := c.freezeTarget(ctx); err != nil || c.index.State != rank.Ready {
-		return noLag, err
+	if err := c.freezeTarget(ctx); err != nil {
+		return err
 	}
-	if table, err := c.index.Locate(ctx, c.conns.Source, c.installed.Publication()); err != nil {
-		return nil, err
-	} else if table.Fingerprint != c.index.Fingerprint || slot.lineage != c.index.Lineage || c.index.Position < slot.start {
-		return nil, scan.ErrMoved
-	}
-
-	stream, err := slot.conn.Start(ctx, slot.name, c.installed.Publication(), slot.start)
+	table, err := c.subject.Locate(ctx, c.conns.Source, c.installed.Publication())
 	if err != nil {
-		return nil, err
+		return err
+	} else if c.subject.State == catalog.Ready && (table.Fingerprint != c.subject.Fingerprint || slot.lineage != c.subject.Lineage || c.subject.Position < slot.start) {
+		return scan.ErrMoved
 	}
-	defer stream.Close()
-	return streamLag(ctx, stream, c.index, slot.start, max(c.batchBytes(), 8<<20))
+	return work(slot)
 }

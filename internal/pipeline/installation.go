@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
-	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
 
@@ -37,11 +37,11 @@ func Upgrade(ctx context.Context, conns database.Pair) (sql.Installation, error)
 
 // CheckSource fails unless the source is the installation's, or may have replaced that.
 func CheckSource(ctx context.Context, log *slog.Logger, conns database.Pair) error {
-	installed, indexes, err := readCatalog(ctx, conns.Target)
+	installed, consumers, err := readCatalog(ctx, conns.Target)
 	if err != nil {
 		return err
 	}
-	source, err := preflight.Source(ctx, conns.Source, installed, indexes)
+	source, err := preflight.Source(ctx, conns.Source, installed, consumers)
 	if err != nil {
 		return err
 	} else if source.Status == preflight.Warning {
@@ -58,12 +58,12 @@ func Prepare(ctx context.Context, log *slog.Logger, conns database.Pair) (sql.In
 	return Upgrade(ctx, conns)
 }
 
-// readCatalog returns what is installed in the target, which may be nothing, and its indexes.
-func readCatalog(ctx context.Context, target *pgx.Conn) (sql.Installation, []rank.Index, error) {
+// readCatalog returns what is installed in the target, which may be nothing, and its consumers.
+func readCatalog(ctx context.Context, target *pgx.Conn) (sql.Installation, []catalog.Consumer, error) {
 	installed, err := sql.Installed(ctx, target)
 	if err != nil || installed.Version == 0 {
 		return installed, nil, err
 	}
-	indexes, err := rank.List(ctx, target)
-	return installed, indexes, err
+	consumers, err := catalog.List(ctx, target)
+	return installed, consumers, err
 }

@@ -8,29 +8,32 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/poll"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
 
-// A job builds, rebuilds or repairs one index, on connections of its own, while the others go on. If
-// it is cut short, the index is simply still in need of one.
+// A job builds, rebuilds or repairs one consumer, on connections of its own, while the others go on.
+// If it is cut short, the consumer is simply still in need of one.
 type job struct {
 	Options
 	conns       database.Pair
 	installed   sql.Installation
 	lineage     string // of the source that the snapshot is to be of
-	writer      *rank.Writer
-	description []byte // of the table, as the index was fitted to it
+	claim       *catalog.Claim
+	description []byte // of the table, as the consumer was fitted to it
 	// fromScratch empties the side tables first, for when they are too damaged to be compared.
 	fromScratch bool
 
 	rows, differences int64 // read and written
 }
 
-// run ends with the index ready: in the main stream's backlog, or for the poller to take up.
+// A filler brings a consumer to a snapshot, and ends that. It returns the sink for what follows.
+type filler func(context.Context, sighting) (sink, error)
+
+// run ends with the consumer ready: in the main stream's backlog, or for the poller to take up.
 func (j *job) run(ctx context.Context, name string, main *follower) (err error) {
 	started := time.Now()
 	if j.conns, err = j.Connect(ctx); err != nil {
@@ -40,25 +43,31 @@ func (j *job) run(ctx context.Context, name string, main *follower) (err error) 
 	if err := enlistJob(ctx, j.conns.Source, j.installed.Slot); err != nil {
 		return err
 	}
-	if j.writer, err = rank.Claim(ctx, j.conns.Target, name); err != nil {
+	if j.claim, err = catalog.Take(ctx, j.conns.Target, name); err != nil {
 		return err
 	}
-	if err := j.refit(ctx); err != nil {
-		return blame(j.writer, err)
-	}
-	j.Log.Info("reading the table", "index", j.writer.Name, "state", j.writer.State)
-
-	switch {
-	case j.writer.Polled():
-		err = blame(j.writer, j.fromPoll(ctx))
-	case main == nil:
-		err = rank.ErrTaken // by a namesake, since the catalog was read
-	default:
-		err = j.fromSlot(ctx, main.backlog)
+	kind, fill := string(j.claim.Kind), filler(j.fillIndex)
+	if j.claim.Kind == catalog.Cache {
+		fill, err = j.cacheFiller(ctx)
 	}
 	if err == nil {
-		j.Log.Info("index is ready", "index", j.writer.Name, "rows", j.rows, "written", j.differences,
-			"took", time.Since(started).Round(time.Millisecond))
+		err = j.refit(ctx)
+	}
+	if err != nil {
+		return blame(j.claim, err)
+	}
+	j.Log.Info("reading the table", kind, name, "state", j.claim.State)
+
+	switch {
+	case j.claim.Polled():
+		err = blame(j.claim, j.fromPoll(ctx))
+	case main == nil:
+		err = catalog.ErrTaken // by a namesake, since the catalog was read
+	default:
+		err = j.fromSlot(ctx, fill, main.backlog)
+	}
+	if err == nil {
+		j.Log.Info(kind+" is ready", kind, name, "rows", j.rows, "written", j.differences, "took", time.Since(started).Round(time.Millisecond))
 	}
 	return err
 }
@@ -70,7 +79,11 @@ func (j *job) fromPoll(ctx context.Context) error {
 		return err
 	}
 	j.lineage = moment.Lineage
-	r, err := newRefill(ctx, j, source, moment.LSN)
+	seen, err := j.sight(ctx, source, moment.LSN)
+	if err != nil {
+		return err
+	}
+	r, err := newRefill(ctx, j, seen)
 	if err != nil {
 		return err
 	}
@@ -79,16 +92,16 @@ func (j *job) fromPoll(ctx context.Context) error {
 		return err
 	}
 	return r.run(ctx, moment.AsOf, func(tx pgx.Tx) error {
-		if err := j.writer.SetPoll(ctx, tx, offset.Encode()); err != nil {
+		if err := j.claim.SetPoll(ctx, tx, offset.Encode()); err != nil {
 			return err
 		}
-		return j.writer.MarkReady(ctx, tx)
+		return j.claim.MarkReady(ctx, tx)
 	})
 }
 
-// fromSlot fills the index from a temporary slot's snapshot, and follows that slot until it meets the
+// fromSlot fills the consumer from a temporary slot's snapshot, and follows that slot until it meets the
 // main one. The WAL is the buffer meanwhile.
-func (j *job) fromSlot(ctx context.Context, main *backlog) error {
+func (j *job) fromSlot(ctx context.Context, fill filler, main *backlog) error {
 	// The table is published by now, so the slot streams all that its snapshot does not see.
 	slot, err := newTemporarySlot(ctx, j.Options, j.conns.Source, j.installed.Slot+jobInfix)
 	if err != nil {
@@ -98,44 +111,45 @@ func (j *job) fromSlot(ctx context.Context, main *backlog) error {
 	if slot.lineage != j.lineage {
 		return errors.New("the source is no longer the server that the main stream reads")
 	}
-	if err := logical.Publication(j.installed.Publication()).Covers(ctx, j.conns.Source, j.writer.TableOID); err != nil {
-		return err // the next try publishes it again, or fails the index
+	if err := logical.Publication(j.installed.Publication()).Covers(ctx, j.conns.Source, j.claim.TableOID); err != nil {
+		return err // the next try publishes it again, or fails the consumer
 	}
-	r, err := newRefill(ctx, j, slot.source, slot.start)
-	if err == nil {
-		err = r.run(ctx, r.table.Seen, func(pgx.Tx) error { return nil })
-	}
+	seen, err := j.sight(ctx, slot.source, slot.start)
 	if err != nil {
-		return blame(j.writer, err)
+		return blame(j.claim, err)
+	}
+	to, err := fill(ctx, seen)
+	if err != nil {
+		return blame(j.claim, err)
 	}
 
-	temporary, err := follow(ctx, slot.conn, j.conns, slot.name, j.installed.Publication(), slot.start)
+	temporary, err := j.follow(ctx, slot.conn, j.conns, slot.name, j.installed.Publication(), slot.start)
 	if err != nil {
 		return err
 	}
 	defer temporary.close()
-	temporary.feed([]*rank.Writer{j.writer}, j.batchBytes())
-	return j.join(ctx, temporary, main)
+	temporary.feed([]sink{to}, j.batchBytes())
+	return j.join(ctx, to, temporary, main)
 }
 
-// refit fits the index to its table, and publishes that if it is to be streamed.
+// refit fits the consumer to its table, and publishes that if it is to be streamed.
 func (j *job) refit(ctx context.Context) error {
-	table, err := j.writer.Locate(ctx, j.conns.Source, j.installed.Publication())
+	table, err := j.claim.Locate(ctx, j.conns.Source, j.installed.Publication())
 	if err != nil {
 		return err
 	}
 	if j.description, err = table.Describe(ctx, j.conns.Source); err != nil {
 		return err
 	}
-	if err := j.write(ctx, func(tx pgx.Tx) error { return j.writer.Refit(ctx, tx, j.description) }); err != nil || j.writer.Polled() {
+	if err := j.write(ctx, func(tx pgx.Tx) error { return j.claim.Refit(ctx, tx, j.description) }); err != nil || j.claim.Polled() {
 		return err
 	}
 	return publish(ctx, j.conns.Source, j.installed, table.OID)
 }
 
-// join hands the index over to the main stream. That has to stand still for the last lap, so the
+// join hands the consumer over to the main stream. That has to stand still for the last lap, so the
 // earlier laps go on until they are short, or get no shorter.
-func (j *job) join(ctx context.Context, temporary *follower, main *backlog) error {
+func (j *job) join(ctx context.Context, to sink, temporary *follower, main *backlog) error {
 	lap := func() (time.Duration, error) {
 		started := time.Now()
 		mark, err := logical.Mark(ctx, j.conns.Source)
@@ -159,17 +173,16 @@ func (j *job) join(ctx context.Context, temporary *follower, main *backlog) erro
 			return nil, err
 		}
 		// A commit that seems to have failed may not have, and the slot must not move on without a ready
-		// index. If it did fail, the next job takes the index back.
-		err := j.write(ctx, func(tx pgx.Tx) error { return j.writer.MarkReady(ctx, tx) })
-		handed := *j.writer
-		return newConsumer(&handed, forever), err
+		// consumer. If it did fail, the next job takes that back.
+		err := j.write(ctx, func(tx pgx.Tx) error { return j.claim.MarkReady(ctx, tx) })
+		return newConsumer(j.claim, to), err
 	})
 }
 
-// write runs one transaction on the index.
+// write runs one transaction on the consumer.
 func (j *job) write(ctx context.Context, work func(pgx.Tx) error) error {
 	return pgx.BeginFunc(ctx, j.conns.Target, func(tx pgx.Tx) error {
-		if err := j.writer.Hold(ctx, tx); err != nil {
+		if err := j.claim.Hold(ctx, tx); err != nil {
 			return err
 		}
 		return work(tx)

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/reconcile"
 	"github.com/pgrank/pgrank/internal/scan"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // A lag knows what happened between a snapshot of the source and one of the side tables. It returns
@@ -50,17 +50,18 @@ func pollLag(since scan.Since) lag {
 
 // streamLag is that of side tables that are ahead of a slot's snapshot, by the rows that the slot
 // streams up to their position. Those have just been written whole, but for their carried cells.
-func streamLag(ctx context.Context, stream *logical.Stream, index rank.Index, from logical.LSN, limit int) (lag, error) {
-	c := newConsumer(&rank.Writer{Index: index}, forever)
-	c.from, c.until = from, index.Position
-	for r := newReader(newBacklog([]*consumer{c}, from, math.MaxInt/4)); r.position < c.until; {
-		if err := r.next(ctx, stream); err != nil {
-			return nil, err
-		} else if c.folder.Size() > limit {
-			return nil, errLagTooLong
+func streamLag(ctx context.Context, stream *logical.Stream, index catalog.Consumer, from logical.LSN, limit int) (lag, error) {
+	var folder *batches.Folder
+	err := replay(ctx, stream, index, from, index.Position, func(f *batches.Folder) error {
+		if folder = f; f.Size() > limit {
+			return errLagTooLong
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	changes := c.folder.Take()
+	changes := folder.Take()
 	if changes.Truncated() {
 		return nil, scan.ErrMoved
 	}
@@ -81,4 +82,17 @@ func streamLag(ctx context.Context, stream *logical.Stream, index rank.Index, fr
 			return written && !slices.ContainsFunc(d.Columns, func(column int) bool { return slices.Contains(columns, column) })
 		}), nil
 	}, nil
+}
+
+// replay folds what a stream has for a consumer between two positions. It calls look before each message, and at the end.
+func replay(ctx context.Context, stream *logical.Stream, of catalog.Consumer, from, until logical.LSN, look func(*batches.Folder) error) error {
+	c := newConsumer(&catalog.Claim{Consumer: of}, nil)
+	c.from, c.until = from, until
+	for r := newReader(newBacklog([]*consumer{c}, from, math.MaxInt/4)); ; {
+		if err := look(&c.folder); err != nil || r.position >= until {
+			return err
+		} else if err := r.next(ctx, stream); err != nil {
+			return err
+		}
+	}
 }

@@ -99,11 +99,11 @@ func (l *lease) try(ctx context.Context) (locked bool, err error) {
 		_, err = l.conns.Target.Exec(ctx, evict)
 		return true, err
 	}
-	installed, indexes, err := readCatalog(ctx, l.conns.Target)
+	installed, consumers, err := readCatalog(ctx, l.conns.Target)
 	if err != nil || installed.Version == 0 {
 		return false, err
 	}
-	return false, l.goal.check(ctx, l.conns, indexes)
+	return false, l.goal.check(ctx, l.conns, consumers)
 }
 
 // keep returns once a server is gone or silent, or the source would have its commits wait for us.

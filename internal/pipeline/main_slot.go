@@ -7,10 +7,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
 
@@ -82,7 +82,7 @@ func EnsureSlot(ctx context.Context, log *slog.Logger, conns database.Pair, conn
 	return nil
 }
 
-// DropSlot leaves the streamed indexes stale, and drops the slot if there is one.
+// DropSlot leaves the streamed consumers stale, and drops the slot if there is one.
 func DropSlot(ctx context.Context, conns database.Pair, slot, reason string) error {
 	if err := DemoteReady(ctx, conns.Target, reason); err != nil {
 		return err
@@ -93,23 +93,23 @@ func DropSlot(ctx context.Context, conns database.Pair, slot, reason string) err
 	return logical.DropSlot(ctx, conns.Source, slot)
 }
 
-// DemoteReady makes stale every ready index that the slot feeds.
+// DemoteReady makes stale every ready consumer that the slot feeds.
 func DemoteReady(ctx context.Context, target *pgx.Conn, reason string) error {
-	indexes, err := rank.List(ctx, target)
-	for _, index := range indexes {
-		if err == nil && index.State == rank.Ready && !index.Polled() {
-			err = index.Demote(ctx, target, reason)
+	consumers, err := catalog.List(ctx, target)
+	for _, c := range consumers {
+		if err == nil && c.State == catalog.Ready && !c.Polled() {
+			err = c.Demote(ctx, target, reason)
 		}
 	}
 	return err
 }
 
 // NeededTables returns the OIDs of the tables that must stay in the publication.
-func NeededTables(indexes []rank.Index) []uint32 {
+func NeededTables(consumers []catalog.Consumer) []uint32 {
 	tables := []uint32{}
-	for _, index := range indexes {
-		if index.State != rank.Failed && !index.Polled() {
-			tables = append(tables, index.TableOID)
+	for _, c := range consumers {
+		if c.State != catalog.Failed && !c.Polled() {
+			tables = append(tables, c.TableOID)
 		}
 	}
 	return tables

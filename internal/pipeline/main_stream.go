@@ -5,17 +5,18 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 )
 
-// openMain starts streaming the main slot into the ready indexes. It reports false if there is
-// neither an index to need a slot, nor a slot to keep from holding WAL back.
-func (s *session) openMain(ctx context.Context, indexes []rank.Index) (bool, error) {
+// openMain starts streaming the main slot into the ready consumers. It reports false if there is
+// neither a consumer to need a slot, nor a slot to keep from holding WAL back.
+func (s *session) openMain(ctx context.Context, consumers []catalog.Consumer) (bool, error) {
 	_, found, err := OwnSlot(ctx, s.conns.Source, s.installed.Slot)
-	if err != nil || !found && len(NeededTables(indexes)) == 0 {
+	if err != nil || !found && len(NeededTables(consumers)) == 0 {
 		return false, err
 	}
 	checks, err := preflight.Replication(ctx, s.Source, s.conns.Source, s.installed)
@@ -51,8 +52,8 @@ func (s *session) startMain(ctx context.Context, conn *logical.Conn) error {
 	if err != nil {
 		return err
 	}
-	// The slot's own position is never ahead of a sound index's.
-	main, err := follow(ctx, conn, conns, s.installed.Slot, s.installed.Publication(), 0)
+	// The slot's own position is never ahead of a sound consumer's.
+	main, err := s.follow(ctx, conn, conns, s.installed.Slot, s.installed.Publication(), 0)
 	if database.SQLState(err) == database.ObjectInUse {
 		err = fmt.Errorf("%w.\nUnless that passes within a minute, another target shares this one's slot, as a copy of it would: stop that one's daemon", err)
 	}
@@ -60,14 +61,14 @@ func (s *session) startMain(ctx context.Context, conn *logical.Conn) error {
 		conns.Close()
 		return err
 	}
-	writers, err := s.claimReady(ctx, main)
+	sinks, err := s.claimReady(ctx, main)
 	if err != nil {
 		main.close()
 		conns.Close()
 		return err
 	}
 
-	main.feed(writers, s.batchBytes())
+	main.feed(sinks, s.batchBytes())
 	s.main = main
 	s.lease.streaming.Store(true)
 	own := logical.Publication(s.installed.Slot)
@@ -80,56 +81,61 @@ func (s *session) startMain(ctx context.Context, conn *logical.Conn) error {
 	return nil
 }
 
-// claimReady returns the writers of the ready indexes, and has those repaired that the stream does not
+// claimReady returns the sinks of the ready consumers, and has those repaired that the stream does not
 // continue. It claims the others too, so that no earlier daemon can make one ready behind the stream.
-func (s *session) claimReady(ctx context.Context, main *follower) ([]*rank.Writer, error) {
+func (s *session) claimReady(ctx context.Context, main *follower) ([]sink, error) {
 	// Only now that we hold the slot can nobody else move it.
 	slot, _, err := logical.FindSlot(ctx, s.conns.Source, s.installed.Slot)
 	if err != nil {
 		return nil, err
 	}
 	main.stored = slot.Confirmed
-	indexes, err := rank.List(ctx, s.conns.Target)
+	consumers, err := catalog.List(ctx, s.conns.Target)
 	if err != nil {
 		return nil, err
 	}
 
-	var writers []*rank.Writer
-	for _, index := range indexes {
-		if index.Polled() {
+	var sinks []sink
+	for _, c := range consumers {
+		if c.Polled() {
 			continue
 		}
-		w, err := rank.Claim(ctx, s.conns.Target, index.Name)
-		if errors.Is(err, rank.ErrTaken) {
+		claim, err := catalog.Take(ctx, s.conns.Target, c.Name)
+		if errors.Is(err, catalog.ErrTaken) || err == nil && claim.State != catalog.Ready {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		// Until the claim, a daemon that has lost the lock can still have moved the position.
-		_, end, err := sourceNow(ctx, s.conns.Source)
-		if err != nil {
-			return nil, err
-		}
-		switch {
-		case w.State != rank.Ready:
-			continue
-		case w.Lineage != s.lineage || w.Position > end:
-			err = errOtherSource
-		case w.Position < slot.Confirmed:
-			err = errGap
-		default:
-			err = checkTable(ctx, s.conns.Source, w, s.installed.Publication())
-		}
+		to, err := s.continued(ctx, claim, slot)
 		if err == nil {
-			writers, s.followed[w.Name] = append(writers, w), w.Writer
-		} else if repairable(err) {
-			err = (&fault{w, err}).record(ctx, s.conns.Target, s.Log)
+			sinks, s.followed[c.Name] = append(sinks, to), claim.Writer
+		} else if repairable(err) || errors.Is(err, keyspace.ErrNewer) {
+			err = (&fault{claim, err}).record(ctx, s.conns.Target, s.Log)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return writers, nil
+	return sinks, nil
+}
+
+// continued returns the sink of a ready consumer, if the slot goes on from where that is.
+func (s *session) continued(ctx context.Context, claim *catalog.Claim, slot logical.Slot) (sink, error) {
+	to, err := s.resume(ctx, s.conns.Target, claim)
+	if err != nil {
+		return nil, err
+	}
+	// Until the claim, a daemon that has lost the lock can still have moved the position.
+	_, end, err := sourceNow(ctx, s.conns.Source)
+	switch {
+	case err != nil:
+		return nil, err
+	case claim.Lineage != s.lineage || claim.Position > end:
+		return nil, errOtherSource
+	case claim.Position < slot.Confirmed:
+		return nil, errGap
+	}
+	return to, checkTable(ctx, s.conns.Source, claim.Consumer, s.installed.Publication())
 }
 
 func lineage(s logical.System) string { return fmt.Sprintf("%s/%d/%s", s.ID, s.Timeline, s.Database) }

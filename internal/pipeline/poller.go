@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/scan"
 	"github.com/pgrank/pgrank/rank"
@@ -46,31 +47,31 @@ func (p *poller) run(ctx context.Context) (err error) {
 
 // round gives each index a turn, and returns how long it is until the next one is due.
 func (p *poller) round(ctx context.Context) (time.Duration, error) {
-	indexes, err := rank.List(ctx, p.conns.Target)
+	indexes, err := catalog.List(ctx, p.conns.Target)
 	if err != nil {
 		return 0, err
 	}
 	known, wasLocked, wake := p.feeds, p.locked, time.Now().Add(p.pace())
 	p.feeds, p.locked = make(map[string]*feed), make(map[string]bool)
 	for _, index := range indexes {
-		if index.State != rank.Ready || !index.Polled() || !p.goal.needs(index) {
+		if index.State != catalog.Ready || !index.Polled() || !p.goal.needs(index) {
 			continue
 		}
 		f := known[index.Name]
 		if f == nil || f.writer.Writer != index.Writer {
-			writer, err := rank.Claim(ctx, p.conns.Target, index.Name)
-			if errors.Is(err, rank.ErrTaken) || database.SQLState(err) == database.LockNotAvailable ||
-				err == nil && (writer.State != rank.Ready || !writer.Polled()) {
+			claim, err := catalog.Take(ctx, p.conns.Target, index.Name)
+			if errors.Is(err, catalog.ErrTaken) || database.SQLState(err) == database.LockNotAvailable ||
+				err == nil && (claim.State != catalog.Ready || !claim.Polled()) {
 				continue
 			} else if err != nil {
 				return 0, err
 			}
-			f, index = &feed{Options: p.Options, conns: p.conns, writer: writer}, writer.Index
+			f, index = &feed{Options: p.Options, conns: p.conns, writer: &rank.Writer{Claim: claim}}, claim.Consumer
 		}
 
 		due, err := p.turn(ctx, f, index)
 		switch {
-		case errors.Is(err, rank.ErrTaken):
+		case errors.Is(err, catalog.ErrTaken):
 			continue
 		case database.SQLState(err) == database.LockNotAvailable:
 			if p.locked[index.Name] = true; !wasLocked[index.Name] {
@@ -79,7 +80,7 @@ func (p *poller) round(ctx context.Context) (time.Duration, error) {
 			continue // without the writer, whose transaction may have rolled back
 		case errors.Is(err, scan.ErrMoved):
 		case err != nil:
-			return 0, blame(f.writer, err)
+			return 0, blame(f.writer.Claim, err)
 		case due.Before(wake):
 			wake = due
 		}
@@ -90,7 +91,7 @@ func (p *poller) round(ctx context.Context) (time.Duration, error) {
 
 // turn does what is due of one poll and one page of a sweep, and returns when there will be more to
 // do. On the way to a goal, nothing is due but what that has asked for.
-func (p *poller) turn(ctx context.Context, f *feed, index rank.Index) (due time.Time, err error) {
+func (p *poller) turn(ctx context.Context, f *feed, index catalog.Consumer) (due time.Time, err error) {
 	scheduled := p.goal == nil
 	if index.CurrentAsOf.Before(index.WantedAsOf) || scheduled && time.Since(f.polled) >= p.PollEvery {
 		if err := f.poll(ctx); err != nil {

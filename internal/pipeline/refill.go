@@ -8,9 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/reconcile"
 	"github.com/pgrank/pgrank/internal/scan"
-	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/rank"
 )
 
@@ -20,38 +20,32 @@ import (
 // batch, so that an interrupted build keeps its rows.
 type refill struct {
 	*job
-	snapshot pgx.Tx
-	position logical.LSN
-	located  rank.Table
-	table    scan.Table
-	source   *scan.Side
+	sighting
+	writer *rank.Writer
+	source *scan.Side
 
 	tx     pgx.Tx
 	folder batches.Folder
 	meter  Meter
 }
 
-// newRefill makes sure that the snapshot has the table that the index was fitted to.
-func newRefill(ctx context.Context, j *job, snapshot pgx.Tx, position logical.LSN) (_ *refill, err error) {
-	r := &refill{job: j, snapshot: snapshot, position: position}
-	if r.located, err = j.writer.Locate(ctx, j.conns.Source, j.installed.Publication()); err != nil {
-		return nil, err
-	}
-	if description, err := r.located.Describe(ctx, j.conns.Source); err != nil {
-		return nil, err
-	} else if string(description) != string(j.description) {
-		return nil, scan.ErrMoved
-	}
-	if r.table, err = scan.Sight(ctx, j.conns.Source, r.located.OID); err != nil {
-		return nil, err
-	}
-	r.source, err = scan.Source(ctx, j.conns, j.writer.Name, r.table)
+func newRefill(ctx context.Context, j *job, seen sighting) (r *refill, err error) {
+	r = &refill{job: j, sighting: seen, writer: &rank.Writer{Claim: j.claim}}
+	r.source, err = scan.Source(ctx, j.conns, j.claim.Name, seen.table)
 	return r, err
+}
+
+func (j *job) fillIndex(ctx context.Context, seen sighting) (sink, error) {
+	r, err := newRefill(ctx, j, seen)
+	if err != nil {
+		return nil, err
+	}
+	return indexSink{r.writer}, r.run(ctx, seen.table.Seen, func(pgx.Tx) error { return nil })
 }
 
 // run ends the snapshot's transaction. It calls last in the final one on the target.
 func (r *refill) run(ctx context.Context, asOf time.Time, last func(pgx.Tx) error) error {
-	r.meter = r.Meter(r.writer.Name, r.table.Rows)
+	r.meter = r.Meter(r.claim.Consumer, r.table.Rows)
 	defer r.meter.Close()
 
 	if err := r.begin(ctx); err != nil {
@@ -76,22 +70,16 @@ func (r *refill) run(ctx context.Context, asOf time.Time, last func(pgx.Tx) erro
 		return err
 	}
 
-	// Queries go by the columns' latest names, which DDL between two pages can have changed.
-	if err := r.snapshot.Commit(ctx); err != nil {
+	if err := r.release(ctx, r.sighting); err != nil {
 		return err
-	} else if now, err := r.writer.Locate(ctx, r.conns.Source, r.installed.Publication()); err != nil {
-		return err
-	} else if now.Fingerprint != r.located.Fingerprint {
-		return scan.ErrMoved
 	}
-
 	if err := r.flush(ctx); err != nil {
 		return err
 	}
-	if err := r.writer.EndRefill(ctx, r.tx, r.rows, r.lineage, r.located, asOf); err != nil {
+	if err := r.writer.EndRefill(ctx, r.tx, r.rows); err != nil {
 		return err
 	}
-	if err := r.writer.Advance(ctx, r.tx, r.position, asOf); err != nil {
+	if err := r.claim.Filled(ctx, r.tx, r.lineage, r.located, r.position, asOf); err != nil {
 		return err
 	}
 	if err := last(r.tx); err != nil {
@@ -102,14 +90,14 @@ func (r *refill) run(ctx context.Context, asOf time.Time, last func(pgx.Tx) erro
 
 // compare keeps the groups and the tree if they are sound. Changes cannot mend them if they are not.
 func (r *refill) compare(ctx context.Context) error {
-	sound, err := reconcile.Sound(ctx, r.conns.Target, r.writer.Index)
+	sound, err := reconcile.Sound(ctx, r.conns.Target, r.claim.Consumer)
 	if err == nil && !sound {
 		err = r.writer.Uncount(ctx, r.tx)
 	}
 	if err != nil {
 		return err
 	}
-	comparison, err := r.newComparison(ctx, r.conns.Target, r.writer.Index, r.source)
+	comparison, err := r.newComparison(ctx, r.conns.Target, r.claim.Consumer, r.source)
 	if err != nil {
 		return err
 	}
@@ -133,7 +121,7 @@ func (r *refill) compare(ctx context.Context) error {
 	return nil
 }
 
-func (o Options) newComparison(ctx context.Context, target *pgx.Conn, index rank.Index, source *scan.Side) (*reconcile.Comparison, error) {
+func (o Options) newComparison(ctx context.Context, target *pgx.Conn, index catalog.Consumer, source *scan.Side) (*reconcile.Comparison, error) {
 	stored, err := scan.Stored(ctx, target, index.Name)
 	return &reconcile.Comparison{Source: source, Stored: stored, Identity: index.Identity, PageBytes: o.batchBytes() / 4}, err
 }
@@ -149,7 +137,7 @@ func (r *refill) flush(ctx context.Context) error { return r.writer.Apply(ctx, r
 
 // keep commits what has been written, unless readers would see that.
 func (r *refill) keep(ctx context.Context) error {
-	if r.writer.State == rank.Stale {
+	if r.writer.State == catalog.Stale {
 		return nil
 	}
 	if err := r.tx.Commit(ctx); err != nil {

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
 
@@ -27,10 +27,11 @@ type session struct {
 
 	main      *follower         // nil until there is a slot or a need for one
 	lineage   string            // of the source that main reads
-	followed  map[string]string // for each index that main was given, its writer's token
+	followed  map[string]string // for each consumer that main was given, its writer's token
 	polling   bool              // a poller has been started
 	attempts  map[string]attempts
-	published []uint32 // the tables that the publication was last cut down to
+	withdrawn map[string]bool // the failed caches whose keys are gone
+	published []uint32        // the tables that the publication was last cut down to
 }
 
 func (s *session) run(ctx context.Context) (err error) {
@@ -40,6 +41,7 @@ func (s *session) run(ctx context.Context) (err error) {
 	}
 	defer s.lease.conns.Close()
 	s.connected, s.followed, s.attempts = true, make(map[string]string), make(map[string]attempts)
+	s.withdrawn = make(map[string]bool)
 	if err := s.lease.acquire(ctx); err != nil {
 		return err
 	}
@@ -94,16 +96,16 @@ func (d *daemon) pace() time.Duration {
 	return pollInterval
 }
 
-// prepare installs or upgrades the SQL. A new daemon also gives failed indexes one more try, as
+// prepare installs or upgrades the SQL. A new daemon also gives failed consumers one more try, as
 // whoever started it may have removed the cause.
 func (s *session) prepare(ctx context.Context) (err error) {
 	if s.installed, err = Prepare(ctx, s.Log, s.conns); err != nil {
 		return err
 	}
-	indexes, err := rank.List(ctx, s.conns.Target)
-	for _, index := range indexes {
-		if err == nil && index.State == rank.Failed && !s.retried && s.goal.needs(index) {
-			err = index.Demote(ctx, s.conns.Target, "")
+	consumers, err := catalog.List(ctx, s.conns.Target)
+	for _, c := range consumers {
+		if err == nil && c.State == catalog.Failed && !s.retried && s.goal.needs(c) {
+			err = c.Demote(ctx, s.conns.Target, "")
 		}
 	}
 	s.retried = s.retried || err == nil
@@ -112,50 +114,51 @@ func (s *session) prepare(ctx context.Context) (err error) {
 
 // tend looks at the catalog, and does the one thing that is most needed.
 func (s *session) tend(ctx context.Context) error {
-	indexes, err := rank.List(ctx, s.conns.Target)
+	consumers, err := catalog.List(ctx, s.conns.Target)
 	if err != nil {
 		return err
 	}
-	if err := s.unpublish(ctx, indexes); err != nil {
+	if err := s.unpublish(ctx, consumers); err != nil {
 		return err
 	}
-	if !s.polling && slices.ContainsFunc(indexes, func(i rank.Index) bool { return i.Polled() && s.goal.needs(i) }) {
+	if !s.polling && slices.ContainsFunc(consumers, func(c catalog.Consumer) bool { return c.Polled() && s.goal.needs(c) }) {
 		s.polling = true
 		s.group.Go(func() error { return (&poller{daemon: s.daemon}).run(ctx) })
 	}
 	if s.main == nil {
-		if opened, err := s.openMain(ctx, indexes); opened || err != nil {
+		if opened, err := s.openMain(ctx, consumers); opened || err != nil {
 			return err
 		}
 	}
 	if !s.started && s.goal == nil {
-		s.Log.Info("running", "indexes", len(indexes))
+		s.Log.Info("running", "indexes", len(consumers))
 	}
 	s.started = true
 
-	for _, index := range indexes {
-		if index.State == rank.Ready && !index.Polled() && index.Writer != s.followed[index.Name] {
-			return fmt.Errorf("index %q is ready, but not through this daemon", index.Name)
+	for _, c := range consumers {
+		if c.State == catalog.Ready && !c.Polled() && c.Writer != s.followed[c.Name] {
+			return fmt.Errorf("%s is ready, but not through this daemon", c)
 		}
+		s.withdraw(ctx, c)
 	}
-	if err := s.goal.check(ctx, s.conns, indexes); err != nil {
+	if err := s.goal.check(ctx, s.conns, consumers); err != nil {
 		return err
 	}
-	// A stale index comes first, since its answers are falling behind.
-	for _, state := range []rank.State{rank.Stale, rank.Building, rank.Pending} {
-		for _, index := range indexes {
-			if index.State == state && s.goal.needs(index) && time.Now().After(s.attempts[index.Name].next) {
-				return s.mend(ctx, index.Name)
+	// A stale one comes first, since its answers are falling behind.
+	for _, state := range []catalog.State{catalog.Stale, catalog.Building, catalog.Pending} {
+		for _, c := range consumers {
+			if c.State == state && s.goal.needs(c) && time.Now().After(s.attempts[c.Name].next) {
+				return s.mend(ctx, c)
 			}
 		}
 	}
 	return sleep(ctx, s.pace())
 }
 
-// unpublish takes the tables that no index needs out of our own publication, where they cost the
+// unpublish takes the tables that no consumer needs out of our own publication, where they cost the
 // source work and can make the application's updates fail.
-func (s *session) unpublish(ctx context.Context, indexes []rank.Index) error {
-	tables := NeededTables(indexes)
+func (s *session) unpublish(ctx context.Context, consumers []catalog.Consumer) error {
+	tables := NeededTables(consumers)
 	if s.published != nil && slices.Equal(tables, s.published) {
 		return nil
 	}
@@ -169,44 +172,5 @@ func (s *session) unpublish(ctx context.Context, indexes []rank.Index) error {
 		return err
 	}
 	s.published = tables
-	return nil
-}
-
-// attempts is what is known of an index's unsuccessful jobs.
-type attempts struct {
-	streak
-	fromScratch bool
-}
-
-// mend runs a job. Its failure is the index's own, and does not end the session.
-func (s *session) mend(ctx context.Context, name string) error {
-	s.published = nil
-	tried := s.attempts[name]
-	j := job{Options: s.Options, installed: s.installed, lineage: s.lineage, fromScratch: tried.fromScratch}
-	err := j.run(ctx, name, s.main)
-	delete(s.attempts, name)
-
-	switch f, isFault := errors.AsType[*fault](err); {
-	case err == nil:
-		s.followed[name] = j.writer.Writer
-		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case errors.Is(err, rank.ErrTaken):
-		return nil
-	case isFault:
-		if err := f.record(ctx, s.conns.Target, s.Log); err != nil || !repairable(f) {
-			return err
-		}
-		tried.fromScratch = database.SQLState(f) != ""
-	default:
-		s.Log.Warn("build interrupted; will try again", "index", name, "error", database.Explain(err))
-	}
-
-	tried.fail()
-	s.attempts[name] = tried
-	if s.goal != nil && time.Since(tried.first) > patience {
-		return fmt.Errorf("%w on index %q: %s", errGaveUp, name, database.Explain(err))
-	}
 	return nil
 }

@@ -8,13 +8,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/catalog"
 )
 
-// checkTable finds the changes to a table that the stream says nothing of.
-func checkTable(ctx context.Context, source *pgx.Conn, w *rank.Writer, publication string) error {
-	table, err := w.Locate(ctx, source, publication)
-	if err == nil && table.Fingerprint != w.Fingerprint {
+// checkTable finds the changes to a table that the stream says nothing of. It must follow the reading
+// of a batch, so that any change of definition behind that shows.
+func checkTable(ctx context.Context, source *pgx.Conn, c catalog.Consumer, publication string) error {
+	table, err := c.Locate(ctx, source, publication)
+	if err == nil && table.Fingerprint != c.Fingerprint {
 		return errTableChanged
 	}
 	return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/sql"
 )
 
@@ -25,7 +25,7 @@ func Identify(ctx context.Context, conn *pgx.Conn) (name string, err error) {
 
 // Source checks that the source is the database where the installation made its slot, or a copy of
 // it. Any other is a warning if it may have replaced that one, and otherwise a problem.
-func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, indexes []rank.Index) (Check, error) {
+func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, consumers []catalog.Consumer) (Check, error) {
 	const name = "source identity"
 
 	identity, err := Identify(ctx, source)
@@ -33,8 +33,8 @@ func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, i
 		return Check{}, err
 	}
 	var tables []string
-	for _, index := range indexes {
-		tables = append(tables, index.Table)
+	for _, c := range consumers {
+		tables = append(tables, c.Table)
 	}
 	var published, plausible bool
 	if err := source.QueryRow(ctx, sourceSQL, installed.Slot, tables).Scan(&published, &plausible); err != nil {

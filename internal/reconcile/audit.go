@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/catalog"
 )
 
 // An Audit checks that an index's tree follows from its entries, and its groups from its rows. Both
@@ -18,14 +18,14 @@ type Audit struct {
 }
 
 // Next checks one more page, and adds what is wrong there to f.
-func (a *Audit) Next(ctx context.Context, target *pgx.Conn, index rank.Index, f *Findings) error {
+func (a *Audit) Next(ctx context.Context, target *pgx.Conn, index catalog.Consumer, f *Findings) error {
 	if a.TreeDone {
 		return unreadable(a.groups(ctx, target, index, f))
 	}
 	return unreadable(a.tree(ctx, target, index, f))
 }
 
-func (a *Audit) tree(ctx context.Context, target *pgx.Conn, index rank.Index, f *Findings) error {
+func (a *Audit) tree(ctx context.Context, target *pgx.Conn, index catalog.Consumer, f *Findings) error {
 	var last *int64
 	var wrong int64
 	if err := target.QueryRow(ctx, "SELECT * FROM "+function(index, "_audit_nodes")+"($1)", a.Node).Scan(&last, &wrong); err != nil {
@@ -43,7 +43,7 @@ func (a *Audit) tree(ctx context.Context, target *pgx.Conn, index rank.Index, f 
 	return nil
 }
 
-func (a *Audit) groups(ctx context.Context, target *pgx.Conn, index rank.Index, f *Findings) error {
+func (a *Audit) groups(ctx context.Context, target *pgx.Conn, index catalog.Consumer, f *Findings) error {
 	var last *string
 	var wrong []Sample
 	if err := target.QueryRow(ctx, "SELECT * FROM "+function(index, "_audit_groups")+"($1)", a.Group).Scan(&last, &wrong); err != nil {
@@ -58,7 +58,7 @@ func (a *Audit) groups(ctx context.Context, target *pgx.Conn, index rank.Index, 
 }
 
 // Sound audits an index until it finds something wrong.
-func Sound(ctx context.Context, target *pgx.Conn, index rank.Index) (bool, error) {
+func Sound(ctx context.Context, target *pgx.Conn, index catalog.Consumer) (bool, error) {
 	var f Findings
 	for a := (Audit{}); !a.Done && f.Drift() == 0; {
 		if err := a.Next(ctx, target, index, &f); err != nil {
@@ -68,6 +68,6 @@ func Sound(ctx context.Context, target *pgx.Conn, index rank.Index) (bool, error
 	return f.Drift() == 0, nil
 }
 
-func function(index rank.Index, name string) string {
+func function(index catalog.Consumer, name string) string {
 	return pgx.Identifier{index.Name, name}.Sanitize()
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/rank"
+	"github.com/pgrank/pgrank/catalog"
 )
 
 // shelfLife is how long an interrupted pass is worth going on with. The pages that it has done say
@@ -30,7 +30,7 @@ type Pass struct {
 }
 
 // NewPass starts at the beginning. A daemon's passes are scheduled, and are kept apart from a command's.
-func NewPass(index rank.Index, scheduled bool, now time.Time) *Pass {
+func NewPass(index catalog.Consumer, scheduled bool, now time.Time) *Pass {
 	return &Pass{Begun: now, Filled: index.FilledAsOf, index: index.Name, polled: index.Polled(), scheduled: scheduled}
 }
 
@@ -52,7 +52,7 @@ func (p *Pass) Resume(ctx context.Context, target *pgx.Conn, since time.Time) er
 }
 
 // Turn moves past a page, whose differences it takes for drift.
-func (p *Pass) Turn(index rank.Index, page Page) {
+func (p *Pass) Turn(index catalog.Consumer, page Page) {
 	p.Cursor = page.Next
 	p.Compared += int64(page.Rows)
 

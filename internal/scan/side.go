@@ -1,5 +1,5 @@
-// Package scan reads an index's rows, as PostgreSQL's text, from its source table or from its side
-// tables. The queries are the same for both, rendered by the target from templates/queries.
+// Package scan reads a consumer's rows, as PostgreSQL's text, from its source table or from an index's
+// side tables. The queries are the same for both, and the target renders them.
 package scan
 
 import (
@@ -43,12 +43,12 @@ func Sight(ctx context.Context, source *pgx.Conn, oid uint32) (Table, error) {
 	return t, err
 }
 
-// A Side is one place where an index's rows are. Its queries can be run only within [Side.Read].
+// A Side is one place where a consumer's rows are. Its queries can be run only within [Side.Read].
 type Side struct {
 	conn    *pgx.Conn
 	oid     uint32 // zero for whichever table has the name
 	divided bool   // into partitions, which can be attached while it is being read
-	queries struct{ Relation, All, Digest, Page, Lookup, Changed, Unread, Latest string }
+	queries struct{ Relation, All, Digest, Page, Lookup, Changed, Unread, Latest, Sample, Blocks string }
 }
 
 // Source returns the side of an index that is its source table.

@@ -27,20 +27,29 @@ BEGIN
 END
 $$;
 
--- The index that a name refers to: as pgrank.status shows it, or as SQL would write it.
-CREATE OR REPLACE FUNCTION pgrank.find_index(typed text, missing_ok boolean DEFAULT false) RETURNS text
+-- The consumer that a name refers to: as pgrank.status shows it, or as SQL would write it. A kind of
+-- NULL stands for either.
+CREATE OR REPLACE FUNCTION pgrank.find_consumer(typed text, wanted_kind text, missing_ok boolean) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    known text := (SELECT i.name FROM pgrank.indexes i WHERE i.name IN (typed, pgrank.parse_name(typed))
-                   ORDER BY i.name = typed DESC LIMIT 1);
+    known text := (SELECT c.name FROM pgrank.consumers c
+                   WHERE c.name IN (typed, pgrank.parse_name(typed)) AND c.kind = coalesce(wanted_kind, c.kind)
+                   ORDER BY c.name = typed DESC LIMIT 1);
 BEGIN
-    IF known IS NULL AND NOT missing_ok THEN
-        RAISE EXCEPTION 'rank index "%" does not exist', pgrank.parse_name(typed)
-            USING ERRCODE = 'undefined_object', HINT = 'The view pgrank.status and "replicator index list" list the indexes.';
+    IF known IS NOT NULL OR missing_ok THEN
+        RETURN known;
+    ELSIF wanted_kind = 'cache' THEN
+        RAISE EXCEPTION 'cache "%" does not exist', pgrank.parse_name(typed)
+            USING ERRCODE = 'undefined_object', HINT = '"replicator cache list" lists the caches.';
     END IF;
-    RETURN known;
+    RAISE EXCEPTION 'rank index "%" does not exist%', pgrank.parse_name(typed), CASE WHEN wanted_kind IS NULL THEN ', nor does such a cache' ELSE '' END
+        USING ERRCODE = 'undefined_object', HINT = 'The view pgrank.status and "replicator index list" list the indexes.';
 END
 $$;
+
+CREATE OR REPLACE FUNCTION pgrank.find_index(typed text, missing_ok boolean DEFAULT false) RETURNS text
+LANGUAGE sql STABLE
+RETURN pgrank.find_consumer(typed, 'index', missing_ok);
 
 CREATE OR REPLACE FUNCTION pgrank.find_role(typed text) RETURNS regrole
 LANGUAGE plpgsql STABLE AS $$

@@ -28,12 +28,11 @@ RETURN (
            || ARRAY(SELECT format_type(t.typbasetype, t.typtypmod) WHERE t.typtype = 'd')
     FROM pg_type t WHERE t.oid = type);
 
--- The description of a source column. Refuses one that the side tables cannot hold.
-CREATE OR REPLACE FUNCTION pgrank.storable_column(source jsonb, name text) RETURNS jsonb
+-- The description of a source column. Refuses one that cannot be read.
+CREATE OR REPLACE FUNCTION pgrank.readable_column(source jsonb, name text) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
     described jsonb := source -> 'columns' -> name;
-    other text;
 BEGIN
     IF described IS NULL THEN
         PERFORM pgrank.refuse('undefined_column', format('column "%s" does not exist in %s', name, source ->> 'name'),
@@ -42,8 +41,17 @@ BEGIN
         PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read column "%s" of %s', source ->> 'role', name, source ->> 'name'),
             format('Run GRANT SELECT ON %s TO %s.', source ->> 'name', source ->> 'role'));
     END IF;
+    RETURN described;
+END
+$$;
 
-    other := (SELECT min(key) FROM jsonb_each(nullif(described -> 'parts', 'null')) WHERE value IS DISTINCT FROM to_jsonb(pgrank.make_up(to_regtype(key))));
+-- The same for one that the side tables are to hold.
+CREATE OR REPLACE FUNCTION pgrank.storable_column(source jsonb, name text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    described jsonb := pgrank.readable_column(source, name);
+    other text := (SELECT min(key) FROM jsonb_each(nullif(described -> 'parts', 'null')) WHERE value IS DISTINCT FROM to_jsonb(pgrank.make_up(to_regtype(key))));
+BEGIN
     IF to_regtype(described ->> 'base_type') IS NULL OR to_regtype(described ->> 'type') IS NULL THEN
         PERFORM pgrank.refuse('undefined_object', format('type %s of column "%s" does not exist in the target database', described ->> 'type', name),
             'Create it there as it is on the source.');
@@ -58,19 +66,25 @@ BEGIN
 END
 $$;
 
+-- Refuses a generated column that no one expression computes.
+CREATE OR REPLACE FUNCTION pgrank.check_formula(source jsonb, name text) RETURNS void
+LANGUAGE sql AS $$
+    SELECT pgrank.refuse('feature_not_supported', format('generated column "%s" has another expression in a partition of %s', name, source ->> 'name'),
+        'Give it one expression in all of them, or leave it out.')
+    FROM jsonb_array_elements(source -> 'leaves') l WHERE l -> 'generated' -> name -> 'formula' <> source -> 'columns' -> name -> 'generated'
+$$;
+
 -- A source column as a column of a layout. The stream leaves a generated one out, so that is computed again.
 CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
     described jsonb := pgrank.storable_column(source, name);
-    planned jsonb := described - '{number, parts, generated, indexed, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
+    planned jsonb := described - '{number, parts, generated, inputs, equals, indexed, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
 BEGIN
     IF described ->> 'generated' IS NULL THEN
         RETURN planned || '{"role": "held"}';
-    ELSIF EXISTS (SELECT FROM jsonb_array_elements(source -> 'leaves') l WHERE l -> 'generated' -> name -> 'formula' <> described -> 'generated') THEN
-        PERFORM pgrank.refuse('feature_not_supported', format('generated column "%s" has another expression in a partition of %s', name, source ->> 'name'),
-            'Give it one expression in all of them, or leave it out of the index.');
     END IF;
+    PERFORM pgrank.check_formula(source, name);
     RETURN planned || jsonb_build_object(
         'role', 'generated', 'formula', described -> 'generated', 'uses', pgrank.plan_expression(source, described ->> 'generated') -> 'uses');
 END

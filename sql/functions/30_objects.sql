@@ -27,7 +27,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ) o (step, kind, identity, name, owner, acl)
     WHERE n.nspname = schema_name AND CASE
         WHEN schema_name <> 'pgrank' THEN o.name ^@ '_' OR o.name = ANY (pgrank.public_views() || pgrank.public_functions())
-        ELSE o.kind = 'ROUTINE' OR o.name IN ('installation', 'templates', 'indexes', 'positions', 'passes', 'status', 'offsets', 'delta', 'answering') END
+        ELSE o.kind = 'ROUTINE' OR o.name IN (
+            'installation', 'templates', 'consumers', 'indexes', 'caches', 'positions', 'passes', 'status', 'offsets', 'delta', 'answering') END
 $$;
 
 -- False once somebody has dropped a part of the index.

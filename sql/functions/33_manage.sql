@@ -23,6 +23,8 @@ BEGIN
         PERFORM pgrank.refuse('duplicate_object',
             format('rank index "%s" already exists%s', index_name, CASE WHEN if_not_exists THEN ', with another definition' END),
             format('"replicator index show %1$I" prints it, and "replicator index drop %1$I" drops it.', index_name));
+    ELSIF EXISTS (SELECT FROM pgrank.caches c WHERE c.name = index_name) THEN
+        PERFORM pgrank.refuse('duplicate_object', format('a cache is named "%s"', index_name), 'Choose another name.');
     ELSIF EXISTS (SELECT FROM pg_namespace WHERE nspname = index_name) THEN
         PERFORM pgrank.refuse('duplicate_schema', format('schema "%s" already exists', index_name),
             'An index is a schema of its own: choose another name.');

@@ -1,11 +1,11 @@
--- An index's state, and who may write it.
+-- The state of an index or a cache, and who may write it.
 --
 --   pending --> building --> ready <--> stale        any of them --> failed --> pending
 
 CREATE OR REPLACE VIEW pgrank.status AS
-SELECT i.name, 'index'::text AS kind, i.source_table, i.capture, i.state,
+SELECT i.name, i.kind, i.source_table, i.capture, i.state,
        coalesce(p.poll ->> 'position', p.lsn::text) AS position, p.current_as_of, i.error
-FROM pgrank.indexes i JOIN pgrank.positions p USING (name);
+FROM pgrank.consumers i JOIN pgrank.positions p USING (name);
 
 CREATE OR REPLACE VIEW pgrank.offsets AS
 SELECT name, source_table, capture, position FROM pgrank.status;
@@ -38,18 +38,18 @@ EXCEPTION WHEN duplicate_object THEN
 END
 $$;
 
--- Takes an index from its writer, once that writer's open transaction has ended, and has it
--- repaired or failed. With a writer given, does nothing unless that one still has the index.
-CREATE OR REPLACE FUNCTION pgrank.demote(index_name text, writer uuid, failed boolean, reason text) RETURNS boolean
+-- Takes a consumer from its writer, once that writer's open transaction has ended, and has it
+-- repaired or failed. With a writer given, does nothing unless that one still has it.
+CREATE OR REPLACE FUNCTION pgrank.demote(consumer text, writer uuid, failed boolean, reason text) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE pgrank.positions p SET writer = NULL
-    WHERE p.name = index_name AND (demote.writer IS NULL OR p.writer = demote.writer);
+    WHERE p.name = consumer AND (demote.writer IS NULL OR p.writer = demote.writer);
     IF FOUND THEN
-        UPDATE pgrank.indexes i
+        UPDATE pgrank.consumers i
         SET state = CASE WHEN failed THEN 'failed' WHEN i.state IN ('ready', 'stale') THEN 'stale' ELSE 'pending' END,
             error = CASE WHEN failed OR i.state IN ('ready', 'stale') THEN reason END
-        WHERE i.name = index_name;
+        WHERE i.name = consumer;
     END IF;
     RETURN FOUND;
 END

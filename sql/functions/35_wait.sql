@@ -2,6 +2,7 @@
 
 -- True once every index that answers has applied all that committed before the LSN. One that is
 -- still being built gives no answers to be out of date, and is waited for only if no other answers.
+-- A cache is waited for only while it is ready, so that a Redis that is away holds nobody up.
 CREATE OR REPLACE FUNCTION pgrank.wait_for(lsn pg_lsn, timeout interval DEFAULT '10s') RETURNS boolean
 LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -14,8 +15,8 @@ BEGIN
     END IF;
     LOOP
         IF (SELECT coalesce(bool_and(p.lsn >= wait_for.lsn) FILTER (WHERE i.state IN ('ready', 'stale')), count(*) = 0)
-            FROM pgrank.indexes i JOIN pgrank.positions p USING (name)
-            WHERE i.state <> 'failed') THEN
+            FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
+            WHERE i.state = 'ready' OR i.kind = 'index' AND i.state <> 'failed') THEN
             RETURN true;
         END IF;
         waited := clock_timestamp() - started;

@@ -27,13 +27,15 @@ CREATE TABLE pgrank.templates (
     body text NOT NULL
 );
 
--- Every read of an index looks its state up here, so nothing in this table changes with a batch.
-CREATE TABLE pgrank.indexes (
+-- What follows a table: the indexes and the caches. Every read of an index looks its state up here,
+-- so nothing in this table changes with a batch.
+CREATE TABLE pgrank.consumers (
     name text COLLATE "C" PRIMARY KEY,
+    kind text NOT NULL DEFAULT 'index' CHECK (kind IN ('index', 'cache')),
     source_table text NOT NULL,  -- qualified and quoted
     capture text NOT NULL,
-    definition jsonb NOT NULL,   -- see pgrank.parse_definition
-    layout jsonb NOT NULL,       -- see pgrank.plan_layout
+    definition jsonb NOT NULL,   -- see pgrank.parse_definition and pgrank.define_cache
+    layout jsonb NOT NULL,       -- see pgrank.plan_layout and pgrank.plan_cache
     state text NOT NULL DEFAULT 'pending'
         CHECK (state IN ('pending', 'building', 'ready', 'stale', 'failed')),
     error text,                  -- why it is stale or failed
@@ -45,9 +47,18 @@ CREATE TABLE pgrank.indexes (
     filled_as_of timestamptz     -- the snapshot of the latest build or repair, by the source's clock
 );
 
--- One row an index, written in the same transaction as the changes that it covers.
+CREATE VIEW pgrank.indexes AS SELECT * FROM pgrank.consumers WHERE kind = 'index';
+
+CREATE TABLE pgrank.caches (
+    name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.consumers ON DELETE CASCADE,
+    pattern text,                -- that of the latest fill, or the one given
+    given boolean NOT NULL,      -- the user's own, which is never retrained
+    generation text              -- of the keys in Redis that the position is for
+);
+
+-- One row a consumer, written in the same transaction as the changes that it covers.
 CREATE TABLE pgrank.positions (
-    name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.indexes ON DELETE CASCADE,
+    name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.consumers ON DELETE CASCADE,
     lsn pg_lsn,                  -- all that committed before it is applied, but for a polled table's deletes
     last_commit pg_lsn,          -- the latest transaction streamed before that, and its time, by which
     last_commit_at timestamptz,  --   a source that has been restored is told from one that has crashed
@@ -55,13 +66,14 @@ CREATE TABLE pgrank.positions (
     current_as_of timestamptz,   -- by the source's clock, as the next two are
     reconciled_as_of timestamptz,  -- when the latest comparison that was followed through began
     wanted_as_of timestamptz,    -- somebody waits for a polled index to bring those two up to this
-    writer uuid                  -- who may write the side tables; replacing it fences that writer out
+    postponed_as_of timestamptz, -- when the fill of a cache last had to be put off
+    writer uuid                  -- who may write; replacing it fences that writer out
 ) WITH (fillfactor = 10);
 
 -- How far a reconciliation has got, so that it can go on after an interruption. A daemon's is apart
 -- from a command's.
 CREATE TABLE pgrank.passes (
-    name text COLLATE "C" REFERENCES pgrank.indexes ON DELETE CASCADE,
+    name text COLLATE "C" REFERENCES pgrank.consumers ON DELETE CASCADE,
     scheduled boolean,
     progress jsonb NOT NULL,     -- see the package internal/reconcile
     saved timestamptz NOT NULL,

@@ -1,4 +1,4 @@
--- What defining an index needs to know of the table with OID $1. It runs on the source, where
+-- What defining an index or a cache needs to know of the table with OID $1. It runs on the source, where
 -- nothing of pgrank may be installed, under a search_path that makes every name come out qualified.
 WITH RECURSIVE
 attribute AS (
@@ -88,6 +88,17 @@ SELECT jsonb_build_object(
                           FROM pg_collation WHERE oid = a.attcollation),
             'nullable', NOT a.attnotnull,
             'generated', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (c.oid, a.attnum) AND a.attgenerated <> ''),
+            'inputs', (  -- the numbers of the columns that a generated one is computed from
+                SELECT jsonb_agg(DISTINCT m[1]::integer) FROM pg_attrdef, regexp_matches(adbin::text, ':varattno (-?\d+)', 'g') m
+                WHERE (adrelid, adnum) = (c.oid, a.attnum) AND a.attgenerated <> ''),
+            'equals', (  -- the operator that the key's index compares it by
+                SELECT format('OPERATOR(%s.%s)', o.oprnamespace::regnamespace, o.oprname)
+                FROM pg_index i, unnest(i.indkey, i.indclass) k (attnum, class)
+                JOIN pg_opclass oc ON oc.oid = k.class
+                JOIN pg_amop m ON (m.amopfamily, m.amoplefttype, m.amoprighttype, m.amopstrategy) = (oc.opcfamily, oc.opcintype, oc.opcintype, 3)
+                JOIN pg_operator o ON o.oid = m.amopopr
+                WHERE i.indrelid = c.oid AND k.attnum = a.attnum AND (i.indisprimary OR i.indisreplident)
+                ORDER BY i.indisprimary DESC LIMIT 1),
             'indexed', EXISTS (SELECT FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am am ON am.oid = x.relam
                                WHERE (i.indrelid, i.indkey[0]) = (c.oid, a.attnum) AND i.indisvalid AND i.indpred IS NULL AND am.amname = 'btree'),
             'readable', has_column_privilege(c.oid, a.attnum, 'SELECT')))

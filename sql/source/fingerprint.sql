@@ -1,6 +1,7 @@
--- Digests everything that can change an index's rows, or cut it off from them, without a word in
+-- Digests everything that can change a consumer's rows, or cut it off from them, without a word in
 -- the stream. $1 is the table's name, $2 the OID it last had (which finds it after a rename), $3
--- the columns in use and $4 the publication. It runs on the source and takes no lock on the table.
+-- the columns in use, or NULL for all that there may be, and $4 the publication. It runs on the
+-- source and takes no lock on the table.
 WITH RECURSIVE member (oid, attached) AS (
     SELECT coalesce(to_regclass($1), $2::oid)::oid, NULL::xid
     UNION ALL
@@ -21,10 +22,10 @@ SELECT c.oid, ARRAY(SELECT oid FROM member WHERE oid <> c.oid ORDER BY 1), md5(R
     -- ALTER TYPE ... USING can change every value and leave only a new xmin behind.
     ARRAY(SELECT ROW(a.attnum, a.xmin,
                      (SELECT d.oid FROM pg_attrdef d WHERE (d.adrelid, d.adnum) = (c.oid, a.attnum) AND a.attgenerated <> ''))
-          FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attname = ANY ($3::name[]) ORDER BY a.attnum),
+          FROM pg_attribute a WHERE a.attrelid = c.oid AND coalesce(a.attname = ANY ($3::name[]), a.attnum > 0) ORDER BY a.attnum),
     -- Values print otherwise once an enum or a composite type is altered, at whatever depth.
     ARRAY(WITH RECURSIVE used (type) AS (
-              SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attname = ANY ($3::name[]) AND atttypid >= 16384
+              SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND coalesce(attname = ANY ($3::name[]), true) AND atttypid >= 16384
               UNION
               SELECT part
               FROM used u JOIN pg_type t ON t.oid = u.type,
@@ -33,7 +34,7 @@ SELECT c.oid, ARRAY(SELECT oid FROM member WHERE oid <> c.oid ORDER BY 1), md5(R
                           || ARRAY(SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))) part
               WHERE part >= 16384)
           SELECT ROW(ARRAY(SELECT ROW(enumlabel, xmin) FROM pg_enum WHERE enumtypid = u.type ORDER BY enumsortorder),
-                     ARRAY(SELECT ROW(a.attnum, a.atttypid) FROM pg_type t JOIN pg_attribute a ON a.attrelid = t.typrelid
+                     ARRAY(SELECT ROW(a.attnum, a.attname, a.atttypid) FROM pg_type t JOIN pg_attribute a ON a.attrelid = t.typrelid
                            WHERE t.oid = u.type ORDER BY a.attnum))
           FROM used u ORDER BY u.type),
     -- A partition's own place in the publication matters only if it has a row filter or a column list.

@@ -1,3 +1,3 @@
 -- Whether the index has a whole answer. The catalog is read in the caller's snapshot, so a snapshot
 -- from before the build never takes the empty tables for one.
-(SELECT i.state FROM pgrank.indexes i WHERE i.name = {{index_name}}) IN ('ready', 'stale')
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = {{index_name}}) IN ('ready', 'stale')

@@ -7,5 +7,5 @@ BEGIN
 END
 $$;
 
-CREATE TRIGGER log_state AFTER UPDATE ON pgrank.indexes
+CREATE TRIGGER log_state AFTER UPDATE ON pgrank.consumers
 FOR EACH ROW WHEN (OLD.state <> NEW.state) EXECUTE FUNCTION public.log_state();

@@ -1,0 +1,9 @@
+// Package cache reads the rows that `replicator cache create` keeps in Redis. It needs only Redis, which
+// may be a cluster.
+//
+// Every row that it returns is one that the table had at a commit, and [ErrNotFound] likewise. Rows
+// trail the table by a moment while the daemon runs, and stay as they were while it does not:
+// [Reader.AsOf] tells which. Several rows are not a snapshot.
+//
+// Where Redis cannot say, as after it was flushed, the error is [ErrUnavailable]. Read the table then.
+package cache

@@ -1,0 +1,6 @@
+// Package catalog reads and keeps the target's record of what follows a table: the rank indexes and
+// the caches, each with its state and position.
+//
+// A position moves only in the caller's transaction, and only for the [Claim] that was made last, so
+// a daemon that has been replaced can store nothing.
+package catalog

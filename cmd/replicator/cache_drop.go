@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/database"
+)
+
+func cacheDropCommand(servers *servers) *cobra.Command {
+	var ifExists, force bool
+	cmd := &cobra.Command{
+		Use:     "drop NAME",
+		Short:   "Drop a cache, and its keys in Redis",
+		Example: examples("replicator cache drop profiles"),
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			return servers.withSource(ctx, func(_ database.Address, source *pgx.Conn, c targetDB) error {
+				cache, err := c.find(ctx, catalog.Cache, args[0])
+				if ifExists && (errors.Is(err, errNotInstalled) || database.SQLState(err) == database.UndefinedObject) {
+					return nil
+				} else if err != nil {
+					return err
+				}
+				if err := servers.dropCache(ctx, c, cache, force); err != nil {
+					return err
+				}
+				return releaseSource(ctx, source, c)
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&ifExists, "if-exists", false, "succeed if there is no such cache")
+	cmd.Flags().BoolVar(&force, "force", false, "go ahead even if Redis cannot be reached, and leave the keys there")
+	return cmd
+}
+
+// dropCache forgets a cache only once its keys are gone, which would otherwise answer for ever.
+func (s *servers) dropCache(ctx context.Context, c targetDB, cache catalog.Consumer, force bool) error {
+	keys, err := s.keys(ctx, cache.Name)
+	if err == nil {
+		// No daemon fills a failed cache again.
+		if _, err := c.Exec(ctx, `SELECT pgrank.demote($1, NULL, true, 'it is being dropped')`, cache.Name); err != nil {
+			return err
+		}
+		err = keys.Drop(ctx, c.Slot)
+	}
+	if err != nil && !force {
+		return fmt.Errorf("remove the keys of %s: %w.\nTo leave them there, add --force", cache, err)
+	} else if err != nil {
+		fmt.Fprintf(os.Stderr, "warning: the keys of %s stay in Redis, where they no longer change\n", cache)
+	}
+	_, err = c.Exec(ctx, `SELECT pgrank.forget_cache($1)`, cache.Name)
+	return err
+}

@@ -1,0 +1,86 @@
+package keyspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// defaultPatience is how long Redis may take to answer the daemon, whose other work waits meanwhile.
+const defaultPatience = 3 * time.Second
+
+// A Server is the way to a Redis, which may be a cluster and need not be up. A nil one is never
+// reached. It is safe for concurrent use, and keeps its connections until the process ends.
+type Server struct {
+	url     string
+	options *redis.Options
+
+	mu     sync.Mutex
+	client redis.UniversalClient
+}
+
+// Parse reads a URL, or a host and a port. It returns nil for an empty string.
+func Parse(address string) (*Server, error) {
+	address = strings.Trim(address, " \t\r\n\"'")
+	if address == "" {
+		return nil, nil
+	}
+	scheme, rest, found := strings.Cut(address, "://")
+	if !found {
+		scheme, rest = "redis", address
+	}
+	url := strings.Replace(strings.ToLower(scheme), "valkey", "redis", 1) + "://" + rest
+	options, err := redis.ParseURL(url)
+	if err != nil { // which can quote the password
+		return nil, errors.New("cannot read the address of Redis.\n" +
+			"Write it as redis://user:password@host:port/database, or rediss:// for TLS, with special characters percent-encoded")
+	}
+	options.ContextTimeoutEnabled = true
+	return &Server{url: url, options: options}, nil
+}
+
+// Cache returns the keys of one cache, once Redis has answered.
+func (s *Server) Cache(ctx context.Context, name string) (Cache, error) {
+	if s == nil {
+		return Cache{}, ErrNoServer
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	c := NewCache(s.client, name)
+	c.patience = cmp.Or(max(s.options.ReadTimeout, 0), defaultPatience)
+	err := c.ask(ctx, func(ctx context.Context) (err error) {
+		if s.client == nil {
+			if s.client, err = s.connect(ctx); err != nil {
+				return err
+			}
+		}
+		return s.client.Ping(ctx).Err()
+	})
+	c.client = s.client
+	return c, err
+}
+
+// connect takes any node of a cluster for the whole.
+func (s *Server) connect(ctx context.Context) (redis.UniversalClient, error) {
+	node := redis.NewClient(new(*s.options))
+	info := node.InfoMap(ctx, "cluster")
+	if info.Err() == nil && info.Item("Cluster", "cluster_enabled") != "1" {
+		return node, nil
+	}
+	defer node.Close()
+	if info.Err() != nil {
+		return nil, info.Err()
+	}
+	options, err := redis.ParseClusterURL(s.url)
+	if err != nil {
+		return nil, err
+	}
+	options.ContextTimeoutEnabled = true
+	return redis.NewClusterClient(options), nil
+}
