@@ -49,6 +49,7 @@ var measurements = []measurement{
 	{"batch", snapshotBatch},
 	{"soak", soak},
 	{"packed", packedRows},
+	{"cache", cacheMemory},
 }
 
 type settings struct {

@@ -16,8 +16,9 @@ import (
 
 // A packedTable is a table whose rows are packed, beside the same rows as JSON.
 type packedTable struct {
-	name, key string
-	mostBytes float64 // for a row; zero only reports
+	name, key   string
+	mostBytes   float64 // for a row; zero only reports
+	lessInRedis float64 // how many times; likewise
 	// load creates and fills the table. It returns fs.ErrNotExist if its data is not at hand.
 	load func(context.Context, *lab, database) error
 }

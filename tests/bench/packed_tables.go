@@ -10,15 +10,15 @@ import (
 
 // publicTables are from martj42/international_results and code4fukui/localgovjp.
 var publicTables = []packedTable{
-	{"results", "id", 11, fromCSV("results.csv",
+	{"results", "id", 11, 6, fromCSV("results.csv",
 		`CREATE TABLE results (id serial PRIMARY KEY, date date, home_team text, away_team text, home_score int, away_score int,
 		                       tournament text, city text, country text, neutral bool)`,
 		`COPY results (date, home_team, away_team, home_score, away_score, tournament, city, country, neutral) FROM STDIN CSV HEADER NULL 'NA'`)},
-	{"goals", "id", 11, fromCSV("goalscorers.csv",
+	{"goals", "id", 11, 0, fromCSV("goalscorers.csv",
 		`CREATE TABLE goals (id serial PRIMARY KEY, date date, home_team text, away_team text, team text, scorer text,
 		                     minute int, own_goal bool, penalty bool)`,
 		`COPY goals (date, home_team, away_team, team, scorer, minute, own_goal, penalty) FROM STDIN CSV HEADER NULL 'NA'`)},
-	{"towns", "cid", 90, fromCSV("localgovjp-utf8.csv",
+	{"towns", "cid", 90, 0, fromCSV("localgovjp-utf8.csv",
 		`CREATE TABLE towns (pid int, pref text, cid int PRIMARY KEY, city text, citykana text, lat float8, lng float8,
 		                     url text, phrase text, lgcode text)`,
 		`COPY towns FROM STDIN CSV HEADER`)},
@@ -80,5 +80,5 @@ func loadORM(ctx context.Context, l *lab, d database) error {
 	}
 	return d.run(ctx, fmt.Sprintf("SELECT setseed(%f)", l.random.Float64()), fmt.Sprintf(
 		"CREATE TABLE orm AS SELECT %s FROM generate_series(1, %d) id, (SELECT array_agg(word) AS words FROM pg_get_keywords()) vocabulary",
-		strings.Join(list, ", "), rows))
+		strings.Join(list, ", "), rows), "ALTER TABLE orm ADD PRIMARY KEY (id)")
 }

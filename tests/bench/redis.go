@@ -11,14 +11,23 @@ import (
 	"github.com/pgrank/pgrank/tests/internal/redistemp"
 )
 
-// sortedSet copies the scores into a Redis of its own, and returns the request for a random player's rank.
-func (l *lab) sortedSet(ctx context.Context, b board) (request, error) {
+// newRedis starts one for this measurement.
+func (l *lab) newRedis(ctx context.Context) (*redis.Client, error) {
 	server, err := redistemp.Start(ctx)
 	if err != nil {
 		return nil, err
 	}
 	client := redis.NewClient(&redis.Options{Addr: server.Address})
 	l.closers = append(l.closers, server.Close, client.Close)
+	return client, nil
+}
+
+// sortedSet copies the scores into a Redis of its own, and returns the request for a random player's rank.
+func (l *lab) sortedSet(ctx context.Context, b board) (request, error) {
+	client, err := l.newRedis(ctx)
+	if err != nil {
+		return nil, err
+	}
 
 	var id, score int64
 	var members []redis.Z
