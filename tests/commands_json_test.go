@@ -23,7 +23,8 @@ type indexReport struct {
 type statusReport struct {
 	Indexes []struct {
 		indexReport
-		LagBytes *int64 `json:"lag_bytes"`
+		LagBytes   *int64   `json:"lag_bytes"`
+		LagSeconds *float64 `json:"lag_seconds"`
 	} `json:"indexes"`
 	Slot *struct {
 		Name          string `json:"name"`
@@ -62,6 +63,7 @@ type drift struct {
 
 type reconcileResult struct {
 	Name     string `json:"name"`
+	Kind     string `json:"kind"`
 	Compared int    `json:"compared"`
 	drift
 	Repaired int     `json:"repaired"`

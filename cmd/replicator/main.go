@@ -87,6 +87,7 @@ func rootCommand() *cobra.Command {
 		demoCommand(), checkCommand(&servers), indexCommand(&servers), cacheCommand(&servers), runCommand(&servers),
 		statusCommand(&servers), reconcileCommand(&servers), offsetsCommand(&servers), slotCommand(&servers),
 		uninstallCommand(&servers), versionCommand())
+	addCompletion(root, &servers)
 	return root
 }
 

@@ -1,20 +1,16 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/catalog"
-	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/logical"
+	"github.com/pgrank/pgrank/internal/monitor"
 )
 
 // indexStatus is a row of the view pgrank.status.
@@ -50,7 +46,8 @@ func statusOfAll(indexes []catalog.Consumer) []indexStatus {
 
 type indexLag struct {
 	indexStatus
-	LagBytes *int64 `json:"lag_bytes"` // WAL written past its position; null if it is polled
+	LagBytes   *int64   `json:"lag_bytes"`   // WAL written past its position; null if it is polled
+	LagSeconds *float64 `json:"lag_seconds"` // since current_as_of
 }
 
 type statusReport struct {
@@ -59,7 +56,7 @@ type statusReport struct {
 }
 
 func (r statusReport) print(w io.Writer) {
-	row(w, "NAME", "TABLE", "STATE", "CURRENT AS OF", "LAG")
+	row(w, "NAME", "KIND", "TABLE", "STATE", "CURRENT AS OF", "LAG")
 	for _, i := range r.Indexes {
 		asOf, lag := "-", "-"
 		if i.CurrentAsOf != nil {
@@ -68,7 +65,7 @@ func (r statusReport) print(w io.Writer) {
 		if i.LagBytes != nil {
 			lag = byteCount(*i.LagBytes)
 		}
-		row(w, i.Name, i.SourceTable, string(i.State), asOf, lag)
+		row(w, i.Name, string(i.Kind), i.SourceTable, string(i.State), asOf, lag)
 	}
 	switch {
 	case r.Slot == nil:
@@ -85,50 +82,41 @@ func (r statusReport) print(w io.Writer) {
 func byteCount(n int64) string { return humanize.IBytes(uint64(n)) }
 
 func statusCommand(servers *servers) *cobra.Command {
-	return reporting(&cobra.Command{
+	return watching(reporting(&cobra.Command{
 		Use:     "status",
 		Short:   "Show the state and lag of each index and cache, and the WAL retained; exit 3 if one is stale or failed",
-		Example: examples("replicator status", "replicator status --json"),
+		Example: examples("replicator status", "replicator status --json", "replicator status --watch"),
 		Args:    cobra.NoArgs,
-	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c targetDB) (err error) {
-			r, err = status(cmd.Context(), source, c)
-			return err
-		})
-		return r, err
-	})
+	}, func(cmd *cobra.Command, _ []string) (report, error) {
+		addresses, err := servers.addresses()
+		if err != nil {
+			return nil, err
+		}
+		conns, err := addresses.Connect(cmd.Context())
+		if err != nil {
+			return nil, err
+		}
+		defer conns.Close()
+		survey, err := monitor.Take(cmd.Context(), conns)
+		if err != nil {
+			return nil, err
+		}
+		return status(survey)
+	}))
 }
 
-func status(ctx context.Context, source *pgx.Conn, c targetDB) (report, error) {
-	// The slot first: a daemon moves it only after the indexes.
-	slot, found, err := logical.FindSlot(ctx, source, c.Slot)
-	if err != nil {
-		return nil, err
-	}
-	indexes, err := c.consumers(ctx, catalog.Any)
-	if err != nil {
-		return nil, err
-	}
-
+func status(survey monitor.Survey) (report, error) {
 	r := statusReport{Indexes: []indexLag{}}
-	if found {
-		r.Slot = new(statusOfSlot(slot, true))
+	if survey.Slot != nil {
+		r.Slot = new(statusOfSlot(*survey.Slot, true))
 	}
-	for _, index := range indexes {
-		lag := indexLag{indexStatus: statusOf(index)}
-		if found && !slot.Lost && !index.Polled() && index.Position != 0 {
-			lag.LagBytes = new(max(0, slot.LagBytes+int64(slot.Confirmed-index.Position)))
-		}
-		r.Indexes = append(r.Indexes, lag)
+	for _, c := range survey.Consumers {
+		r.Indexes = append(r.Indexes, indexLag{statusOf(c), survey.LagBytes(c), survey.LagSeconds(c)})
 	}
-
-	cutOff := func(i catalog.Consumer) bool {
-		return i.State == catalog.Ready && !i.Polled() && (!found || slot.Lost || slot.Confirmed > i.Position)
+	if survey.CutOff() {
+		return r, problem(errors.Join(troubles(survey.Consumers), errCutOff))
 	}
-	if slices.ContainsFunc(indexes, cutOff) {
-		return r, problem(errors.Join(troubles(indexes), errCutOff))
-	}
-	return r, troubles(indexes)
+	return r, troubles(survey.Consumers)
 }
 
 var errCutOff = errors.New("the slot is lost, or has skipped changes, so the indexes are stale.\n\"replicator run\" repairs them")

@@ -74,7 +74,8 @@ func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
 		progress:  b.progress,
 	}
 	for _, c := range b.consumers {
-		taken.shares[c] = share{c.folder.Take(), b.open && c.folded >= b.position}
+		taken.shares[c] = share{c.folder.Take(), c.read, b.open && c.folded >= b.position}
+		c.read = 0
 	}
 	b.xids = nil
 	b.size.Store(0)

@@ -28,6 +28,7 @@ type consumer struct {
 	shapes   map[uint32]shape // of the table, or of each partition
 
 	folder              batches.Folder
+	read                int            // changes since the folder was last taken
 	folded              logical.LSN    // the commit of the latest change
 	row, oldKey, newKey []batches.Cell // scratch space
 }

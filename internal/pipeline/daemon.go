@@ -10,6 +10,7 @@ import (
 	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/keyspace"
+	"github.com/pgrank/pgrank/internal/monitor"
 	"github.com/pgrank/pgrank/internal/packing"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
@@ -30,7 +31,8 @@ type Options struct {
 	// polled ones are, as often as is cheap.
 	ReconcileEvery *time.Duration
 
-	Log *slog.Logger
+	Log      *slog.Logger
+	Counters *monitor.Counters
 	// Meter is called for each build, repair or check, with an estimate of the rows to read, or -1 for none.
 	Meter func(of catalog.Consumer, rows int64) Meter
 }

@@ -75,6 +75,9 @@ func (f *feed) poll(ctx context.Context) error {
 	return f.look(ctx, func(moment poll.Moment, table scan.Table, from poll.Offset) error {
 		p := poll.Poll{Moment: moment, Source: f.source, File: table.File, Identity: f.writer.Identity, BatchBytes: f.stepBytes()}
 		return p.Run(ctx, from, func(changes *batches.Changes, to poll.Offset) error {
+			if f.Counters.Changes(f.writer.Consumer, changes.Len(), changes.Len()); changes.Len() > 0 {
+				defer func(began time.Time) { f.Counters.Batch(time.Since(began)) }(time.Now())
+			}
 			return pgx.BeginFunc(ctx, f.conns.Target, func(tx pgx.Tx) error {
 				if err := f.writer.Advance(ctx, tx, to.LSN, to.AsOf); err != nil {
 					return err
@@ -113,6 +116,7 @@ func (f *feed) sweepPage(ctx context.Context) error {
 	if err := pass.Audit.Next(ctx, f.conns.Target, f.writer.Consumer, &pass.Findings); err != nil {
 		return err
 	} else if pass.Drift() > 0 {
+		f.Counters.Drift(f.writer.Consumer, pass.Drift())
 		return errDrift
 	} else if pass.Audit.Done {
 		f.sweep = nil
@@ -145,6 +149,7 @@ func (f *feed) mendPage(ctx context.Context, tx pgx.Tx, unpolled lag) (err error
 		if missed, err := unpolled(ctx, f.source, written); err != nil {
 			return err
 		} else if len(missed) > 0 {
+			f.Counters.Drift(f.writer.Consumer, int64(len(missed)))
 			f.Log.Warn("a sweep mended rows that no poll would have read", "index", f.writer.Name, "rows", len(missed))
 		}
 	}

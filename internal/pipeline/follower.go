@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 	"slices"
 	"time"
@@ -31,7 +30,7 @@ const forever = logical.LSN(math.MaxUint64)
 
 // A follower streams one slot into consumers. It reads in a goroutine of its own, and applies in its caller's.
 type follower struct {
-	log         *slog.Logger
+	Options
 	conns       database.Pair
 	publication string
 	stream      *logical.Stream
@@ -43,6 +42,7 @@ type follower struct {
 
 	tx      pgx.Tx // open between the batches of a large transaction or a deep backlog
 	begun   time.Time
+	changed bool        // in that
 	left    []*consumer // which have been taken from us, or given up
 	stored  logical.LSN
 	commits int
@@ -57,7 +57,7 @@ func (o Options) follow(ctx context.Context, conn *logical.Conn, conns database.
 		stop(err)
 		return nil, err
 	}
-	return &follower{log: o.Log, conns: conns, publication: publication, stream: stream, reading: reading, stop: stop, stored: from}, nil
+	return &follower{Options: o, conns: conns, publication: publication, stream: stream, reading: reading, stop: stop, stored: from}, nil
 }
 
 // feed starts folding the stream for the sinks, in batches of up to limit bytes.
@@ -131,12 +131,14 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 		if f.tx, err = f.conns.Target.Begin(ctx); err != nil {
 			return fmt.Errorf("begin a batch: %w", err)
 		}
-		f.begun = time.Now()
+		f.begun, f.changed = time.Now(), false
 	}
 	for _, c := range b.consumers {
 		if err := f.applyTo(ctx, c, b, asOf); err != nil {
 			return blame(c.claim, err)
 		}
+		f.Counters.Changes(c.claim.Consumer, b.shares[c].read, b.shares[c].changes.Len())
+		f.changed = f.changed || b.shares[c].read > 0
 	}
 	if b.open || f.backlog.deep() && time.Since(f.begun) < catchUpSpan {
 		return nil
@@ -154,6 +156,9 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 	}
 	f.tx, f.stored, f.commits = nil, b.position, f.commits+1
 	f.stream.Confirm(f.stored)
+	if f.changed {
+		f.Counters.Batch(time.Since(f.begun))
+	}
 	return nil
 }
 
@@ -169,5 +174,5 @@ func (f *follower) applyTo(ctx context.Context, c *consumer, b batch, asOf time.
 		return err
 	}
 	f.left = append(f.left, c)
-	return (&fault{c.claim, err}).record(ctx, f.conns.Target, f.log)
+	return (&fault{c.claim, err}).record(ctx, f.conns.Target, f.Log)
 }

@@ -28,6 +28,7 @@ func (s *session) mend(ctx context.Context, c catalog.Consumer) error {
 	switch f, isFault := errors.AsType[*fault](err); {
 	case err == nil:
 		s.followed[c.Name] = j.claim.Writer
+		s.Counters.Built(c)
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

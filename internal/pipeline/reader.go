@@ -131,7 +131,7 @@ func (r *reader) offer(table uint32, fold func(*consumer) error) error {
 		if err := fold(c); err != nil {
 			return err
 		}
-		r.wanted, c.folded = true, r.commit
+		r.wanted, c.folded, c.read = true, r.commit, c.read+1
 		r.size.Add(int64(c.folder.Size() - before))
 	}
 	return nil

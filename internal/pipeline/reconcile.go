@@ -98,6 +98,7 @@ func drifted(ctx context.Context, o Options, subject catalog.Consumer) bool {
 	case err != nil:
 		o.Log.Warn("could not check the index; will try again", string(subject.Kind), subject.Name, "error", database.Explain(err))
 	case c.pass.Drift() > 0:
+		o.Counters.Drift(subject, c.pass.Drift())
 		o.Log.Warn("found drift", string(subject.Kind), subject.Name,
 			"missing", c.pass.Missing, "extra", c.pass.Extra, "changed", c.pass.Changed, "bad_counts", c.pass.BadCounts)
 		return true

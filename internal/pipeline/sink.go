@@ -35,6 +35,7 @@ type delivery struct {
 // A share is the changes to one consumer's table.
 type share struct {
 	changes *batches.Changes
+	read    int  // that were folded into those
 	torn    bool // the table has more to come from a transaction that it has had a part of
 }
 

@@ -116,6 +116,9 @@ func (p *Process) end(signal syscall.Signal) Result {
 // Log returns the standard error so far.
 func (p *Process) Log() string { return p.stderr.String() }
 
+// Output returns the standard output so far.
+func (p *Process) Output() string { return p.stdout.String() }
+
 // PID returns the ID of the process.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 

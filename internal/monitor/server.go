@@ -1,0 +1,94 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/database"
+)
+
+// surveyTimeout is well within the ten seconds that Prometheus waits for a scrape.
+const surveyTimeout = 5 * time.Second
+
+// Serve answers /metrics, /healthz and /readyz until ctx ends, and closes the listener.
+func Serve(ctx context.Context, listener net.Listener, addresses database.Addresses, counters *Counters) error {
+	s := &surveyor{ctx: ctx, addresses: addresses, counters: counters}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(s, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", s.ready)
+	server := http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return fmt.Errorf("serve %s: %w", listener.Addr(), err)
+	}
+	return nil
+}
+
+// A surveyor takes one survey at a time, however many ask.
+type surveyor struct {
+	ctx       context.Context
+	addresses database.Addresses
+	counters  *Counters
+	flight    singleflight.Group
+}
+
+func (s *surveyor) survey() (Survey, error) {
+	survey, err, _ := s.flight.Do("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(s.ctx, surveyTimeout)
+		defer cancel()
+		conns, err := s.addresses.Connect(ctx)
+		if err != nil {
+			return Survey{}, err
+		}
+		defer conns.Close()
+		return Take(ctx, conns)
+	})
+	return survey.(Survey), err
+}
+
+// Describe leaves the collector unchecked, since its series come and go.
+func (s *surveyor) Describe(chan<- *prometheus.Desc) {}
+
+func (s *surveyor) Collect(metrics chan<- prometheus.Metric) {
+	survey, err := s.survey()
+	if metrics <- gauge(up, oneIf(err == nil)); err == nil {
+		survey.gauges(metrics)
+	}
+	s.counters.collect(survey.Consumers, metrics)
+}
+
+// ready gives no server's message, since that can quote a row, and anybody may ask.
+func (s *surveyor) ready(w http.ResponseWriter, _ *http.Request) {
+	var reasons []string
+	survey, err := s.survey()
+	if err != nil {
+		reasons = append(reasons, "the source or the target does not answer")
+	} else if survey.CutOff() {
+		reasons = append(reasons, "the slot is lost, or has skipped changes")
+	}
+	for _, c := range survey.Consumers {
+		if c.State != catalog.Ready {
+			reasons = append(reasons, fmt.Sprintf("%s is %s", c, c.State))
+		}
+	}
+	if len(reasons) > 0 {
+		http.Error(w, strings.Join(reasons, "\n"), http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
