@@ -184,3 +184,23 @@ func TestQuietCacheNoticesAnEvictedBucket(t *testing.T) {
 	states.waitForRepair("players")
 	e.expectCached("players", "id", "TABLE players")
 }
+
+func TestDroppingACacheDisturbsNothingElse(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t).withRedis()
+	e.fillScores("players", 10)
+	e.fillScores("guests", 10)
+	e.fillCache("guests", "guests")
+	e.follow(scoreboard)
+	const sender = `SELECT active_pid FROM pg_replication_slots WHERE database = current_database() AND NOT temporary`
+	before := value[int](e.source, sender)
+
+	e.run("cache", "drop", "guests")
+	e.catchUp()
+	if after := value[int](e.source, sender); after != before {
+		t.Error("the daemon started its stream afresh")
+	}
+	if keys := e.redisKeys("*"); len(keys) > 0 {
+		t.Errorf("Redis still has %q", keys)
+	}
+}

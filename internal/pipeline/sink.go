@@ -62,6 +62,9 @@ type cacheSink struct{ *packing.Writer }
 func (s cacheSink) claim() *catalog.Claim { return s.Claim }
 
 func (s cacheSink) write(ctx context.Context, tx pgx.Tx, d delivery) error {
+	if err := s.Hold(ctx, tx); err != nil {
+		return err
+	}
 	if err := checkTable(ctx, d.source, s.Consumer, d.publication); err != nil {
 		return err
 	}
