@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,18 +64,24 @@ var instantLayouts = map[kind]string{
 	kindDate: time.DateOnly, kindTimestamp: time.DateTime + ".999999", kindTimestampTZ: time.DateTime + ".999999-07",
 }
 
+// farInstant matches a date or a timestamp that Go cannot read, as PostgreSQL prints it.
+var farInstant = regexp.MustCompile(`^(-?infinity|\d{5,}-\d\d-\d\d( [\d:.]+(\+00)?)?|\d{4}-\d\d-\d\d( [\d:.]+(\+00)?)? BC)$`)
+
 func printedInstant(k kind, typed string) string {
-	for _, layout := range []string{time.DateOnly, time.DateTime, time.DateTime + "Z07", time.DateTime + "Z07:00"} {
-		t, err := time.Parse(layout, strings.Replace(strings.ToUpper(typed), "T", " ", 1))
-		if err != nil {
-			continue
-		} else if k == kindTimestampTZ { // the others ignore an offset
-			t = t.UTC()
-		}
-		return t.Format(instantLayouts[k])
+	if farInstant.MatchString(typed) {
+		return typed
 	}
-	if _, _, ok := parseTime(typed); ok || typed == "infinity" || typed == "-infinity" {
-		return typed // a year that Go cannot read
+	typed = strings.Replace(strings.TrimSuffix(strings.ToUpper(typed), " UTC"), "T", " ", 1)
+	for _, clock := range []string{"", " 15:04", " 15:04:05"} {
+		for _, zone := range []string{"", "Z07", "Z0700", "Z07:00", " Z07", " Z0700", " Z07:00"} {
+			t, err := time.Parse(time.DateOnly+clock+zone, typed)
+			if err != nil {
+				continue
+			} else if k == kindTimestampTZ { // the others ignore an offset
+				t = t.UTC()
+			}
+			return t.Round(time.Microsecond).Format(instantLayouts[k])
+		}
 	}
 	return ""
 }

@@ -102,7 +102,6 @@ type System struct {
 	ID       string // chosen by initdb, and shared by physical copies
 	Timeline int32
 	Database string
-	Flushed  LSN // how much of the log is on disk
 }
 
 // IdentifySystem asks the server who it is.
@@ -111,7 +110,7 @@ func (c *Conn) IdentifySystem(ctx context.Context) (System, error) {
 	if err != nil {
 		return System{}, fmt.Errorf("identify system: %w", causeOr(ctx, err))
 	}
-	return System{ID: r.SystemID, Timeline: r.Timeline, Database: r.DBName, Flushed: r.XLogPos}, nil
+	return System{ID: r.SystemID, Timeline: r.Timeline, Database: r.DBName}, nil
 }
 
 // causeOr returns why ctx ended if it has, since err is then a mere symptom.

@@ -23,7 +23,7 @@ func TestIdentifySystem(t *testing.T) {
 	f := newFixture(t)
 	system, err := f.replicate().IdentifySystem(f.ctx)
 	f.check(err)
-	if system.ID == "" || system.Timeline != 1 || system.Database != f.config.Database || system.Flushed == 0 {
+	if system.ID == "" || system.Timeline != 1 || system.Database != f.config.Database {
 		t.Errorf("got %+v", system)
 	}
 	if _, ok := f.config.RuntimeParams["replication"]; ok {

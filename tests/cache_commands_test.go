@@ -136,6 +136,7 @@ func TestCacheRefusals(t *testing.T) {
 	e.expectRefusal(1, []string{"cache", "drop", "board"}, `cache "board" does not exist`)
 	e.expectRefusal(1, []string{"index", "drop", "players"}, `index "players" does not exist`)
 	e.expectRefusal(1, []string{"cache", "drop", "players", "--redis", locked.Address}, "--force")
+	e.expectRefusal(1, []string{"cache", "drop", "players", "--redis", e.nodes[0].Address + "/3"}, "does not have it", "--force")
 	expectWords(t, e.exits(3, "check", "--redis", locked.Address).Stdout, "NOAUTH")
 
 	// Another installation on the same Redis.
@@ -147,6 +148,13 @@ func TestCacheRefusals(t *testing.T) {
 	expectWords(t, e.exits(3, "run", "--once", "--redis", " ").Stderr, `cache "players" is stale`, "PGRANK_REDIS")
 	e.expectState("board", "ready")
 	e.run("run", "--once", "--redis", "Valkey://:hunter2@"+locked.Address)
+
+	e.source.exec(`
+		CREATE FUNCTION one() RETURNS int IMMUTABLE RETURN 1;
+		CREATE FUNCTION next(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n + one(); END';
+		CREATE TABLE counts (id int PRIMARY KEY, after int GENERATED ALWAYS AS (next(id)) STORED);
+		INSERT INTO counts VALUES (1)`)
+	expectWords(t, e.exits(3, create("counts", "counts", "--wait")...).Stderr, "one() does not exist", "SET search_path")
 }
 
 func TestLeaderboardExample(t *testing.T) {

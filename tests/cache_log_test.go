@@ -98,7 +98,7 @@ func TestUpdateOfRedisIsWholeWhereverItIsCut(t *testing.T) {
 	keys := keyspace.NewCache(failing, "model")
 	w, err := keys.Create(ctx, []byte("{}"), 0)
 	must(t, err)
-	must(t, w.Publish(ctx, "tests"))
+	must(t, w.Publish(ctx, keyspace.Owner{Name: "tests"}))
 
 	rows, cuts, redone := rowsOfKeys{}, 0, 0
 	var late []redis.Cmder

@@ -51,7 +51,7 @@ func cacheCreateCommand(servers *servers) *cobra.Command {
 				if err != nil {
 					return "", err
 				}
-				return name, keys.Available(ctx, installed.Slot)
+				return name, packing.Available(ctx, source, installed.Slot, keys)
 			})
 			if err != nil {
 				return err

@@ -11,6 +11,8 @@ import (
 
 	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/keyspace"
+	"github.com/pgrank/pgrank/internal/packing"
 )
 
 func cacheDropCommand(servers *servers) *cobra.Command {
@@ -29,7 +31,7 @@ func cacheDropCommand(servers *servers) *cobra.Command {
 				} else if err != nil {
 					return err
 				}
-				if err := servers.dropCache(ctx, c, cache, force); err != nil {
+				if err := servers.dropCache(ctx, source, c, cache, force); err != nil {
 					return err
 				}
 				return releaseSource(ctx, source, c)
@@ -37,25 +39,34 @@ func cacheDropCommand(servers *servers) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&ifExists, "if-exists", false, "succeed if there is no such cache")
-	cmd.Flags().BoolVar(&force, "force", false, "go ahead even if Redis cannot be reached, and leave the keys there")
+	cmd.Flags().BoolVar(&force, "force", false, "go ahead even if Redis cannot be reached or lacks the keys, and leave them where they are")
 	return cmd
 }
 
 // dropCache forgets a cache only once its keys are gone, which would otherwise answer for ever.
-func (s *servers) dropCache(ctx context.Context, c targetDB, cache catalog.Consumer, force bool) error {
-	keys, err := s.keys(ctx, cache.Name)
-	if err == nil {
-		// No daemon fills a failed cache again.
-		if _, err := c.Exec(ctx, `SELECT pgrank.demote($1, NULL, true, 'it is being dropped')`, cache.Name); err != nil {
-			return err
-		}
-		err = keys.Drop(ctx, c.Slot)
-	}
-	if err != nil && !force {
-		return fmt.Errorf("remove the keys of %s: %w.\nTo leave them there, add --force", cache, err)
+func (s *servers) dropCache(ctx context.Context, source *pgx.Conn, c targetDB, cache catalog.Consumer, force bool) error {
+	if err := s.dropKeys(ctx, source, c, cache); err != nil && !force {
+		return fmt.Errorf("remove the keys of %s: %w.\nTo go ahead without that, add --force", cache, err)
 	} else if err != nil {
-		fmt.Fprintf(os.Stderr, "warning: the keys of %s stay in Redis, where they no longer change\n", cache)
+		fmt.Fprintf(os.Stderr, "warning: any keys of %s stay in Redis, where they no longer change\n", cache)
 	}
-	_, err = c.Exec(ctx, `SELECT pgrank.forget_cache($1)`, cache.Name)
+	_, err := c.Exec(ctx, `SELECT pgrank.forget_cache($1)`, cache.Name)
 	return err
+}
+
+func (s *servers) dropKeys(ctx context.Context, source *pgx.Conn, c targetDB, cache catalog.Consumer) error {
+	keys, err := s.keys(ctx, cache.Name)
+	if err != nil {
+		return err
+	}
+	if cache.State == catalog.Ready {
+		if _, err := keys.Current(ctx); errors.Is(err, keyspace.ErrLost) {
+			return errors.New("it is ready, but this Redis does not have it.\nCheck --redis")
+		}
+	}
+	// No daemon fills a failed cache again.
+	if _, err := c.Exec(ctx, `SELECT pgrank.demote($1, NULL, true, 'it is being dropped')`, cache.Name); err != nil {
+		return err
+	}
+	return packing.Drop(ctx, source, c.Slot, keys)
 }

@@ -50,7 +50,7 @@ func identifier(typed string) string {
 }
 
 func cacheGetCommand(servers *servers) *cobra.Command {
-	return printingJSON(&cobra.Command{
+	cmd := printingJSON(&cobra.Command{
 		Use:   "get NAME KEY...",
 		Short: "Print a cached row as JSON, given a value for each column of its key; exit 3 if there is none",
 		Example: examples(
@@ -71,6 +71,10 @@ func cacheGetCommand(servers *servers) *cobra.Command {
 			})
 		},
 	})
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w.\nPut -- before a key that starts with a minus sign", err)
+	})
+	return cmd
 }
 
 type cacheStats struct{ cache.Stats }

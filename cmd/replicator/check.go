@@ -14,6 +14,7 @@ import (
 
 	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/packing"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
@@ -120,7 +121,7 @@ func (r *checkReport) run(ctx context.Context, servers *servers, tables []string
 		}
 		r.add(&r.SourceGrants, ofIndex...)
 		if index.Kind == catalog.Cache {
-			r.add(&r.SourceGrants, checkRedis(ctx, servers, c, index))
+			r.add(&r.SourceGrants, checkRedis(ctx, servers, source, c, index))
 		}
 	}
 	r.add(&r.TargetGrants, ofTarget...)
@@ -177,11 +178,11 @@ func checkIndex(ctx context.Context, source *pgx.Conn, c targetDB, index catalog
 }
 
 // checkRedis sees whether a cache has a place there.
-func checkRedis(ctx context.Context, servers *servers, c targetDB, cache catalog.Consumer) preflight.Check {
+func checkRedis(ctx context.Context, servers *servers, source *pgx.Conn, c targetDB, cache catalog.Consumer) preflight.Check {
 	check := preflight.Check{Name: "redis", Status: preflight.OK, Detail: "Redis answers"}
 	keys, err := servers.keys(ctx, cache.Name)
 	if err == nil {
-		err = keys.Available(ctx, c.Slot)
+		err = packing.Available(ctx, source, c.Slot, keys)
 	}
 	if err != nil {
 		check.Status = preflight.Problem

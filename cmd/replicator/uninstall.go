@@ -53,7 +53,7 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 		return err
 	}
 	for _, cache := range caches {
-		if err := s.dropCache(ctx, c, cache, force); err != nil {
+		if err := s.dropCache(ctx, source, c, cache, force); err != nil {
 			return err
 		}
 	}

@@ -11,15 +11,17 @@ func (e Error) Unwrap() error { return e.cause }
 // These are each an [Error].
 var (
 	ErrLost      = Error{errors.New("keys of the cache are missing from Redis, which was flushed, or has evicted them")}
-	ErrRestarted = Error{errors.New("a Redis server was restarted or replaced, and may have lost writes")}
+	ErrRestarted = Error{errors.New("a Redis server was restarted, replaced or rolled back, and may have lost writes")}
 	ErrDamaged   = Error{errors.New("a row in Redis is missing or damaged")}
 	ErrTorn      = Error{errors.New("a large transaction was written to Redis only in part")}
 	ErrNoServer  = Error{errors.New("there is no Redis to keep the cache in.\nPass --redis, or set PGRANK_REDIS")}
+	errFull      = Error{errors.New("there is no more room in Redis (OOM).\nRaise its maxmemory, which must hold two copies of a cache during a fill")}
+	errContested = Error{errors.New("its keys in Redis have just been written from another timeline of the source.\nThat passes after a failover. If this source is a copy, give it a Redis of its own")}
 	errFenced    = Error{errors.New("another daemon has taken the cache's keys over")}
 )
 
 // ErrForeign says that a cache's name is taken in Redis.
-var ErrForeign = errors.New("another installation has a cache of this name in Redis")
+var ErrForeign = errors.New("another installation, or this one with another source, has a cache of this name in Redis")
 
 // ErrNewer says that a newer release wrote a cache's keys.
 var ErrNewer = errors.New("a newer release of pgrank wrote the cache.\nUpgrade to that one")

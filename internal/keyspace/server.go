@@ -22,6 +22,7 @@ type Server struct {
 
 	mu     sync.Mutex
 	client redis.UniversalClient
+	silent time.Time // when it last was, which holds for a moment, or else each cache would wait in turn
 }
 
 // Parse reads a URL, or a host and a port. It returns nil for an empty string.
@@ -54,6 +55,10 @@ func (s *Server) Cache(ctx context.Context, name string) (Cache, error) {
 
 	c := NewCache(s.client, name)
 	c.patience = cmp.Or(max(s.options.ReadTimeout, 0), defaultPatience)
+	if time.Since(s.silent) < time.Second {
+		return c, c.silence()
+	}
+	began := time.Now()
 	err := c.ask(ctx, func(ctx context.Context) (err error) {
 		if s.client == nil {
 			if s.client, err = s.connect(ctx); err != nil {
@@ -62,7 +67,9 @@ func (s *Server) Cache(ctx context.Context, name string) (Cache, error) {
 		}
 		return s.client.Ping(ctx).Err()
 	})
-	c.client = s.client
+	if c.client = s.client; err != nil && time.Since(began) >= c.patience {
+		s.silent = time.Now()
+	}
 	return c, err
 }
 

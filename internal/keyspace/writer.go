@@ -92,14 +92,14 @@ func (w *Writer) Offset() Offset { return w.state.Offset }
 func (w *Writer) Rows() int64 { return w.state.Rows }
 
 // Publish turns readers to the generation.
-func (w *Writer) Publish(ctx context.Context, owner string) error {
+func (w *Writer) Publish(ctx context.Context, owner Owner) error {
 	w.published = true
 	return w.ask(ctx, func(ctx context.Context) error {
-		return w.client.HSet(ctx, w.root, root{Format: format, Owner: owner, Generation: w.ID}).Err()
+		return w.client.HSet(ctx, w.root, root{Format: format, Owner: owner.Name, Timeline: owner.Timeline, Generation: w.ID}).Err()
 	})
 }
 
-// attend loads the buckets' script, and makes sure that the servers are the processes that they were. One that
+// attend loads the buckets' script, and makes sure that the servers are the processes and histories that they were. One that
 // has come back from a file, or taken over as a replica, can have older rows under sound marks.
 func (w *Writer) attend(ctx context.Context) error {
 	var ids []string
@@ -107,12 +107,12 @@ func (w *Writer) attend(ctx context.Context) error {
 		nodes, err := w.primaries(ctx)
 		for _, node := range nodes {
 			p := node.Pipeline()
-			info := p.InfoMap(ctx, "server")
+			server, replication := p.InfoMap(ctx, "server"), p.InfoMap(ctx, "replication")
 			p.ScriptLoad(ctx, bucketLua)
 			if _, err := p.Exec(ctx); err != nil {
 				return err
 			}
-			ids = append(ids, info.Item("Server", "run_id"))
+			ids = append(ids, server.Item("Server", "run_id")+"/"+replication.Item("Replication", "master_replid"))
 		}
 		return err
 	})
@@ -161,8 +161,10 @@ func (w *Writer) setHeader(ctx context.Context, pairs ...any) error {
 		return err
 	case outcome == 0:
 		return ErrLost
-	case outcome < 0:
+	case outcome == -1:
 		return errFenced
+	case outcome == -2:
+		return ErrRestarted
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/logical"
 )
@@ -23,7 +24,7 @@ const chunkRows = 1000
 
 // Apply writes changes to Redis, and with them the position and the claim's LastCommit. Torn ones end
 // inside a transaction. Generated columns are computed by the source.
-func (w *Writer) Apply(ctx context.Context, source *pgx.Conn, changes *batches.Changes, torn bool, to logical.LSN, asOf time.Time) error {
+func (w *Writer) Apply(ctx context.Context, source *database.Shared, changes *batches.Changes, torn bool, to logical.LSN, asOf time.Time) error {
 	rows := rowsAfter(w.Rows(), changes)
 	if err := w.keys.MakeRoom(ctx, rows); err != nil {
 		return err
@@ -74,12 +75,14 @@ func rowsAfter(rows int64, changes *batches.Changes) int64 {
 	return rows
 }
 
-func (w *Writer) flush(ctx context.Context, source *pgx.Conn, update *keyspace.Update, c chunk) error {
+func (w *Writer) flush(ctx context.Context, source *database.Shared, update *keyspace.Update, c chunk) error {
 	if err := w.inherit(ctx, c); err != nil {
 		return err
 	}
-	if err := w.formulas.compute(ctx, source, c.rows); err != nil {
-		return err
+	if len(w.Generated) > 0 && len(c.rows) > 0 {
+		if err := source.Use(ctx, func(conn *pgx.Conn) error { return w.formulas.compute(ctx, conn, c.rows) }); err != nil {
+			return err
+		}
 	}
 	for _, cells := range c.rows {
 		if err := w.set(ctx, update, cells); err != nil {

@@ -3,13 +3,16 @@ package packing
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/database"
 )
 
 // formulas compute a cache's generated columns, which the stream leaves out. They run on the source,
@@ -34,9 +37,6 @@ func loadFormulas(ctx context.Context, target *pgx.Conn, cache catalog.Consumer)
 
 // compute appends the generated cells to each row.
 func (f formulas) compute(ctx context.Context, source *pgx.Conn, rows [][]batches.Cell) error {
-	if f.Generate == "" || len(rows) == 0 {
-		return nil
-	}
 	objects := make([]map[string]string, len(rows))
 	for i, cells := range rows {
 		objects[i] = make(map[string]string, len(f.Inputs))
@@ -51,6 +51,9 @@ func (f formulas) compute(ctx context.Context, source *pgx.Conn, rows [][]batche
 		return err
 	}
 	result := source.PgConn().ExecParams(ctx, f.Generate, [][]byte{argument}, nil, nil, nil).Read()
+	if refusal, ok := errors.AsType[*pgconn.PgError](result.Err); ok && database.Refused(refusal) {
+		refusal.Hint = "If a function of yours does not qualify its names, run ALTER FUNCTION ... SET search_path. Or leave the column out."
+	}
 	if result.Err != nil {
 		return fmt.Errorf("compute the generated columns: %w", result.Err)
 	}

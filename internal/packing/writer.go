@@ -48,11 +48,14 @@ func (s *Snapshot) Fill(ctx context.Context, claim *catalog.Claim, keys keyspace
 	if w.keys, err = keys.Create(ctx, document, s.table.Rows); err != nil {
 		return nil, err
 	}
+	var specimen []byte // a row's held cells
 	for tour := new(scan.Tour); !tour.Done; {
 		update, rows := w.keys.Begin(false), 0
 		err := s.side.Read(ctx, func() error {
 			return s.side.Next(ctx, tour, func(cells []batches.Cell) error {
-				rows++
+				if rows++; specimen == nil {
+					specimen = batches.AppendCells(nil, cells[:len(w.Columns)])
+				}
 				return w.set(ctx, update, cells)
 			})
 		})
@@ -65,14 +68,18 @@ func (s *Snapshot) Fill(ctx context.Context, claim *catalog.Claim, keys keyspace
 		}
 		progress(rows)
 	}
-	return w, nil
+	if specimen == nil || len(w.Generated) == 0 {
+		return w, nil
+	}
+	// Or else a formula that cannot be run here would fail the cache only at the table's next change.
+	return w, w.formulas.compute(ctx, s.conns.Source, [][]batches.Cell{batches.ParseCells(nil, specimen)})
 }
 
 // Rows returns how many the cache has.
 func (w *Writer) Rows() int64 { return w.keys.Rows() }
 
 // Publish turns readers to a fill, and records that in tx, after [catalog.Claim.Filled].
-func (w *Writer) Publish(ctx context.Context, tx pgx.Tx, owner string, asOf time.Time) error {
+func (w *Writer) Publish(ctx context.Context, tx pgx.Tx, owner keyspace.Owner, asOf time.Time) error {
 	const record = `UPDATE pgrank.caches SET generation = $2, pattern = $3 WHERE name = $1`
 
 	document, err := w.packer.pattern.MarshalJSON()

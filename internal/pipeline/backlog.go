@@ -16,6 +16,7 @@ import (
 type backlog struct {
 	limit int64        // in bytes
 	size  atomic.Int64 // likewise
+	kept  int64        // of that, what the last take left; only the applier uses it
 
 	turn   chan struct{} // holds a token while somebody uses the fields below
 	due    chan struct{} // there is something to apply
@@ -60,8 +61,9 @@ func (b *backlog) lock(ctx context.Context) error {
 
 func (b *backlog) unlock() { <-b.turn }
 
-// take empties the backlog, and forgets the consumers that have left.
-func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
+// take empties the backlog, and forgets the consumers that have left. One that is still writing has no
+// share in the batch, unless all are to have one or there is no room to keep its changes.
+func (b *backlog) take(ctx context.Context, left []*consumer, all bool) (batch, error) {
 	if err := b.lock(ctx); err != nil {
 		return batch{}, err
 	}
@@ -73,18 +75,29 @@ func (b *backlog) take(ctx context.Context, left []*consumer) (batch, error) {
 		consumers: slices.Clone(b.consumers),
 		progress:  b.progress,
 	}
+	busy := 0
 	for _, c := range b.consumers {
+		if c.sink.writing().Err() == nil {
+			busy += c.folder.Size()
+		}
+	}
+	all, b.kept = all || int64(busy) >= b.limit/2, 0
+	for _, c := range b.consumers {
+		if !all && c.sink.writing().Err() == nil {
+			b.kept += int64(c.folder.Size())
+			continue
+		}
 		taken.shares[c] = share{c.folder.Take(), c.read, b.open && c.folded >= b.position}
 		c.read = 0
 	}
 	b.xids = nil
-	b.size.Store(0)
+	b.size.Store(b.kept)
 	notify(b.taken)
 	return taken, nil
 }
 
 // deep reports whether so much has gathered during a batch that readers are far behind in any case.
-func (b *backlog) deep() bool { return b.size.Load() >= min(b.limit/4, 512<<10) }
+func (b *backlog) deep() bool { return b.size.Load()-b.kept >= min(b.limit/4, 512<<10) }
 
 // admit stops the stream between two transactions, and adds any consumer that catchUp returns,
 // even with an error. It must have all that was committed before catchUp was called.

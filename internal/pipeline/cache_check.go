@@ -40,7 +40,7 @@ func (c *check) compareCache(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if err := k.keys.Available(ctx, c.installed.Slot); err != nil {
+	if err := packing.Available(ctx, c.conns.Source, c.installed.Slot, k.keys); err != nil {
 		return err
 	}
 	if k.comparison, err = packing.Compare(ctx, c.subject, k.keys); err != nil {

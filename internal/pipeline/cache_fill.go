@@ -15,17 +15,21 @@ func (j *job) cacheFiller(ctx context.Context) (filler, error) {
 	if err != nil {
 		return nil, err
 	}
+	owner, err := packing.Owner(ctx, j.conns.Source, j.installed.Slot)
+	if err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context, seen sighting) (sink, error) {
-		w, err := j.fillCache(ctx, seen, keys)
+		w, err := j.fillCache(ctx, seen, keys, owner)
 		if err != nil {
-			_ = keys.Tidy(ctx, j.installed.Slot) // frees the memory now, or else the next job does
+			_ = keys.Tidy(ctx, owner) // frees the memory now, or else the next job does
 		}
-		return cacheSink{w}, err
-	}, keys.Reserve(ctx, j.installed.Slot)
+		return &cacheSink{Writer: w}, err
+	}, keys.Reserve(ctx, owner)
 }
 
 // fillCache writes a new generation beside the one that is being read, and then replaces that.
-func (j *job) fillCache(ctx context.Context, seen sighting, keys keyspace.Cache) (*packing.Writer, error) {
+func (j *job) fillCache(ctx context.Context, seen sighting, keys keyspace.Cache, owner keyspace.Owner) (*packing.Writer, error) {
 	meter := j.Meter(j.claim.Consumer, seen.table.Rows)
 	defer meter.Close()
 
@@ -49,12 +53,12 @@ func (j *job) fillCache(ctx context.Context, seen sighting, keys keyspace.Cache)
 		if err := j.claim.Filled(ctx, tx, j.lineage, seen.located, seen.position, seen.table.Seen); err != nil {
 			return err
 		}
-		return w.Publish(ctx, tx, j.installed.Slot, seen.table.Seen)
+		return w.Publish(ctx, tx, owner, seen.table.Seen)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return w, keys.Tidy(ctx, j.installed.Slot)
+	return w, keys.Tidy(ctx, owner)
 }
 
 // SampleBytes bounds the rows that a pattern is trained on.

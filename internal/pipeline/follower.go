@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -35,6 +36,9 @@ type follower struct {
 	publication string
 	stream      *logical.Stream
 	backlog     *backlog
+	patient     bool             // it waits for every write to Redis
+	flights     sync.WaitGroup   // those writes
+	spare       *database.Shared // a connection to the source for them
 
 	reading context.Context // ends, with the reader's error, when reading does
 	stop    context.CancelCauseFunc
@@ -44,7 +48,7 @@ type follower struct {
 	begun   time.Time
 	changed bool        // in that
 	left    []*consumer // which have been taken from us, or given up
-	stored  logical.LSN
+	stored  logical.LSN // by every consumer
 	commits int
 	clock   clock
 }
@@ -57,7 +61,10 @@ func (o Options) follow(ctx context.Context, conn *logical.Conn, conns database.
 		stop(err)
 		return nil, err
 	}
-	return &follower{Options: o, conns: conns, publication: publication, stream: stream, reading: reading, stop: stop, stored: from}, nil
+	return &follower{
+		Options: o, conns: conns, publication: publication, stream: stream, spare: &database.Shared{Address: o.Source},
+		reading: reading, stop: stop, stored: from,
+	}, nil
 }
 
 // feed starts folding the stream for the sinks, in batches of up to limit bytes.
@@ -82,6 +89,8 @@ func (f *follower) close() {
 		<-f.stopped
 	}
 	f.stream.Close()
+	f.flights.Wait()
+	f.spare.Close()
 }
 
 // applyUntil applies batches until it has committed a position of at least goal. If the stream
@@ -103,7 +112,7 @@ func (f *follower) applyUntil(goal logical.LSN) error {
 		case <-idle.C:
 		case <-ctx.Done():
 		}
-		b, err := f.backlog.take(ctx, f.left)
+		b, err := f.backlog.take(ctx, f.left, f.patient)
 		if err == nil {
 			f.left = nil
 			err = f.apply(ctx, b)
@@ -134,27 +143,44 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 		f.begun, f.changed = time.Now(), false
 	}
 	for _, c := range b.consumers {
-		if err := f.applyTo(ctx, c, b, asOf); err != nil {
-			return blame(c.claim, err)
+		s, taken := b.shares[c]
+		if !taken {
+			continue
 		}
-		f.Counters.Changes(c.claim.Consumer, b.shares[c].read, b.shares[c].changes.Len())
-		f.changed = f.changed || b.shares[c].read > 0
+		d := delivery{share: s, to: max(b.position, c.from), asOf: asOf, by: f}
+		if b.position >= c.from {
+			d.latest = b.latest
+		}
+		if err := f.excuse(ctx, c, c.sink.write(ctx, f.tx, d)); err != nil {
+			return err
+		}
+		f.Counters.Changes(c.claim.Consumer, s.read, s.changes.Len())
+		f.changed = f.changed || s.read > 0
 	}
 	if b.open || f.backlog.deep() && time.Since(f.begun) < catchUpSpan {
 		return nil
 	}
+	return f.commit(ctx, b)
+}
 
+// commit confirms no more than the slowest consumer has, and comes back to a cache that is behind.
+func (f *follower) commit(ctx context.Context, b batch) error {
+	stored := b.position
 	for _, c := range b.consumers {
 		if slices.Contains(f.left, c) {
 			continue
-		} else if err := c.sink.settle(ctx, f.tx); err != nil {
-			return blame(c.claim, err)
+		} else if err := f.excuse(ctx, c, c.sink.settle(ctx, f.tx)); err != nil {
+			return err
+		}
+		if c.claim.Position < b.position || c.sink.writing().Err() == nil {
+			stored = min(stored, c.claim.Position)
+			context.AfterFunc(c.sink.writing(), func() { notify(f.backlog.due) })
 		}
 	}
 	if err := f.tx.Commit(ctx); err != nil {
 		return fmt.Errorf("commit a batch: %w", err)
 	}
-	f.tx, f.stored, f.commits = nil, b.position, f.commits+1
+	f.tx, f.stored, f.commits = nil, stored, f.commits+1
 	f.stream.Confirm(f.stored)
 	if f.changed {
 		f.Counters.Batch(time.Since(f.begun))
@@ -162,16 +188,12 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 	return nil
 }
 
-// applyTo goes on without a consumer that has been taken, or whose Redis is in trouble.
-func (f *follower) applyTo(ctx context.Context, c *consumer, b batch, asOf time.Time) error {
-	if b.position >= c.from && b.latest.lsn > c.claim.LastCommit {
-		c.claim.LastCommit, c.claim.LastCommitAt = b.latest.lsn, b.latest.at
-	}
-	err := c.sink.write(ctx, f.tx, delivery{b.shares[c], max(b.position, c.from), asOf, f.conns.Source, f.publication})
+// excuse goes on without a consumer whose error says that it has been taken, or that its Redis is in trouble.
+func (f *follower) excuse(ctx context.Context, c *consumer, err error) error {
 	if errors.Is(err, catalog.ErrTaken) {
 		err = errGap // if the claim still stands, it is the position that somebody has changed
 	} else if !ofRedis(err) {
-		return err
+		return blame(c.claim, err)
 	}
 	f.left = append(f.left, c)
 	return (&fault{c.claim, err}).record(ctx, f.conns.Target, f.Log)

@@ -128,6 +128,7 @@ func (j *job) fromSlot(ctx context.Context, fill filler, main *backlog) error {
 		return err
 	}
 	defer temporary.close()
+	temporary.patient = true // so that the consumer is handed over at a commit, with nothing under way
 	temporary.feed([]sink{to}, j.batchBytes())
 	return j.join(ctx, to, temporary, main)
 }

@@ -121,6 +121,9 @@ func (s *session) claimReady(ctx context.Context, main *follower) ([]sink, error
 
 // continued returns the sink of a ready consumer, if the slot goes on from where that is.
 func (s *session) continued(ctx context.Context, claim *catalog.Claim, slot logical.Slot) (sink, error) {
+	if claim.Lineage != s.lineage {
+		return nil, errOtherSource // before a copy of the source touches the keys of its original
+	}
 	to, err := s.resume(ctx, s.conns.Target, claim)
 	if err != nil {
 		return nil, err
@@ -130,7 +133,7 @@ func (s *session) continued(ctx context.Context, claim *catalog.Claim, slot logi
 	switch {
 	case err != nil:
 		return nil, err
-	case claim.Lineage != s.lineage || claim.Position > end:
+	case claim.Position > end:
 		return nil, errOtherSource
 	case claim.Position < slot.Confirmed:
 		return nil, errGap

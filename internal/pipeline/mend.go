@@ -8,6 +8,8 @@ import (
 
 	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/keyspace"
+	"github.com/pgrank/pgrank/internal/packing"
 )
 
 // attempts is what is known of a consumer's unsuccessful jobs.
@@ -29,15 +31,16 @@ func (s *session) mend(ctx context.Context, c catalog.Consumer) error {
 	case err == nil:
 		s.followed[c.Name] = j.claim.Writer
 		s.Counters.Built(c)
+		if c.Error == keyspace.ErrLost.Error() { // as it may be again, by a Redis that evicts
+			s.attempts[c.Name] = attempts{streak: streak{next: respite(began)}}
+		}
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, catalog.ErrTaken):
 		return nil
 	case ofRedis(err):
-		// A Redis that is too small fails every fill at its end, and the source is not to be read without a pause.
-		tried.fail()
-		tried.next = tried.next.Add(4 * time.Since(began))
+		tried.next = respite(began).Add(tried.fail())
 		s.attempts[c.Name] = tried
 		return s.postpone(ctx, j.claim, c.Error, err)
 	case isFault:
@@ -56,6 +59,10 @@ func (s *session) mend(ctx context.Context, c catalog.Consumer) error {
 	}
 	return nil
 }
+
+// respite is when a cache may be filled again, after a job that may well be in vain again. A Redis that
+// is too small fails every fill at its end, and the source is not to be read without a pause.
+func respite(began time.Time) time.Time { return time.Now().Add(4 * time.Since(began)) }
 
 // postpone records why a cache could not be filled, and logs that unless it is known.
 func (s *session) postpone(ctx context.Context, claim *catalog.Claim, known string, cause error) error {
@@ -78,7 +85,7 @@ func (s *session) withdraw(ctx context.Context, c catalog.Consumer) {
 	}
 	keys, err := s.Redis.Cache(ctx, c.Name)
 	if err == nil {
-		err = keys.Drop(ctx, s.installed.Slot)
+		err = packing.Drop(ctx, s.conns.Source, s.installed.Slot, keys)
 	}
 	if s.withdrawn[c.Name] = err == nil; err != nil {
 		tried.fail()

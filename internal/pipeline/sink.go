@@ -13,23 +13,31 @@ import (
 	"github.com/pgrank/pgrank/rank"
 )
 
-// A sink is where a consumer's batches go: an index's side tables, or a cache's keys in Redis.
+// A sink is where a consumer's batches go: an index's side tables, or a cache's keys in Redis. It moves
+// the catalog's position too, in tx.
 type sink interface {
 	claim() *catalog.Claim
-	// write also moves the catalog's position.
 	write(ctx context.Context, tx pgx.Tx, d delivery) error
 	// settle comes before tx commits.
 	settle(ctx context.Context, tx pgx.Tx) error
+	// writing ends when what write has left running does.
+	writing() context.Context
 }
 
 // A delivery is one consumer's share of a batch.
 type delivery struct {
 	share
-	to   logical.LSN
-	asOf time.Time
+	to     logical.LSN
+	asOf   time.Time
+	latest commit // on the way there; zero to keep the one that the consumer has
+	by     *follower
+}
 
-	source      *pgx.Conn
-	publication string
+// stamp gives the claim the commit that goes with the new position.
+func (d delivery) stamp(claim *catalog.Claim) {
+	if d.latest.lsn > claim.LastCommit {
+		claim.LastCommit, claim.LastCommitAt = d.latest.lsn, d.latest.at
+	}
 }
 
 // A share is the changes to one consumer's table.
@@ -39,15 +47,23 @@ type share struct {
 	torn    bool // the table has more to come from a transaction that it has had a part of
 }
 
+// finished is the context of work that is over.
+var finished = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
+
 type indexSink struct{ *rank.Writer }
 
 func (s indexSink) claim() *catalog.Claim { return s.Claim }
 
 func (s indexSink) write(ctx context.Context, tx pgx.Tx, d delivery) error {
+	d.stamp(s.Claim)
 	if err := s.Advance(ctx, tx, d.to, d.asOf); err != nil {
 		return err
 	}
-	if err := checkTable(ctx, d.source, s.Consumer, d.publication); err != nil {
+	if err := checkTable(ctx, d.by.conns.Source, s.Consumer, d.by.publication); err != nil {
 		return err
 	}
 	return s.Apply(ctx, tx, d.changes)
@@ -55,26 +71,7 @@ func (s indexSink) write(ctx context.Context, tx pgx.Tx, d delivery) error {
 
 func (s indexSink) settle(ctx context.Context, tx pgx.Tx) error { return s.Settle(ctx, tx) }
 
-// A cacheSink writes at once, whatever becomes of tx. Redis has an offset of its own for that, which
-// the position is never ahead of.
-type cacheSink struct{ *packing.Writer }
-
-func (s cacheSink) claim() *catalog.Claim { return s.Claim }
-
-func (s cacheSink) write(ctx context.Context, tx pgx.Tx, d delivery) error {
-	if err := s.Hold(ctx, tx); err != nil {
-		return err
-	}
-	if err := checkTable(ctx, d.source, s.Consumer, d.publication); err != nil {
-		return err
-	}
-	if err := s.Apply(ctx, d.source, d.changes, d.torn, d.to, d.asOf); err != nil {
-		return err
-	}
-	return s.Advance(ctx, tx, d.to, d.asOf)
-}
-
-func (cacheSink) settle(context.Context, pgx.Tx) error { return nil }
+func (indexSink) writing() context.Context { return finished }
 
 // resume returns the sink of a consumer that is ready.
 func (o Options) resume(ctx context.Context, target *pgx.Conn, claim *catalog.Claim) (sink, error) {
@@ -86,5 +83,5 @@ func (o Options) resume(ctx context.Context, target *pgx.Conn, claim *catalog.Cl
 		return nil, err
 	}
 	w, err := packing.Resume(ctx, target, claim, keys)
-	return cacheSink{w}, err
+	return &cacheSink{Writer: w}, err
 }

@@ -43,7 +43,7 @@ const streakGap = 15 * time.Second
 
 // fail records a failure and returns how long to pause.
 func (s *streak) fail() time.Duration {
-	if time.Since(s.next) > streakGap {
+	if s.pauses == nil || time.Since(s.next) > streakGap {
 		s.pauses, s.first = backoff.NewExponentialBackOff(), time.Now()
 		s.pauses.InitialInterval, s.pauses.MaxInterval = 100*time.Millisecond, 5*time.Second
 	}
