@@ -12,6 +12,7 @@ import (
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
+	"github.com/pgrank/pgrank/sql"
 )
 
 func uninstallCommand(servers *servers) *cobra.Command {
@@ -38,6 +39,13 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 	}
 	if err := c.excludeDaemon(ctx); err != nil {
 		return err
+	}
+	if c.Slot == "" { // a schema-only dump may have brought a publication, whose name this finds
+		if _, err := c.Exec(ctx, `SELECT pgrank.unpack()`); err != nil {
+			return err
+		} else if c.Installation, err = sql.Installed(ctx, c.Conn); err != nil {
+			return err
+		}
 	}
 	if identity, err := preflight.Source(ctx, source, c.Installation, nil); err != nil {
 		return err

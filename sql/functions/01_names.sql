@@ -41,6 +41,9 @@ BEGIN
     ELSIF wanted_kind = 'cache' THEN
         RAISE EXCEPTION 'cache "%" does not exist', pgrank.parse_name(typed)
             USING ERRCODE = 'undefined_object', HINT = '"replicator cache list" lists the caches.';
+    ELSIF EXISTS (SELECT FROM pgrank.restored r WHERE r.name IN (typed, pgrank.parse_name(typed))) THEN
+        RAISE EXCEPTION 'rank index "%" was restored, and is not in the catalog yet', pgrank.parse_name(typed)
+            USING ERRCODE = 'undefined_object', HINT = 'Run "replicator run", or SELECT pgrank.adopt_all().';
     END IF;
     RAISE EXCEPTION 'rank index "%" does not exist%', pgrank.parse_name(typed), CASE WHEN wanted_kind IS NULL THEN ', nor does such a cache' ELSE '' END
         USING ERRCODE = 'undefined_object', HINT = 'The view pgrank.status and "replicator index list" list the indexes.';

@@ -28,7 +28,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE n.nspname = schema_name AND CASE
         WHEN schema_name <> 'pgrank' THEN o.name ^@ '_' OR o.name = ANY (pgrank.public_views() || pgrank.public_functions())
         ELSE o.kind = 'ROUTINE' OR o.name IN (
-            'installation', 'templates', 'consumers', 'indexes', 'caches', 'positions', 'passes', 'status', 'offsets', 'delta', 'answering') END
+            'installation', 'templates', 'consumers', 'caches', 'positions', 'passes',
+            'release', 'indexes', 'restored', 'status', 'offsets', 'delta', 'answering') END
 $$;
 
 -- False once somebody has dropped a part of the index.
@@ -43,8 +44,9 @@ CREATE OR REPLACE FUNCTION pgrank.generate(index_name text, with_tables boolean)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET jit = off AS $$
 DECLARE
     scope jsonb := (SELECT pgrank.scope(i.name, i.layout) || jsonb_build_object('definition', quote_literal(jsonb_build_object(
+                               'name', i.name, 'checksum', own.checksum, 'slot', own.slot,
                                'source_table', i.source_table, 'capture', i.capture, 'definition', i.definition, 'layout', i.layout)))
-                    FROM pgrank.indexes i WHERE i.name = index_name);
+                    FROM pgrank.indexes i, pgrank.installation own WHERE i.name = index_name);
     kept text[];
     template text;
 BEGIN

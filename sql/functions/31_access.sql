@@ -1,15 +1,15 @@
 -- Who owns an index's objects, and who may read them.
 
--- Gives a schema and what pgrank made in it to the role that owns the installation, which is the
+-- Gives a schema and what pgrank made in it to the role that owns the schema pgrank, which is the
 -- daemon's, whoever ran the migration or the upgrade. Takes back what PUBLIC got by default, from all
 -- but the kept objects, on which only a deliberate grant can have given it anything.
 CREATE OR REPLACE FUNCTION pgrank.secure(schema_name text, kept text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    keeper regrole := (SELECT relowner FROM pg_class WHERE oid = 'pgrank.installation'::regclass);
+    keeper regrole := (SELECT nspowner FROM pg_namespace WHERE nspname = 'pgrank');
     o record;
 BEGIN
-    IF schema_name <> 'pgrank' AND (SELECT nspowner FROM pg_namespace WHERE nspname = schema_name) <> keeper THEN
+    IF (SELECT nspowner FROM pg_namespace WHERE nspname = schema_name) <> keeper THEN
         EXECUTE format('ALTER SCHEMA %I OWNER TO %s', schema_name, keeper);
     END IF;
     FOR o IN SELECT * FROM pgrank.objects(schema_name) LOOP
@@ -45,10 +45,11 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.grant_index(name text, role text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    index_name text := pgrank.take_up(name);
     privilege text;
 BEGIN
     FOR privilege IN
-        SELECT pgrank.read_privileges(pgrank.find_index(name))
+        SELECT pgrank.read_privileges(index_name)
         UNION ALL
         VALUES ('USAGE ON SCHEMA pgrank'), ('SELECT ON pgrank.status, pgrank.offsets'),
                ('EXECUTE ON ROUTINE pgrank.sync, pgrank.wait_for, pgrank.mark, pgrank.require_answer')
@@ -61,9 +62,10 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.revoke_index(name text, role text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    index_name text := pgrank.take_up(name);
     privilege text;
 BEGIN
-    FOR privilege IN SELECT pgrank.read_privileges(pgrank.find_index(name)) LOOP
+    FOR privilege IN SELECT pgrank.read_privileges(index_name) LOOP
         EXECUTE format('REVOKE %s FROM %s', privilege, pgrank.find_role(role));
     END LOOP;
 END

@@ -13,6 +13,7 @@ BEGIN
         PERFORM pgrank.refuse('invalid_name', format('"%s" cannot name an index', left(index_name, 80)),
             'An index is a schema: its name has 1 to 63 bytes and does not start with pg_.');
     END IF;
+    PERFORM pgrank.take_up(typed_name, missing_ok => true);
     -- Two sessions that create the same index take turns, so that if_not_exists holds for both.
     PERFORM pg_advisory_xact_lock(hashtext('pgrank index'), hashtext(index_name));
 
@@ -51,28 +52,11 @@ BEGIN
 END
 $$;
 
--- Records an index whose schema was restored without the catalog, from the definition that the schema
--- holds, and makes again whatever could not be restored without it. Returns the index's name.
-CREATE OR REPLACE FUNCTION pgrank.adopt_index(typed_name text) RETURNS text
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    index_name text := pgrank.find_index(typed_name, missing_ok => true);
-BEGIN
-    IF index_name IS NOT NULL THEN
-        RETURN index_name;
-    END IF;
-    index_name := pgrank.parse_name(typed_name);
-    IF NOT EXISTS (SELECT FROM pgrank.objects(index_name) o WHERE o.name = '_definition') THEN
-        PERFORM pgrank.refuse('undefined_object', format('there is neither a rank index "%s", nor a schema with its side tables', index_name),
-            'Restore the schema into the target database, or use "replicator index create".');
-    END IF;
-    EXECUTE format('INSERT INTO pgrank.indexes (name, table_oid, source_table, capture, definition, layout)
-                    SELECT $1, 0, d.source_table, d.capture, d.definition, d.layout
-                    FROM jsonb_populate_record(NULL::pgrank.indexes, %I._definition()) d', index_name) USING index_name;
-    INSERT INTO pgrank.positions (name) VALUES (index_name);
-    PERFORM pgrank.generate(index_name, with_tables => false);
-    RETURN index_name;
-END
+-- Refuses what needs the source's tables, unless they are in this database.
+CREATE OR REPLACE FUNCTION pgrank.require_source(fix text) RETURNS void
+LANGUAGE sql AS $$
+    SELECT pgrank.refuse('feature_not_supported', 'the source is another database, whose tables cannot be seen from here', fix)
+    FROM pgrank.installation WHERE NOT target_is_source
 $$;
 
 -- Names are looked up in the caller's search_path.
@@ -84,10 +68,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     source jsonb := pgrank.describe(to_regclass(pgrank.table_name(source_table)));
 BEGIN
-    IF NOT (SELECT i.target_is_source FROM pgrank.installation i) THEN
-        PERFORM pgrank.refuse('feature_not_supported', 'the source is another database, whose tables cannot be seen from here',
-            'Use "replicator index create".');
-    ELSIF source IS NULL THEN
+    PERFORM pgrank.require_source('Use "replicator index create".');
+    IF source IS NULL THEN
         PERFORM pgrank.refuse_missing_table(source_table);
     END IF;
     PERFORM pgrank.define_index(name, source,
@@ -99,7 +81,7 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.drop_index(name text, if_exists boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
-    index_name text := pgrank.find_index(name, coalesce(if_exists, false));
+    index_name text := pgrank.take_up(name, coalesce(if_exists, false));
     others text;
 BEGIN
     IF index_name IS NULL THEN

@@ -5,7 +5,9 @@
 CREATE OR REPLACE VIEW pgrank.status AS
 SELECT i.name, i.kind, i.source_table, i.capture, i.state,
        coalesce(p.poll ->> 'position', p.lsn::text) AS position, p.current_as_of, i.error
-FROM pgrank.consumers i JOIN pgrank.positions p USING (name);
+FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
+UNION ALL
+SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL FROM pgrank.restored;
 
 CREATE OR REPLACE VIEW pgrank.offsets AS
 SELECT name, source_table, capture, position FROM pgrank.status;

@@ -14,7 +14,8 @@ BEGIN
             USING ERRCODE = 'invalid_transaction_state', HINT = 'Call it in a READ COMMITTED transaction.';
     END IF;
     LOOP
-        IF (SELECT coalesce(bool_and(p.lsn >= wait_for.lsn) FILTER (WHERE i.state IN ('ready', 'stale')), count(*) = 0)
+        IF (SELECT coalesce(bool_and((p.lsn >= wait_for.lsn) IS TRUE) FILTER (WHERE i.state IN ('ready', 'stale')),
+                            count(*) = 0 AND NOT EXISTS (SELECT FROM pgrank.restored))
             FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
             WHERE i.state = 'ready' OR i.kind = 'index' AND i.state <> 'failed') THEN
             RETURN true;

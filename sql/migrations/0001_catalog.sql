@@ -1,8 +1,10 @@
-CREATE SCHEMA IF NOT EXISTS pgrank;
 DO $$
 BEGIN
-    IF EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid, deptype) = ('pg_namespace'::regclass, 'pgrank'::regnamespace, 'n')
-                                       AND classid <> 'pg_extension'::regclass) THEN
+    -- CREATE EXTENSION makes the schema first, and then forbids IF NOT EXISTS.
+    IF to_regnamespace('pgrank') IS NULL THEN
+        CREATE SCHEMA pgrank;
+    ELSIF EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid, deptype) = ('pg_namespace'::regclass, 'pgrank'::regnamespace, 'n')
+                                          AND classid <> 'pg_extension'::regclass) THEN
         RAISE EXCEPTION 'the schema pgrank already holds other objects'
             USING ERRCODE = 'duplicate_schema', HINT = 'pgrank needs it to itself. Rename it with ALTER SCHEMA, or use another database as the --target.';
     END IF;
@@ -10,17 +12,17 @@ END
 $$;
 COMMENT ON SCHEMA pgrank IS 'Catalog and functions of pgrank';
 
+-- pgrank.unpack writes its one row, and the templates. No migration may add a row.
 CREATE TABLE pgrank.installation (
     singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
-    version integer NOT NULL DEFAULT 0,   -- the last migration that ran
-    checksum text NOT NULL DEFAULT '',    -- of the functions and templates installed
+    version integer NOT NULL,             -- these two are those of the view pgrank.release
+    checksum text NOT NULL,               --   when the indexes were last rendered
     -- Names both the slot and the publication. Random, so that installations can share a cluster.
     slot text NOT NULL DEFAULT 'pgrank_' || left(md5(gen_random_uuid()::text), 16),
     slot_source text,                     -- where they were made: system identifier and database
     given_publication text,               -- an administrator's, to be read instead and never altered
     target_is_source boolean NOT NULL DEFAULT true
 );
-INSERT INTO pgrank.installation DEFAULT VALUES;
 
 CREATE TABLE pgrank.templates (
     name text PRIMARY KEY,

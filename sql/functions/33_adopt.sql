@@ -1,0 +1,99 @@
+-- Bringing the catalog's rows in line with what is defined. CREATE EXTENSION writes no rows, and a
+-- schema-only dump has none, so whatever needs them first makes them.
+
+-- The indexes that were restored whole but that the catalog has no row for. Anybody could name a
+-- function _definition, so only those of the installation's owner count. It is read and not called,
+-- since a view calls a function with the rights of whoever reads the view.
+CREATE OR REPLACE VIEW pgrank.restored AS
+SELECT name, recorded ->> 'source_table' AS source_table, recorded ->> 'capture' AS capture, recorded ->> 'slot' AS slot
+FROM (SELECT n.nspname::text AS name, p.prosrc
+      FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+      WHERE p.proname = '_definition' AND p.proowner = (SELECT nspowner FROM pg_namespace WHERE nspname = 'pgrank')
+        AND NOT EXISTS (SELECT FROM pgrank.consumers c WHERE c.name = n.nspname::text)
+        AND EXISTS (SELECT FROM pg_class WHERE (relname, relnamespace) = ('by_key', n.oid))
+      OFFSET 0) unrecorded,
+     CAST(replace(replace(substring(prosrc FROM '''(.*)'''), '''''', ''''), E'\\\\', E'\\') AS jsonb) recorded
+WHERE recorded ->> 'name' = name;  -- or else somebody has renamed the schema
+
+-- Makes the installation's row and the templates those of the release, and renders the indexes from them.
+CREATE OR REPLACE FUNCTION pgrank.unpack() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM pgrank.installation JOIN pgrank.release USING (version, checksum)) THEN
+        RETURN;
+    END IF;
+    PERFORM pg_advisory_xact_lock(hashtext('pgrank install'), 0);
+    -- A source's schema-only dump has its publication, which nobody would ever drop under another name.
+    INSERT INTO pgrank.installation (version, checksum, slot)
+    SELECT 0, '', r.slot FROM pgrank.restored r JOIN pg_publication p ON p.pubname = r.slot
+    ON CONFLICT DO NOTHING;
+    INSERT INTO pgrank.installation AS i (version, checksum) SELECT r.version, r.checksum FROM pgrank.release r
+    ON CONFLICT (singleton) DO UPDATE SET version = excluded.version, checksum = excluded.checksum WHERE i.version <= excluded.version;
+    IF NOT FOUND THEN
+        PERFORM pgrank.refuse('feature_not_supported', 'the catalog of pgrank was restored from a newer release',
+            'Run that release''s "make install-extension" on the server, and restore it again.');
+    END IF;
+    DELETE FROM pgrank.templates;
+    INSERT INTO pgrank.templates SELECT * FROM pgrank.packed_templates();
+    PERFORM pgrank.generate(i.name, with_tables => false) FROM pgrank.indexes i WHERE pgrank.intact(i.name);
+END
+$$;
+
+-- Records an index as pending, from the definition that its schema holds, and makes again whatever
+-- could not be restored or is of another release.
+CREATE OR REPLACE FUNCTION pgrank.record_index(index_name text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    recorded jsonb;
+BEGIN
+    EXECUTE format('SELECT %I._definition()', index_name) INTO recorded;
+    INSERT INTO pgrank.consumers (name, table_oid, source_table, capture, definition, layout)
+    VALUES (index_name, 0, recorded ->> 'source_table', recorded ->> 'capture', recorded -> 'definition', recorded -> 'layout')
+    ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        RETURN;  -- another session got there first
+    END IF;
+    INSERT INTO pgrank.positions (name) VALUES (index_name);
+    IF NOT (recorded @> (SELECT jsonb_build_object('name', index_name, 'checksum', r.checksum) FROM pgrank.release r) AND pgrank.intact(index_name)) THEN
+        PERFORM pgrank.generate(index_name, with_tables => false);
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.adopt_all() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pgrank.unpack();
+    PERFORM pgrank.record_index(r.name) FROM pgrank.restored r;
+END
+$$;
+
+-- pgrank.find_index for a caller that may write, and so can have a restored index too.
+CREATE OR REPLACE FUNCTION pgrank.take_up(typed text, missing_ok boolean DEFAULT false) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pgrank.unpack();
+    PERFORM pgrank.record_index(r.name) FROM pgrank.restored r WHERE r.name IN (typed, pgrank.parse_name(typed));
+    RETURN pgrank.find_index(typed, missing_ok);
+END
+$$;
+
+-- The same for an operator who names a schema, which need not be whole, nor the installation's owner's.
+CREATE OR REPLACE FUNCTION pgrank.adopt_index(typed text) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    index_name text := pgrank.take_up(typed, missing_ok => true);
+BEGIN
+    IF index_name IS NOT NULL THEN
+        RETURN index_name;
+    END IF;
+    index_name := pgrank.parse_name(typed);
+    IF NOT EXISTS (SELECT FROM pgrank.objects(index_name) o WHERE o.name = '_definition') THEN
+        PERFORM pgrank.refuse('undefined_object', format('there is neither a rank index "%s", nor a schema with its side tables', index_name),
+            'Restore the schema into the target database, or use "replicator index create".');
+    END IF;
+    PERFORM pgrank.record_index(index_name);
+    PERFORM pgrank.secure(index_name, ARRAY(SELECT o.identity FROM pgrank.objects(index_name) o));
+    RETURN index_name;
+END
+$$;

@@ -1,0 +1,79 @@
+package sql
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+	"text/template"
+)
+
+// A release is the embedded SQL, with fields named as the files under installer/ use them.
+type release struct {
+	Version  int    // the number of migrations
+	Checksum string // of all the files
+	Describe string
+
+	Migrations, Functions, Templates []file
+
+	AsExtension bool
+}
+
+type file struct {
+	Number int    // its place among its kind, from 1
+	Name   string // its path within its kind's directory, without .sql
+	Text   string
+}
+
+var current = sync.OnceValue(func() release {
+	r := release{
+		Describe:   Describe,
+		Migrations: read("migrations/*.sql"), Functions: read("functions/*.sql"), Templates: read("templates/*/*.sql"),
+	}
+	r.Version = len(r.Migrations)
+	r.Checksum = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.render("install.sql"))))
+	return r
+})
+
+// Release names the release, and is the extension's version.
+func (r release) Release() string { return fmt.Sprintf("%d.%s", r.Version, r.Checksum) }
+
+// Script returns one statement that does what [Install] does.
+func Script() string { return current().render("install.sql") }
+
+// Extension returns the files that CREATE EXTENSION pgrank reads, by name.
+//
+// The script upgrades any older release, but PostgreSQL wants a path from each. So every release
+// leaves an empty step to the version "any", and has one from there.
+func Extension() map[string]string {
+	r := current()
+	r.AsExtension = true
+	script := r.render("install.sql")
+	return map[string]string{
+		"pgrank.control":                       r.render("pgrank.control"),
+		"pgrank--" + r.Release() + ".sql":      script,
+		"pgrank--any--" + r.Release() + ".sql": script,
+		"pgrank--" + r.Release() + "--any.sql": "",
+	}
+}
+
+func (r release) render(name string) string {
+	var text strings.Builder
+	if err := template.Must(template.ParseFS(files, "installer/"+name)).Execute(&text, r); err != nil {
+		panic(err) // all that goes into it is embedded
+	}
+	return text.String()
+}
+
+// read returns the embedded files that match a pattern, by name. Neither step can fail on an embed.FS.
+func read(pattern string) []file {
+	paths, _ := fs.Glob(files, pattern)
+	found := make([]file, len(paths))
+	for i, path := range paths {
+		text, _ := files.ReadFile(path)
+		_, name, _ := strings.Cut(strings.TrimSuffix(path, ".sql"), "/")
+		found[i] = file{i + 1, name, string(text)}
+	}
+	return found
+}
