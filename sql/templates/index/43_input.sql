@@ -55,9 +55,8 @@ $body$;
 -- Adds rows to a table that _begin_refill found empty, where there is nothing to look up or to count.
 CREATE OR REPLACE FUNCTION {{schema}}._load(changes text[]) RETURNS void
 LANGUAGE sql {{> writer}} AS $body$
-    INSERT INTO {{table}} ({{#columns}}{{column}}, {{/columns}}ordered)
-    SELECT {{#held}}v.{{column}}, {{/held}}{{#derived}}d.{{column}}, {{/derived}}{{#derives}}d.ordered{{/derives}}{{^derives}}true{{/derives}}
-    FROM unnest(changes::{{schema}}._change[]) v {{#derives}}, LATERAL ({{> derived}}) d{{/derives}}
+    WITH new_rows AS (SELECT * FROM unnest(changes::{{schema}}._change[]))
+    {{> insert_rows}}
 $body$;
 
 -- Removes every row. TRUNCATE would wait for readers and empty their snapshots.
