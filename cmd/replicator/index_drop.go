@@ -21,7 +21,7 @@ func indexDropCommand(servers *servers) *cobra.Command {
 	var ifExists bool
 	cmd := &cobra.Command{
 		Use:     "drop NAME",
-		Short:   "Drop an index",
+		Short:   "Drop an index, and its link on the source",
 		Example: examples("replicator index drop board"),
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -32,7 +32,8 @@ func indexDropCommand(servers *servers) *cobra.Command {
 				} else if c.Version == 0 {
 					return errNotInstalled
 				}
-				if err := c.alter(ctx, `SELECT pgrank.drop_index($1, $2)`, args[0], fmt.Sprint(ifExists)); err != nil {
+				drop := func() error { return c.alter(ctx, `SELECT pgrank.drop_index($1, $2)`, args[0], fmt.Sprint(ifExists)) }
+				if _, err := unlinking(ctx, source, c, args, drop); err != nil {
 					return err
 				}
 				return releaseSource(ctx, source, c)

@@ -86,7 +86,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		demoCommand(), checkCommand(&servers), indexCommand(&servers), cacheCommand(&servers), runCommand(&servers),
 		statusCommand(&servers), reconcileCommand(&servers), offsetsCommand(&servers), slotCommand(&servers),
-		sqlCommand(), uninstallCommand(&servers), versionCommand())
+		linkCommand(&servers), sqlCommand(), uninstallCommand(&servers), versionCommand())
 	addCompletion(root, &servers)
 	return root
 }

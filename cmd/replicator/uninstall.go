@@ -19,7 +19,7 @@ func uninstallCommand(servers *servers) *cobra.Command {
 	var force bool
 	cmd := confirming(&cobra.Command{
 		Use:     "uninstall",
-		Short:   "Remove the slot, the publication, every index and cache, and the schema pgrank",
+		Short:   "Remove the slot, the publication, every index, link and cache, and the schema pgrank",
 		Example: examples("replicator uninstall --yes"),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -53,7 +53,8 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 		return usageError(fmt.Errorf("%s.\nPass that database as --source or, if it is gone, add --force", identity.Detail))
 	}
 	// The catalog goes last, as it has the slot's name. A rehearsal finds what would stop that.
-	if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`); err != nil {
+	rehearse := func() error { return c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`) }
+	if _, err := unlinking(ctx, source, c, nil, rehearse); err != nil {
 		return err
 	}
 	caches, err := c.consumers(ctx, catalog.Cache)

@@ -76,11 +76,15 @@ BEGIN
 END
 $$;
 
--- Renders and runs a template. Its $body$ marks gain a digest of the scope, so that no name or
--- expression of the user's can end a function's body.
+-- Renders a template whose $body$ marks gain a digest of the scope, so that no name or expression of
+-- the user's can end a function's body.
+CREATE OR REPLACE FUNCTION pgrank.render_script(template text, scope jsonb) RETURNS text
+LANGUAGE sql STABLE
+RETURN pgrank.render(replace(template, '$body$', format('$body_%s$', encode(sha256(jsonb_send(scope)), 'hex'))), scope);
+
 CREATE OR REPLACE FUNCTION pgrank.run_template(template text, scope jsonb) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    EXECUTE pgrank.render(replace(template, '$body$', format('$body_%s$', encode(sha256(jsonb_send(scope)), 'hex'))), scope);
+    EXECUTE pgrank.render_script(template, scope);
 END
 $$;

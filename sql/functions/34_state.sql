@@ -12,12 +12,19 @@ SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL FROM pg
 CREATE OR REPLACE VIEW pgrank.offsets AS
 SELECT name, source_table, capture, position FROM pgrank.status;
 
--- True, or an error if the index has no whole answer.
+-- True, or an error if the index has no whole answer, or if a link would read that as the types it used to have.
 CREATE OR REPLACE FUNCTION pgrank.require_answer(index_name text) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    shapes CONSTANT text := current_setting('pgrank.link_shapes', true);
     known record;
 BEGIN
+    IF shapes <> '' THEN
+        IF (strpos(shapes, pgrank.link_shape(index_name)) > 0) IS NOT TRUE THEN
+            RAISE EXCEPTION 'rank index "%" has changed or gone since it was linked', index_name
+                USING ERRCODE = 'object_not_in_prerequisite_state', HINT = format('Run "replicator link %I" again.', index_name);
+        END IF;
+    END IF;
     SELECT i.state, i.error INTO known FROM pgrank.indexes i WHERE i.name = index_name;
     IF known.state IN ('ready', 'stale') THEN
         RETURN true;

@@ -1,0 +1,32 @@
+package link
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestAddressIsNeverLessSecureOnTheServer(t *testing.T) {
+	for given, want := range map[string]string{
+		"disable": "disable", "allow": "prefer", "prefer": "prefer", "require": "require", "verify-ca": "verify-ca", "verify-full": "verify-full",
+	} {
+		got, err := ParseOptions("postgres://ann:it%27s@one:1,two:2/ranks?sslrootcert=&sslmode="+given, []string{" Fetch_Size =a=b"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(Options{
+			"host": "one,two", "port": "1,2", "dbname": "ranks", "user": "ann", "password": "it's", "sslmode": want, "fetch_size": "a=b",
+		}, got); diff != "" {
+			t.Errorf("sslmode=%s (-want +got):\n%s", given, diff)
+		}
+	}
+}
+
+func TestErrorsQuoteNoPassword(t *testing.T) {
+	for address, settings := range map[string][]string{"postgres://ann:hunter2@[": nil, "": {"password hunter2"}} {
+		if _, err := ParseOptions(address, settings); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("ParseOptions(%q, %q) gave the error %v", address, settings, err)
+		}
+	}
+}
