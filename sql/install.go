@@ -92,3 +92,17 @@ func Install(ctx context.Context, tx pgx.Tx) error {
 	}
 	return nil
 }
+
+// Adopt records the indexes that were restored without their catalog, if there are any and the target is
+// no standby, and returns what is then installed. The schema pgrank must exist.
+func Adopt(ctx context.Context, target *pgx.Conn) (Installation, error) {
+	var restored bool
+	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.restored) AND NOT pg_catalog.pg_is_in_recovery()`).Scan(&restored)
+	if err == nil && restored {
+		_, err = target.Exec(ctx, `SELECT pgrank.adopt_all()`)
+	}
+	if err != nil {
+		return Installation{}, fmt.Errorf("record the restored indexes: %w", err)
+	}
+	return Installed(ctx, target)
+}

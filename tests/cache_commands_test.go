@@ -120,7 +120,7 @@ func TestCacheRefusals(t *testing.T) {
 	e.expectRefusal(2, create("c", "logins"), "REPLICA IDENTITY DEFAULT")
 	e.expectRefusal(2, create("c", "sums", "--columns", "twice"), "Have a in --columns")
 	e.expectRefusal(2, create("c", "players", "--columns", "name; DROP TABLE players"))
-	e.expectRefusal(2, create("c", "players", "--columns", "nmae"), "id, name, score")
+	e.expectRefusal(2, create("c", "players", "--columns", "nickname"), "id, name, score")
 	e.expectRefusal(2, create("c", "players", "--redis", " "), "PGRANK_REDIS")
 	if refused := e.exits(2, create("c", "players", "--redis", "redis://:hunter2@localhost:port")...); strings.Contains(refused.Stderr, "hunter2") {
 		t.Errorf("the password is in %q", refused.Stderr)

@@ -52,6 +52,7 @@ func (e *env) checkDumps() {
 		e.t.Fatalf("after rollbacks pgrank.status has %s, want %s", got, pending)
 	}
 
+	expectWords(e.t, bare.run("index", "list").Stdout, "board", "pending")
 	bare.run("run", "--once")
 	for _, d := range []definition{scoreboard, teamTotals} {
 		bare.expectState(d.name, "ready")

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/monitor"
 )
 
@@ -87,21 +89,15 @@ func statusCommand(servers *servers) *cobra.Command {
 		Short:   "Show the state and lag of each index and cache, and the WAL retained; exit 3 if one is stale or failed",
 		Example: examples("replicator status", "replicator status --json", "replicator status --watch"),
 		Args:    cobra.NoArgs,
-	}, func(cmd *cobra.Command, _ []string) (report, error) {
-		addresses, err := servers.addresses()
-		if err != nil {
-			return nil, err
-		}
-		conns, err := addresses.Connect(cmd.Context())
-		if err != nil {
-			return nil, err
-		}
-		defer conns.Close()
-		survey, err := monitor.Take(cmd.Context(), conns)
-		if err != nil {
-			return nil, err
-		}
-		return status(survey)
+	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
+		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c targetDB) error {
+			survey, err := monitor.Take(cmd.Context(), database.Pair{Source: source, Target: c.Conn})
+			if err == nil {
+				r, err = status(survey)
+			}
+			return err
+		})
+		return r, err
 	}))
 }
 
