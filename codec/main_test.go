@@ -17,6 +17,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
 )
 
 // The server starts on first use, so that fuzzing goes without one.

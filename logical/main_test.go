@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/pgrank/pgrank/internal/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
 )
 
 // patience bounds every test, so that a wait for what never happens fails.

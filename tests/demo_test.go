@@ -7,6 +7,7 @@ import (
 )
 
 func TestDemoOffATerminalEndsByItselfAndLeavesNothing(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	// Under root the server runs as nobody, who cannot enter a t.TempDir.
 	dir, err := os.MkdirTemp("", "pgrank-demo-")

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgrank/pgrank/internal/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
 	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
 
@@ -86,6 +87,14 @@ func privateServer(t *testing.T, settings ...string) *pgtemp.Server {
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
 	return server
+}
+
+// needsLocalServer skips a test that uses a server's files or programs, or has one server connect to another.
+func needsLocalServer(t *testing.T) {
+	t.Helper()
+	if pgtemp.InContainers() {
+		t.Skip("the servers are in containers, apart from this machine's files and from each other: install PostgreSQL and unset PGRANK_TEST_DOCKER")
+	}
 }
 
 func must(t *testing.T, err error) {

@@ -9,6 +9,7 @@ import (
 // restoreFrom pipes pg_dump into psql. As psql does by default, it goes on after an error.
 func (d *database) restoreFrom(original *database, dumpFlags ...string) {
 	d.t.Helper()
+	needsLocalServer(d.t)
 	dump, err := exec.CommandContext(d.t.Context(), original.server.Program("pg_dump"), append(dumpFlags, original.url)...).Output()
 	must(d.t, err)
 	psql := exec.CommandContext(d.t.Context(), d.server.Program("psql"), "--no-psqlrc", "--quiet", d.url)

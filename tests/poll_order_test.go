@@ -88,6 +88,7 @@ func TestStampInTheFutureHidesNoOtherRow(t *testing.T) {
 }
 
 func TestPollAcrossWraparound(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	// The start of a page of the commit log, which a server makes when it gets there.
 	const nearTheEnd, left = "4294934528", 32768
@@ -128,6 +129,7 @@ func TestPollAcrossWraparound(t *testing.T) {
 
 // A standby's snapshot lists no open transactions, and it has no sessions to show for them.
 func TestPollingAStandby(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newPolledEnv(t, "column:updated_at", 100)
 	standby, err := e.source.server.Standby(t.Context())

@@ -27,6 +27,7 @@ func owned(t *testing.T) func(*pgtemp.Server, error) *pgtemp.Server {
 // A disk's snapshot has the same system identifier, timeline and slot. Once its WAL has grown past
 // the index's position, it looks like a server that has crashed.
 func TestSourceRestoredFromItsFilesIsRepaired(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	const some, more = `CREATE TABLE padding AS SELECT generate_series(1, 20000)`, `CREATE TABLE padding AS SELECT generate_series(1, 80000)`
 	for name, history := range map[string]struct{ lost, other string }{
@@ -81,6 +82,7 @@ func TestRestoredTargetIsRepaired(t *testing.T) {
 }
 
 func TestPromotedStandbyIsRepairedFrom(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	primary := privateServer(t)
 	e := newEnvIn(newDatabase(t, primary, ""), newDatabase(t, secondServer, ""))

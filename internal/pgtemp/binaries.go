@@ -23,9 +23,13 @@ var packageDirs = []string{
 
 var number = regexp.MustCompile(`[0-9]+`)
 
-// findBinaries returns the absolute path of a directory with a server in it.
-// scripts/ensure-postgres searches by the same rules.
-func findBinaries() (string, error) {
+var errNotInstalled = errors.New("no PostgreSQL server is installed: install one (apt-get install postgresql, " +
+	"dnf install postgresql-server postgresql-contrib, or brew install postgresql@18), " +
+	"or set " + binVariable + " to the directory that holds initdb")
+
+// Binaries returns the absolute path of a directory with a server in it.
+// scripts/ensure searches by the same rules.
+func Binaries() (string, error) {
 	if dir := os.Getenv(binVariable); dir != "" {
 		if !hasServer(dir) {
 			return "", fmt.Errorf("%s is %q, which does not hold the programs initdb and postgres", binVariable, dir)
@@ -39,9 +43,7 @@ func findBinaries() (string, error) {
 	if dir := newestServer(packageDirs); dir != "" {
 		return dir, nil
 	}
-	return "", errors.New("no PostgreSQL server is installed: install one (apt-get install postgresql, " +
-		"dnf install postgresql-server postgresql-contrib, or brew install postgresql@18), " +
-		"or set " + binVariable + " to the directory that holds initdb")
+	return "", errNotInstalled
 }
 
 // newestServer returns "" if no directory that matches a pattern has a server.

@@ -40,11 +40,11 @@ func (c *cluster) copy() (*cluster, error) {
 }
 
 func fillCluster(fill func(*cluster) error) (*cluster, error) {
-	bin, err := findBinaries()
+	bin, err := Binaries()
 	if err != nil {
 		return nil, err
 	}
-	owner, err := serverUser()
+	owner, err := User()
 	if err != nil {
 		return nil, err
 	}

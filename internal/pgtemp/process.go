@@ -62,8 +62,8 @@ func (p *process) quit() {
 	<-p.exited
 }
 
-// serverUser returns nil to run as the calling user. PostgreSQL refuses root.
-func serverUser() (*syscall.Credential, error) {
+// User returns whom a server runs as, or nil for the calling user. PostgreSQL refuses root.
+func User() (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil
 	}

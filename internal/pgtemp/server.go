@@ -4,23 +4,22 @@
 // A server is ready for logical replication, listens on the loopback interface
 // only, trusts every connection, and leaves nothing behind once closed. It runs
 // as the calling user, or as nobody when that is root.
+//
+// A test binary that imports pgdocker may get its servers in containers instead.
+// Standby, Copy, Program and Maintain are not for those: see InContainers.
 package pgtemp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"syscall"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -43,25 +42,38 @@ const (
 	Immediate = Mode(syscall.SIGQUIT)
 )
 
+// A Postmaster is what runs a server: a child process, or a container.
+type Postmaster interface {
+	// Shutdown stops the server and keeps its data. If ctx ends first, the server
+	// goes on shutting down.
+	Shutdown(ctx context.Context, mode Mode) error
+	// Resume starts a server that has stopped, on the same port.
+	Resume(ctx context.Context) error
+	// Close stops the server and removes its files. It is safe to repeat.
+	Close() error
+}
+
 // Server is a throwaway PostgreSQL server. It is safe for concurrent use.
 type Server struct {
-	cluster   *cluster
+	Postmaster
+	cluster   *cluster // nil in a container
 	settings  []string
 	port      int
 	databases atomic.Int64 // how many CreateDatabase has named
-
-	mu         sync.Mutex
-	postmaster *process // the latest, which may have exited
 }
 
 // Start creates a server and waits until it accepts connections. Each setting
 // is "name=value", and overrides the defaults. The server outlives ctx.
 func Start(ctx context.Context, settings ...string) (*Server, error) {
+	settings = slices.Concat(defaults, settings)
+	if InContainers() {
+		return startContainer(ctx, settings)
+	}
 	c, err := newCluster(ctx, "initdb", "--username="+superuser, "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, c, slices.Concat(defaults, settings))
+	return start(ctx, c, settings)
 }
 
 // Standby starts a hot standby of the server, with the same settings and then these.
@@ -80,25 +92,6 @@ func (s *Server) Copy(ctx context.Context) (*Server, error) {
 		return nil, fmt.Errorf("copy the data directory: %w", err)
 	}
 	return start(ctx, c, s.settings)
-}
-
-func start(ctx context.Context, c *cluster, settings []string) (_ *Server, err error) {
-	s := &Server{cluster: c, settings: settings}
-
-	// Another process can take a free port before the server binds it. Only the
-	// log's wording tells that from other failures, and those repeat quickly.
-	s.postmaster, err = backoff.Retry(ctx, func() (*process, error) {
-		port, err := freePort()
-		if err != nil {
-			return nil, err
-		}
-		s.port = port
-		return c.serve(ctx, port, s.settings)
-	}, backoff.WithBackOff(&backoff.ZeroBackOff{}), backoff.WithMaxTries(5))
-	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(c.dir))
-	}
-	return s, nil
 }
 
 // URL returns the superuser's connection string for a database.
@@ -129,38 +122,6 @@ func (s *Server) CreateDatabase(ctx context.Context, options string) (string, er
 	return s.URL(name), nil
 }
 
-// Shutdown stops the server and keeps its data. If ctx ends first, the server
-// goes on shutting down.
-func (s *Server) Shutdown(ctx context.Context, mode Mode) error {
-	s.mu.Lock()
-	postmaster := s.postmaster
-	s.mu.Unlock()
-
-	postmaster.signal(syscall.Signal(mode))
-	select {
-	case <-postmaster.exited:
-		return nil
-	case <-ctx.Done():
-		return fmt.Errorf("shut down postgres: %w", context.Cause(ctx))
-	}
-}
-
-// Resume starts a server that has stopped, on the same port.
-func (s *Server) Resume(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	if s.postmaster.running() {
-		return errors.New("resume postgres: it is still running")
-	}
-	postmaster, err := s.cluster.serve(ctx, s.port, s.settings)
-	if err != nil {
-		return err
-	}
-	s.postmaster = postmaster
-	return nil
-}
-
 // Program returns the path of one of the programs that came with the server, such as pg_dump.
 func (s *Server) Program(name string) string { return filepath.Join(s.cluster.bin, name) }
 
@@ -169,16 +130,8 @@ func (s *Server) Maintain(ctx context.Context, program string, args ...string) e
 	return s.cluster.complete(ctx, program, args)
 }
 
-// Close stops the server and removes its files. It is safe to repeat.
-func (s *Server) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	s.postmaster.quit()
-	return os.RemoveAll(s.cluster.dir)
-}
-
-func freePort() (int, error) {
+// FreePort returns a port on the loopback interface that was free a moment ago.
+func FreePort() (int, error) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.ParseIP(host)})
 	if err != nil {
 		return 0, fmt.Errorf("find a free port: %w", err)

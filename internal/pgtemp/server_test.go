@@ -21,6 +21,14 @@ func check(t *testing.T, err error) {
 	}
 }
 
+// needsBinaries skips a test where the other packages' tests would use containers.
+func needsBinaries(t *testing.T) {
+	t.Helper()
+	if _, err := Binaries(); errors.Is(err, errNotInstalled) {
+		t.Skip(err)
+	}
+}
+
 func wantStartError(t *testing.T, want string, settings ...string) {
 	t.Helper()
 	s, err := Start(t.Context(), settings...)
@@ -33,6 +41,7 @@ func wantStartError(t *testing.T, want string, settings ...string) {
 }
 
 func TestLifecycle(t *testing.T) {
+	needsBinaries(t)
 	ctx := t.Context()
 	s, err := Start(ctx, "max_connections=77", "fsync=off")
 	check(t, err)
@@ -65,6 +74,7 @@ func TestLifecycle(t *testing.T) {
 }
 
 func TestFailureQuotesTheLog(t *testing.T) {
+	needsBinaries(t)
 	wantStartError(t, "no_such_setting", "no_such_setting=1")
 }
 
@@ -74,6 +84,7 @@ func TestWrongBinaries(t *testing.T) {
 }
 
 func TestPrivateTempDirAsRoot(t *testing.T) {
+	needsBinaries(t)
 	if os.Geteuid() != 0 {
 		t.Skip("only root runs the server as another user")
 	}

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/pgrank/pgrank/internal/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

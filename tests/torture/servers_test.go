@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
 	"github.com/pgrank/pgrank/internal/proxy"
 )
 
