@@ -8,24 +8,37 @@ BENCHFLAGS ?=
 TORTUREFLAGS ?=
 # How long each fuzz target runs.
 FUZZTIME ?= 30s
+# What dist calls the archives, and where it puts them.
+VERSION ?= $(shell git describe --tags --always --dirty)
+DIST ?= dist
 
-.PHONY: build demo test torture bench fuzz lint postgres
+.PHONY: build dist install-extension demo test torture shipping bench fuzz lint postgres postgres-or-docker redis
 
 build:
 	go build -o bin/replicator ./cmd/replicator
+
+dist:
+	scripts/dist "$(VERSION)" "$(DIST)"
+
+install-extension:
+	scripts/install-extension
 
 demo: postgres build
 	bin/replicator demo
 
 # The end-to-end tests build the binary themselves, so go test's cache would miss a change to it.
-test: postgres
+test: postgres-or-docker redis
 	go test -count=1 -timeout 30m $(TESTFLAGS) ./...
 
 # The long run. The short one is among the tests.
-torture: postgres
+torture: postgres-or-docker
 	go test -count=1 -timeout 1h -v ./tests/torture -faults 500 $(TORTUREFLAGS)
 
-bench: postgres
+# The Compose file, the Dockerfile, the archives and go install. Needs docker-compose and wget, and no Docker engine.
+shipping: postgres redis
+	go test -count=1 -timeout 30m -tags shipping $(TESTFLAGS) ./tests/shipping
+
+bench: postgres redis
 	go run ./tests/bench $(BENCHFLAGS)
 
 # go test fuzzes only one target at a time.
@@ -42,8 +55,8 @@ fuzz:
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run
 
-postgres:
-	@scripts/ensure-postgres
+postgres postgres-or-docker redis:
+	@scripts/ensure $@
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
+
+// version is set by the linker in an archive or an image. "go install" records the module's own.
+var version string
 
 type versionReport struct {
 	Version string `json:"version"`
@@ -22,6 +26,6 @@ func versionCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}, func(*cobra.Command, []string) (report, error) {
 		build, _ := debug.ReadBuildInfo() // present in every binary built from a module
-		return versionReport{build.Main.Version, build.GoVersion}, nil
+		return versionReport{cmp.Or(version, build.Main.Version), build.GoVersion}, nil
 	})
 }
