@@ -69,7 +69,7 @@ services:
   create-cache:
     <<: *replicator
     profiles: [redis]
-    command: [cache, create, profiles, --table, players, --if-not-exists]
+    command: [cache, create, profiles, --table, players, --if-not-exists, --wait]
     depends_on:
       create-index: {condition: service_completed_successfully}
       redis: {condition: service_healthy}

@@ -52,15 +52,16 @@ func TestComposeAsPlainProcesses(t *testing.T) {
 	s.expectRanks() // as soon as the replicator is healthy
 	s.lead(4242, 1_000_001)
 	expectWords(t, s.exec("replicator", "wget", "-q", "-O", "-", "http://127.0.0.1:9187/metrics"), `"board"`)
+
+	s.up("redis")
+	expectWords(t, s.exec("replicator", "replicator", "cache", "get", "profiles", "4242"), "player-4242", "1000001")
 	s.down()
 
-	// The second time, the cache is defined already and Redis has lost it.
-	for id := 1; id <= 2; id++ {
-		s.up("redis")
-		s.awaitCached(4242, 1_000_001)
-		s.lead(id, 2_000_000+id)
-		s.awaitCached(id, 2_000_000+id)
-		s.expectRanks()
-		s.down()
-	}
+	// The volume has the definitions already, and Redis has lost the rows.
+	s.up("redis")
+	s.awaitCached(4242, 1_000_001)
+	s.lead(7, 1_000_002)
+	s.awaitCached(7, 1_000_002)
+	s.expectRanks()
+	s.down()
 }

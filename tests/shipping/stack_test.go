@@ -34,7 +34,7 @@ type stack struct {
 
 func newStack(t *testing.T, variables ...string) *stack {
 	t.Helper()
-	s := &stack{t: t, variables: variables, ports: map[string]string{}, postgres: newPostgresImage(t)}
+	s := &stack{t: t, variables: variables, ports: map[string]string{}, postgres: newPostgresImage(t), containers: map[string]*container{}}
 	services := readCompose(t, "COMPOSE_PROFILES=*")
 	for name, service := range services {
 		for _, published := range service.Ports {
@@ -75,17 +75,19 @@ func (s *stack) local(name string, words ...string) []string {
 	return words
 }
 
-// up is "docker compose --profile PROFILE up --wait".
+// up is "docker compose --profile PROFILE up --wait". It leaves alone what is running.
 func (s *stack) up(profile string) {
 	s.t.Helper()
 	s.services = readCompose(s.t, append([]string{"COMPOSE_PROFILES=" + profile}, s.variables...)...)
-	s.containers = map[string]*container{}
+	maps.DeleteFunc(s.containers, func(_ string, c *container) bool { return !c.running() })
 	for _, name := range slices.Sorted(maps.Keys(s.services)) {
 		s.start(name)
 	}
 	for name, service := range s.services {
 		if service.Healthcheck.Test != nil {
 			s.await(name, healthy)
+		} else {
+			s.await(name, completed)
 		}
 	}
 }
