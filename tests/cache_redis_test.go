@@ -191,6 +191,7 @@ func TestRedisThatIsRolledBackInPlace(t *testing.T) {
 }
 
 func TestCopyOfTheSourceLeavesTheOriginalsKeysAlone(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newPrivateEnv(t).withRedis()
 	e.fillScores("players", 50)

@@ -28,6 +28,7 @@ const createBoth = `
 
 // psql runs a script, and stops at its first error.
 func (d *database) psql(script string) (output string, err error) {
+	needsLocalServer(d.t)
 	psql := exec.CommandContext(d.t.Context(), d.server.Program("psql"), "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", d.url)
 	psql.Stdin = strings.NewReader(script)
 	printed, err := psql.CombinedOutput()
@@ -44,6 +45,7 @@ func (d *database) mustPsql(script string) {
 // restored returns an installation in a new database, made from a dump that must restore with no error.
 func (e *env) restored(dumpFlags ...string) *env {
 	e.t.Helper()
+	needsLocalServer(e.t)
 	dump, err := exec.CommandContext(e.t.Context(), e.target.server.Program("pg_dump"), append(dumpFlags, e.target.url)...).Output()
 	must(e.t, err)
 	restored := newDatabase(e.t, e.target.server, "")
@@ -83,6 +85,7 @@ func (e *env) expectThisRelease() {
 // It changes the environment for a moment, so it must come before the test's call of Parallel.
 func relocatedServer(t *testing.T) (server *pgtemp.Server, root, extensions string) {
 	t.Helper()
+	needsLocalServer(t)
 	root, err := os.MkdirTemp("", "pgrank-relocated-") // the server's user cannot enter a t.TempDir
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(root)) })

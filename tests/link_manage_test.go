@@ -8,6 +8,7 @@ import (
 )
 
 func TestLinkRepeatsAndKeepsGrantsAndViews(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.source.exec(leagueTable)
@@ -45,6 +46,7 @@ func TestLinkRepeatsAndKeepsGrantsAndViews(t *testing.T) {
 }
 
 func TestLinksGoWithTheirIndexes(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.fillScores("players", 20)
@@ -81,6 +83,7 @@ func TestLinksGoWithTheirIndexes(t *testing.T) {
 }
 
 func TestLinkRefusals(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.fillScores("players", 20)
@@ -105,6 +108,7 @@ func TestLinkRefusals(t *testing.T) {
 // The source has the extensions already, and the link is made by a role that is no superuser, for a
 // role of the target that can only read and must give a password.
 func TestLinkWithAPassword(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	const password = `it's a \secret%`
 	e := newEnvIn(newDatabase(t, firstServer, ""), newDatabase(t, privateServer(t), ""))

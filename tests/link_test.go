@@ -19,6 +19,7 @@ func (d *database) plan(query string) string {
 }
 
 func TestLinkAnswersAsTheIndexDoes(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.source.exec(`
@@ -65,6 +66,7 @@ func TestLinkAnswersAsTheIndexDoes(t *testing.T) {
 }
 
 func TestLinkLeavesTheWorkToTheTarget(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.fillScores("players", 20000)
@@ -104,6 +106,7 @@ func TestLinkLeavesTheWorkToTheTarget(t *testing.T) {
 }
 
 func TestLinkRaisesWhatTheIndexDoes(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.source.exec(leagueTable)
@@ -138,6 +141,7 @@ func TestLinkRaisesWhatTheIndexDoes(t *testing.T) {
 
 // The target orders text by a collation that stands for the source's default, and the source has no such thing.
 func TestLinkAcrossLocalesAndUsersTypes(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newEnvIn(newDatabase(t, firstServer, "TEMPLATE template0 LOCALE 'C.utf8'"), newDatabase(t, secondServer, ""))
 	e.execBoth(`CREATE TYPE tier AS ENUM ('gold', 'bronze'); CREATE DOMAIN points AS numeric(6, 2) CHECK (VALUE >= 0)`)

@@ -5,6 +5,7 @@ import (
 )
 
 func TestReadsOnAStandbyOfTheTarget(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	e := newEnvIn(newDatabase(t, firstServer, ""), newDatabase(t, privateServer(t), ""))
 	server := owned(t)(e.target.server.Standby(t.Context(), "hot_standby_feedback=on"))
@@ -32,6 +33,7 @@ func TestReadsOnAStandbyOfTheTarget(t *testing.T) {
 }
 
 func TestSeveralTargetsEachWithItsDaemon(t *testing.T) {
+	needsLocalServer(t)
 	t.Parallel()
 	first := newSplitEnv(t)
 	second := newEnvIn(first.source, newDatabase(t, firstServer, ""))
