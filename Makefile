@@ -12,7 +12,7 @@ FUZZTIME ?= 30s
 VERSION ?= $(shell git describe --tags --always --dirty)
 DIST ?= dist
 
-.PHONY: build dist install-extension demo test torture shipping bench fuzz lint postgres postgres-or-docker redis
+.PHONY: build dist install-extension demo test test-all torture shipping bench fuzz lint postgres postgres-or-docker redis
 
 build:
 	go build -o bin/replicator ./cmd/replicator
@@ -28,9 +28,12 @@ demo: postgres build
 
 # The end-to-end tests build the binary themselves, so go test's cache would miss a change to it.
 test: postgres-or-docker redis
-	go test -count=1 -timeout 30m $(TESTFLAGS) ./...
+	go test -count=1 -timeout 30m -parallel 4 -short $(TESTFLAGS) ./...
 
-# The long run. The short one is among the tests.
+test-all: postgres-or-docker redis
+	go test -count=1 -timeout 40m $(TESTFLAGS) ./...
+
+# The long run. test-all has a short one.
 torture: postgres-or-docker
 	go test -count=1 -timeout 1h -v ./tests/torture -faults 500 $(TORTUREFLAGS)
 

@@ -10,6 +10,7 @@ import (
 )
 
 func TestRedisInTroubleHoldsNothingUp(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	for name, trouble := range map[string]struct {
 		begin, end func(*cacheEnv) error

@@ -31,6 +31,7 @@ func (d *database) load(file *os.File, sql string) {
 // The Northern Ireland Statistics and Research Agency ranks each year's baby names itself, which
 // gives an answer that owes nothing to PostgreSQL.
 func TestBabyNames(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	const published = 22596
 	file := openData(t, "nibabynames.csv")
@@ -71,6 +72,7 @@ func TestBabyNames(t *testing.T) {
 
 // Every goal in men's international football, as martj42/international_results records them.
 func TestGoalScorers(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	file := openData(t, "goalscorers.csv")
 	e := newEnv(t)

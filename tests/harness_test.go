@@ -49,7 +49,9 @@ func inBothPlacements(t *testing.T, test func(*testing.T, *env)) {
 	t.Parallel()
 	for name, create := range map[string]func(*testing.T) *env{"together": newEnv, "apart": newSplitEnv} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); name == "apart" {
+				takesLong(t)
+			}
 			test(t, create(t))
 		})
 	}

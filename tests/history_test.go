@@ -33,11 +33,13 @@ func TestHistory(t *testing.T) {
 }
 
 func TestHistoryOfEvents(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(t *testing.T, e *env) { runHistory(t, e, eventShapes) })
 }
 
 // Text follows the source database's default collation, whatever the target's is.
 func TestHistoryAcrossLocales(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	target := newDatabase(t, secondServer, "")
 	if !target.hasICU() || target.version() < 15 {

@@ -89,6 +89,14 @@ func privateServer(t *testing.T, settings ...string) *pgtemp.Server {
 	return server
 }
 
+// takesLong leaves a test out of the default run.
+func takesLong(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("make test-all runs it")
+	}
+}
+
 // needsLocalServer skips a test that uses a server's files or programs, or has one server connect to another.
 func needsLocalServer(t *testing.T) {
 	t.Helper()

@@ -21,6 +21,7 @@ func (d *database) restoreFrom(original *database, dumpFlags ...string) {
 }
 
 func TestOffsetsInitAdoptsRestoredSideTables(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		capture   string

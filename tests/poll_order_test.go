@@ -9,6 +9,7 @@ import (
 
 // A transaction writes first and commits last, after the floor would have risen past it.
 func TestLateCommitIsNotLost(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	const write = `UPDATE players SET score = 1000 WHERE id = 1`
 	for name, c := range map[string]struct {

@@ -6,6 +6,7 @@ import (
 )
 
 func TestPollingNeedsOnlySelect(t *testing.T) {
+	takesLong(t)
 	forEachPoll(t, func(t *testing.T, capture string) {
 		e := newPolledEnv(t, capture, 500)
 		totals := definition{name: "totals", table: "players", groupBy: "id % 7 AS team", selects: "sum(score) AS points", where: "score > 9",
@@ -40,6 +41,7 @@ func TestPollingNeedsOnlySelect(t *testing.T) {
 }
 
 func TestDeletesAreFoundOnTheDefaultSchedule(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := pollIn(newDatabase(t, firstServer, ""), "xmin", 100)
 	e.follow(e.board)

@@ -93,6 +93,7 @@ func (v *vandal) damageGroups(uncounted bool) {
 }
 
 func TestRandomDamageIsReportedExactlyAndMendedUnderWrites(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(t *testing.T, e *env) {
 		random := newRand(t)
 		e.shapeTrees(4, 6)

@@ -55,6 +55,7 @@ func (e *env) compareKeys(declaration, key, values string) {
 }
 
 func TestReconcileWithEveryKindOfKey(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	for name, c := range map[string]struct{ declaration, key, values string }{
 		"integer":   {"id int", "id", "n - 10000"},
@@ -70,6 +71,7 @@ func TestReconcileWithEveryKindOfKey(t *testing.T) {
 }
 
 func TestReconcileWhereTheDatabasesCollateDifferently(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	const icu, libc = `provider = icu, locale = 'und'`, `provider = libc, locale = 'C'`
 	for name, c := range map[string]struct{ options, source, target, collate string }{

@@ -8,6 +8,7 @@ import (
 )
 
 func TestLagIsNotDrift(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(_ *testing.T, e *env) {
 		e.fillScores("players", writtenKeys)
 		totals := definition{name: "totals", table: "players", groupBy: "id % 50 AS team", selects: "avg(score) AS mean", orderBy: "mean"}
@@ -44,6 +45,7 @@ func TestDriftInARowThatIsAlwaysBeingWrittenIsFound(t *testing.T) {
 }
 
 func TestRepairNeverBringsBackAnOlderRow(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	for _, capture := range []string{"wal", "xmin"} {
 		t.Run(capture, func(t *testing.T) {

@@ -27,6 +27,7 @@ func owned(t *testing.T) func(*pgtemp.Server, error) *pgtemp.Server {
 // A disk's snapshot has the same system identifier, timeline and slot. Once its WAL has grown past
 // the index's position, it looks like a server that has crashed.
 func TestSourceRestoredFromItsFilesIsRepaired(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	const some, more = `CREATE TABLE padding AS SELECT generate_series(1, 20000)`, `CREATE TABLE padding AS SELECT generate_series(1, 80000)`

@@ -184,6 +184,7 @@ func TestHarmlessSchemaChangesNeedNoRepair(t *testing.T) {
 
 // Too many changes to count as they come, and too few to be worth a recount.
 func TestMovesOfSeveralBatchesAreCountedTogether(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 40_000)

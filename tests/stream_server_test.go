@@ -10,6 +10,7 @@ import (
 )
 
 func TestIdleDaemonWritesLittleYetFreesWAL(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPrivateEnv(t)
 	e.fillScores("players", 10)

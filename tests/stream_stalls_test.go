@@ -23,6 +23,7 @@ func (e *env) intercept(variable string, d *database) *proxy.Proxy {
 var tally = definition{name: "tally", table: "players", groupBy: "id % 5 AS team", selects: "sum(score) AS score, count(*) AS size", orderBy: "score"}
 
 func TestLostReplyToACommitAppliesNothingTwice(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.fillScores("players", 100)
@@ -42,6 +43,7 @@ func TestLostReplyToACommitAppliesNothingTwice(t *testing.T) {
 }
 
 func TestPausedDaemonIsReplacedAndWakesHarmlessly(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnvIn(newDatabase(t, firstServer, ""), newDatabase(t, privateServer(t), ""))
 	e.fillScores("players", 100)
@@ -72,6 +74,7 @@ func TestPausedDaemonIsReplacedAndWakesHarmlessly(t *testing.T) {
 }
 
 func TestDaemonPausedInABuildKeepsNothingOnTheSource(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnvIn(newDatabase(t, firstServer, ""), newDatabase(t, privateServer(t), ""))
 	e.fillScores("players", 20000)
@@ -128,6 +131,7 @@ func expectPromptStop(t *testing.T, daemon *replicator.Process) {
 }
 
 func TestLockedSideTableCostsNoStreamAndNoStop(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnvIn(newDatabase(t, privateServer(t, "wal_sender_timeout=1s"), ""), newDatabase(t, privateServer(t), ""))
 	e.fillScores("players", 5000)
@@ -156,6 +160,7 @@ func TestLockedSideTableCostsNoStreamAndNoStop(t *testing.T) {
 
 // The update is streamed while queries still see the table as it was before the rewrite.
 func TestCommitThatQueriesCannotSeeYetIsNotApplied(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	source := newDatabase(t, privateServer(t, "synchronous_standby_names=absent", "synchronous_commit=local"), "")
 	e := newEnvIn(source, newDatabase(t, secondServer, ""))

@@ -7,6 +7,7 @@ import (
 
 // The smallest cases, each reached both by a first copy and through the stream.
 func TestSmallTables(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.deepTrees()

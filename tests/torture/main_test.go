@@ -27,6 +27,9 @@ const patience = 2 * time.Minute
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestTorture(t *testing.T) {
+	if testing.Short() {
+		t.Skip("make test-all runs it")
+	}
 	seed, err := strconv.ParseUint(cmp.Or(*seedText, strconv.FormatUint(rand.Uint64(), 10)), 10, 64)
 	if err != nil {
 		t.Fatalf("read the seed: %v", err)
