@@ -39,7 +39,7 @@ func TestLagOfACacheIsNotDrift(t *testing.T) {
 	e.start()
 	// The second row comes and goes, always the same.
 	stop := e.keepWriting(
-		`UPDATE players SET score = %[1]d WHERE id = %[2]d`,
+		`UPDATE players SET score = %[1]d WHERE id <= %[2]d`,
 		`INSERT INTO players SELECT -1, 'guest', 0 WHERE %d >= 0 AND %d >= 0 ON CONFLICT DO NOTHING`,
 		`DELETE FROM players WHERE id = -1 AND %d >= 0 AND %d >= 0`)
 	for range 4 {
