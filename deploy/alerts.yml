@@ -4,11 +4,11 @@ groups:
   - name: pgrank
     rules:
       - alert: PgrankDaemonDown
-        expr: absent(up{job="pgrank"}) or sum(up{job="pgrank"}) == 0
+        expr: absent(up{job="pgrank"}) or up{job="pgrank"} == 0
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No replicator is running, so its slot retains WAL and its answers age.
+          summary: "The replicator {{ $labels.instance }} is not running. Unless a standby has taken over, its slot retains WAL and its answers age."
 
       - alert: PgrankServerUnreachable
         expr: pgrank_up == 0

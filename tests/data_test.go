@@ -9,12 +9,12 @@ import (
 	"testing"
 )
 
-// openData opens a public data file from beside the checkout, or skips the test.
+// openData opens a public data file, or skips the test.
 func openData(t *testing.T, name string) *os.File {
 	t.Helper()
-	file, err := os.Open(filepath.Join("..", "..", "shared", "data", name))
+	file, err := os.Open(filepath.Join(os.Getenv("PGRANK_TEST_DATA"), name))
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("%s is not in ../shared/data beside the checkout, and is not distributed with it", name)
+		t.Skipf("%s is not distributed with pgrank: set PGRANK_TEST_DATA to a directory that has it", name)
 	}
 	must(t, err)
 	t.Cleanup(func() { file.Close() })

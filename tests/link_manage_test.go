@@ -101,8 +101,25 @@ func TestLinkRefusals(t *testing.T) {
 	e.expectRefusal(2, []string{"link", "--option", "options=-cwork_mem=1GB"}, "ALTER ROLE")
 	e.expectRefusal(2, []string{"link", "--remove", "--grant", "app"}, "--remove")
 	e.expectRefusal(2, []string{"link", "--source", e.target.url}, "the target is the source")
+	outsider := e.target.as(e.target.newRole("outsider", ""))
+	e.expectRefusal(1, []string{"link", "--address", outsider.url}, "may not read", "replicator index grant board")
 	e.source.exec(`CREATE SCHEMA board`)
 	e.expectRefusal(1, []string{"link"}, `schema "board"`, "Rename")
+}
+
+func TestLinkKeepsNoPasswordThatItCanDoWithout(t *testing.T) {
+	needsLocalServer(t)
+	t.Parallel()
+	e := newSplitEnv(t)
+	e.fillScores("players", 20)
+	e.create(scoreboard)
+	e.binary = e.binary.With("PGPASSWORD=the source's")
+	for _, flags := range [][]string{nil, {"--address", e.target.url}} {
+		e.run(append([]string{"link"}, flags...)...)
+		if options := value[string](e.source, `SELECT umoptions::text FROM pg_user_mappings`); strings.Contains(options, "source") {
+			t.Errorf("the user mapping has %s", options)
+		}
+	}
 }
 
 // The source has the extensions already, and the link is made by a role that is no superuser, for a

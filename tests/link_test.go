@@ -153,3 +153,18 @@ func TestLinkAcrossLocalesAndUsersTypes(t *testing.T) {
 	e.run("link")
 	e.linked().compare(clubs)
 }
+
+func TestLinkSendsAFilterOnAKeyOfAnExtensionsType(t *testing.T) {
+	needsLocalServer(t)
+	t.Parallel()
+	e := newSplitEnv(t)
+	e.execBoth(`CREATE EXTENSION citext`)
+	e.source.exec(`CREATE TABLE handles (name citext PRIMARY KEY, score int NOT NULL); INSERT INTO handles SELECT 'n' || n, n FROM generate_series(1, 50) n`)
+	e.buildOnce(definition{name: "handles", table: "handles", key: "name", orderBy: "score DESC"})
+	e.run("link")
+
+	const query = `SELECT rank FROM handles.by_key WHERE name = 'N40'`
+	if plan, rank := e.source.plan(query), value[int](e.source, query); rank != 11 || !regexp.MustCompile("Remote SQL: .* WHERE .*N40").MatchString(plan) {
+		t.Errorf("the rank is %d, want 11, by a remote filter:\n%s", rank, plan)
+	}
+}

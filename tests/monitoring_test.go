@@ -138,6 +138,10 @@ func TestStandbyReportsTheLagOfAStuckDaemon(t *testing.T) {
 	}
 	gate.open()
 	eventually(t, "the lag to pass", func() bool { return standby.metric("pgrank_lag_bytes"+board) < written })
+
+	e.source.exec(`ALTER SYSTEM SET synchronous_standby_names = '*'`) // under which neither daemon streams
+	e.source.exec(`SELECT pg_reload_conf()`)
+	standby.waitFor("/readyz", http.StatusServiceUnavailable, "no daemon is reading the slot")
 }
 
 func TestStatusWatchOutlastsAProblem(t *testing.T) {

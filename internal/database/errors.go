@@ -10,6 +10,7 @@ import (
 
 // SQLSTATE codes, named as in PostgreSQL's errcodes.txt.
 const (
+	UnableToConnect   = "08001"
 	protocolViolation = "08P01"
 	UniqueViolation   = "23505"
 	DeadlockDetected  = "40P01"

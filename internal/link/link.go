@@ -13,16 +13,20 @@ import (
 	_ "embed" // for the scripts
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/preflight"
 )
 
 var (
 	//go:embed sql/arguments.sql
 	argumentsSQL string
+	//go:embed sql/discreet.sql
+	discreetSQL string
 	//go:embed sql/links.sql
 	linksSQL string
 	//go:embed sql/server.sql
@@ -31,6 +35,8 @@ var (
 	schemaSQL string
 	//go:embed sql/sessions.sql
 	sessionsSQL string
+	//go:embed sql/probe.sql
+	probeSQL string
 	//go:embed sql/release.sql
 	releaseSQL string
 )
@@ -40,7 +46,6 @@ type arguments struct {
 	Server string   `json:"server"`
 	Links  []string `json:"links"` // that it has now
 
-	Defaults Options `json:"defaults"` // for a new server
 	Options  Options `json:"options"`
 	Identity string  `json:"identity"` // the target's
 
@@ -66,11 +71,7 @@ type Server struct {
 func (s Server) Link(ctx context.Context, indexes []string, options Options, roles []string) error {
 	const findDblink = `SELECT nspname FROM pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace WHERE extname = 'dblink'`
 
-	identity, err := preflight.Identify(ctx, s.Target)
-	if err != nil {
-		return err
-	}
-	if err := s.run(ctx, serverSQL, arguments{Defaults: optionsOf(&s.Target.Config().Config), Options: options, Identity: identity}); err != nil {
+	if err := s.connect(ctx, options); err != nil {
 		return err
 	}
 	var dblinkSchema string
@@ -91,7 +92,36 @@ func (s Server) Link(ctx context.Context, indexes []string, options Options, rol
 			return fmt.Errorf("link index %q: %w", index, err)
 		}
 	}
-	return s.run(ctx, sessionsSQL, arguments{})
+	if err := s.run(ctx, sessionsSQL, arguments{}); err != nil {
+		return err
+	}
+	return s.run(ctx, probeSQL, arguments{})
+}
+
+// connect makes or alters the foreign server. It stores a password only if that is needed, since one
+// that came from the environment may be the source's.
+func (s Server) connect(ctx context.Context, given Options) (err error) {
+	var exists bool
+	if err := s.Source.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_foreign_server WHERE srvname = $1)`, s.Name).Scan(&exists); err != nil {
+		return err
+	}
+	a := arguments{Options: Options{}}
+	if !exists {
+		a.Options = optionsOf(&s.Target.Config().Config)
+	}
+	maps.Copy(a.Options, given)
+	if a.Identity, err = preflight.Identify(ctx, s.Target); err != nil {
+		return err
+	}
+	if password := a.Options["password"]; password != "" {
+		a.Options["password"] = ""
+		err := pgx.BeginFunc(ctx, s.Source, func(pgx.Tx) error { return s.run(ctx, serverSQL, a) })
+		if database.SQLState(err) != database.UnableToConnect {
+			return err
+		}
+		a.Options["password"] = password
+	}
+	return s.run(ctx, serverSQL, a)
 }
 
 // grantees reads each role's name as the source has it, or else as SQL would write it.
@@ -147,6 +177,9 @@ func (s Server) run(ctx context.Context, script string, a arguments) (err error)
 	}
 	encoded, err := json.Marshal(a)
 	if err != nil {
+		return err
+	}
+	if _, err := s.Source.Exec(ctx, discreetSQL); err != nil {
 		return err
 	}
 	if _, err := s.Source.Exec(ctx, argumentsSQL, string(encoded)); err != nil {

@@ -2,6 +2,7 @@ package link
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,8 +28,8 @@ func ParseOptions(address string, settings []string) (Options, error) {
 		name, value, ok := strings.Cut(setting, "=")
 		if name = strings.ToLower(strings.TrimSpace(name)); !ok || name == "" {
 			return nil, errors.New("cannot read an --option.\nWrite it as name=value, as in sslrootcert=/etc/ssl/root.crt")
-		} else if name == "options" {
-			return nil, errors.New("a link sets the option \"options\" itself.\nUse ALTER ROLE ... SET on the target")
+		} else if name == "options" || name == "extensions" {
+			return nil, fmt.Errorf("a link sets the option %q itself.\nLeave it out, and use ALTER ROLE ... SET on the target for a setting", name)
 		}
 		options[name] = value
 	}

@@ -80,6 +80,8 @@ func (s *surveyor) ready(w http.ResponseWriter, _ *http.Request) {
 		reasons = append(reasons, "the source or the target does not answer")
 	} else if survey.CutOff() {
 		reasons = append(reasons, "the slot is lost, or has skipped changes")
+	} else if survey.Slot != nil && !survey.Slot.Active {
+		reasons = append(reasons, "no daemon is reading the slot")
 	}
 	for _, c := range survey.Consumers {
 		if c.State != catalog.Ready {

@@ -24,10 +24,10 @@ var publicTables = []packedTable{
 		`COPY towns FROM STDIN CSV HEADER`)},
 }
 
-// fromCSV loads a public data file from beside the checkout.
+// fromCSV loads a public data file.
 func fromCSV(name, create, copyIn string) func(context.Context, *lab, database) error {
 	return func(ctx context.Context, _ *lab, d database) error {
-		file, err := os.Open(filepath.Join("..", "shared", "data", name))
+		file, err := os.Open(filepath.Join(os.Getenv("PGRANK_TEST_DATA"), name))
 		if err != nil {
 			return err
 		}

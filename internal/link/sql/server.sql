@@ -3,7 +3,7 @@ DO $$
 DECLARE
     arguments CONSTANT jsonb := current_setting('pgrank.link');
     server CONSTANT text := arguments ->> 'server';
-    options jsonb := arguments -> 'options';
+    options CONSTANT jsonb := arguments -> 'options';
     extension text;
     option record;
     reached text;
@@ -20,13 +20,13 @@ BEGIN
         EXECUTE format($sql$
             CREATE SERVER %1$I FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
                 use_remote_estimate 'true', updatable 'false', truncatable 'false', fetch_size '1000',
-                application_name 'pgrank link', connect_timeout '10', options '');
+                application_name 'pgrank link', connect_timeout '10', keepalives_idle '30', tcp_user_timeout '60000',
+                options '', extensions '');
             CREATE USER MAPPING FOR PUBLIC SERVER %1$I$sql$, server);
         -- Those who may read a foreign table are no superusers, and the target may ask for no password.
         IF current_setting('is_superuser')::boolean THEN
             EXECUTE format('ALTER USER MAPPING FOR PUBLIC SERVER %I OPTIONS (password_required ''false'')', server);
         END IF;
-        options := (arguments -> 'defaults') || options;
     END IF;
 
     -- An empty value takes an option away.
@@ -37,10 +37,14 @@ BEGIN
         WHERE s.srvname = server
     LOOP
         CONTINUE WHEN option.value = '' AND NOT option.present;
-        EXECUTE format('ALTER %s SERVER %I OPTIONS (%s %I %s)',
-            CASE WHEN option.of_user THEN 'USER MAPPING FOR PUBLIC' END, server,
-            CASE WHEN option.value = '' THEN 'DROP' WHEN option.present THEN 'SET' ELSE 'ADD' END,
-            option.key, quote_literal(nullif(option.value, '')));
+        BEGIN
+            EXECUTE format('ALTER %s SERVER %I OPTIONS (%s %I %s)',
+                CASE WHEN option.of_user THEN 'USER MAPPING FOR PUBLIC' END, server,
+                CASE WHEN option.value = '' THEN 'DROP' WHEN option.present THEN 'SET' ELSE 'ADD' END,
+                option.key, quote_literal(nullif(option.value, '')));
+        EXCEPTION WHEN fdw_error OR syntax_error OR data_exception THEN  -- whose context would put the value in the log
+            RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = 'Give --option those of libpq or postgres_fdw.';
+        END;
     END LOOP;
 
     BEGIN

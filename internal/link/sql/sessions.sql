@@ -1,14 +1,22 @@
 -- Sets up the foreign server's sessions on the target: they only read, print values in forms that
--- any session reads back exactly, and name the shapes that the links were made for.
+-- any session reads back exactly, and name the shapes that the links were made for. A condition
+-- on a column whose type is an extension's goes to the target only if the server lists that extension.
 DO $$
 DECLARE
     arguments CONSTANT jsonb := current_setting('pgrank.link');
     shapes CONSTANT text := (
         SELECT string_agg(substring(obj_description(oid, 'pg_namespace') FROM 'of shape (\w+)$'), ',' ORDER BY nspname)
         FROM pg_namespace WHERE arguments -> 'links' ? nspname);
+    extensions CONSTANT text := (
+        SELECT coalesce(string_agg(quote_ident(e.extname), ',' ORDER BY e.extname), '') FROM pg_extension e
+        WHERE e.oid IN (
+            SELECT d.refobjid
+            FROM pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid JOIN pg_attribute a ON a.attrelid = c.oid
+            JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = ('pg_type'::regclass, a.atttypid, 'e')
+            WHERE arguments -> 'links' ? n.nspname AND c.relkind = 'f'));
 BEGIN
-    EXECUTE format('ALTER SERVER %I OPTIONS (SET options %L)', arguments ->> 'server',
-        '-c default_transaction_read_only=on -c default_transaction_isolation=repeatable\ read '
+    EXECUTE format('ALTER SERVER %I OPTIONS (SET extensions %L, SET options %L)', arguments ->> 'server', extensions,
+        '-c lock_timeout=10s -c default_transaction_read_only=on -c default_transaction_isolation=repeatable\ read '
         '-c datestyle=ISO -c intervalstyle=postgres -c extra_float_digits=3 -c lc_monetary=C -c xmloption=content -c array_nulls=on '
         '-c pgrank.link_shapes=' || shapes);
 END

@@ -22,8 +22,9 @@ BEGIN
         RETURN;
     END IF;
 
-    -- Its name changes with the server's options.
-    SELECT concat(srvname, '_', hashtext(srvoptions::text)) INTO kept FROM pg_foreign_server WHERE srvname = server;
+    -- Its name changes with the server's options, and with the role that it connects as.
+    SELECT concat(s.srvname, '_', hashtext(concat(s.srvoptions, ARRAY(SELECT o FROM unnest(m.umoptions) o WHERE o ^@ 'user='))))
+    INTO kept FROM pg_foreign_server s JOIN pg_user_mappings m ON (m.srvid, m.umuser) = (s.oid, 0) WHERE s.srvname = server;
     IF kept = ANY ({{dblink}}.dblink_get_connections()) THEN
         BEGIN
             RETURN QUERY SELECT * FROM {{dblink}}.dblink(kept, query) AS (answer text);
