@@ -158,6 +158,7 @@ func TestCacheRefusals(t *testing.T) {
 }
 
 func TestLeaderboardExample(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 101)

@@ -57,6 +57,7 @@ func TestCrashBetweenRedisAndTheOffsetReplaysNothing(t *testing.T) {
 }
 
 func TestCacheOutlastsKilledDaemonsUnderLoad(t *testing.T) {
+	takesLong(t)
 	onServerAndCluster(t, func(t *testing.T, e *cacheEnv) {
 		e.fillVault(100)
 		e.fillCache("vault", "vault")

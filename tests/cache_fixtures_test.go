@@ -67,7 +67,9 @@ func onServerAndCluster(t *testing.T, test func(*testing.T, *cacheEnv)) {
 	t.Parallel()
 	for name, add := range map[string]func(*env) *cacheEnv{"server": (*env).withRedis, "cluster": (*env).withCluster} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); name == "cluster" {
+				takesLong(t)
+			}
 			test(t, add(newEnv(t)))
 		})
 	}

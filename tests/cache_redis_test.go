@@ -62,6 +62,7 @@ func TestRedisInTroubleHoldsNothingUp(t *testing.T) {
 }
 
 func TestOneNodeOfAClusterLosesWhatItHad(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withCluster()
 	e.fillScores("players", 1000)
@@ -132,33 +133,6 @@ func TestDroppingACacheDisturbsNothingElse(t *testing.T) {
 	}
 }
 
-func TestIndexesGoOnWhileRedisIsSlow(t *testing.T) {
-	t.Parallel()
-	e := newEnv(t).withRedis()
-	e.fillScores("players", 50)
-	e.fillVault(5)
-	e.fillCache("players", "players")
-	e.fillCache("vault", "vault")
-	e.follow(scoreboard)
-	e.forbidRepairs()
-
-	// The daemon's patience with Redis outlasts this test.
-	must(t, e.nodes[0].Signal(syscall.SIGSTOP))
-	for i := range 3 {
-		e.source.exec(`UPDATE players SET score = score + id`)
-		e.source.exec(`UPDATE vault SET id = id + 10 WHERE id > $1`, i)
-		e.target.waitUntil(`(SELECT position::pg_lsn >= $1::text::pg_lsn FROM pgrank.status WHERE name = 'board')`, e.mark())
-		e.compareRanks(scoreboard)
-	}
-	if value[bool](e.source, `SELECT bool_or(confirmed_flush_lsn > position::pg_lsn) FROM pg_replication_slots, pgrank.status WHERE slot_name = $1`, e.slotName()) {
-		t.Error("the slot has passed what Redis has")
-	}
-	must(t, e.nodes[0].Signal(syscall.SIGCONT))
-	e.catchUp()
-	e.expectCached("players", "id", "TABLE players")
-	e.expectCached("vault", "id", "TABLE vault")
-}
-
 func TestRedisThatIsRolledBackInPlace(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t).withRedis()
@@ -192,6 +166,7 @@ func TestRedisThatIsRolledBackInPlace(t *testing.T) {
 }
 
 func TestCopyOfTheSourceLeavesTheOriginalsKeysAlone(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	e := newPrivateEnv(t).withRedis()

@@ -10,6 +10,7 @@ import (
 )
 
 func TestExtension(t *testing.T) {
+	takesLong(t)
 	server, root, directory := relocatedServer(t)
 	t.Parallel()
 	install := exec.CommandContext(t.Context(), "../scripts/install-extension")

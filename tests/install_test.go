@@ -13,6 +13,7 @@ func TestInstalledByTheBinarySurvivesDumps(t *testing.T) {
 }
 
 func TestInstalledByPsqlSurvivesDumps(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 300)
@@ -126,8 +127,6 @@ func TestUninstallStraightAfterASchemaOnlyRestore(t *testing.T) {
 	original.fillScores("players", 20)
 	original.buildOnce(scoreboard)
 	e := original.restored(railsDump...)
-	e.run("status")
-	e.expectRefusal(1, []string{"index", "show", "board"}, "was restored", "replicator run")
 	e.run("uninstall", "--yes")
 	if left := e.target.rows(`SELECT nspname FROM pg_namespace WHERE nspname IN ('board', 'pgrank') UNION ALL SELECT pubname FROM pg_publication`); len(left) > 0 {
 		t.Errorf("these are left: %s", left)

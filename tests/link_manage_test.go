@@ -46,6 +46,7 @@ func TestLinkRepeatsAndKeepsGrantsAndViews(t *testing.T) {
 }
 
 func TestLinksGoWithTheirIndexes(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)

@@ -19,6 +19,7 @@ func (d *database) plan(query string) string {
 }
 
 func TestLinkAnswersAsTheIndexDoes(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)
@@ -141,6 +142,7 @@ func TestLinkRaisesWhatTheIndexDoes(t *testing.T) {
 
 // The target orders text by a collation that stands for the source's default, and the source has no such thing.
 func TestLinkAcrossLocalesAndUsersTypes(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	e := newEnvIn(newDatabase(t, firstServer, "TEMPLATE template0 LOCALE 'C.utf8'"), newDatabase(t, secondServer, ""))

@@ -19,6 +19,7 @@ const dividedPlayers = `
 	INSERT INTO players SELECT id, 'player ' || id, id * 37 %% 101 FROM generate_series(1, %d) id`
 
 func TestRowsFollowTheirPartitions(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(_ *testing.T, e *env) {
 		const rows = 300
 		e.source.exec(fmt.Sprintf(dividedPlayers, rows))

@@ -55,6 +55,7 @@ func TestLateCommitIsNotLost(t *testing.T) {
 }
 
 func TestCommitLaterThanTheLookBackIsLeftToReconciling(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPolledEnv(t, "column:updated_at", 100)
 	e.buildOnce(e.board)

@@ -102,6 +102,7 @@ func (e polledEnv) tableReads() (scans, fetched int) {
 
 // One transaction, with one timestamp, writes many batches' worth of rows.
 func TestPollTakesEqualValuesInOneRead(t *testing.T) {
+	takesLong(t)
 	forEachPoll(t, func(t *testing.T, capture string) {
 		const rows, changed = 20_000, 5000
 		e := newPolledEnv(t, capture, rows)
@@ -127,6 +128,7 @@ func TestPollTakesEqualValuesInOneRead(t *testing.T) {
 }
 
 func TestInterruptedPollKeepsItsRowsAndNotItsOffset(t *testing.T) {
+	takesLong(t)
 	forEachPoll(t, func(t *testing.T, capture string) {
 		const rows, gated = 6000, 5000
 		e := newPolledEnv(t, capture, rows)
@@ -159,6 +161,7 @@ func TestInterruptedPollKeepsItsRowsAndNotItsOffset(t *testing.T) {
 }
 
 func TestEmptyPollMovesTheOffset(t *testing.T) {
+	takesLong(t)
 	forEachPoll(t, func(t *testing.T, capture string) {
 		e := newPolledEnv(t, capture, 10)
 		e.buildOnce(e.board)

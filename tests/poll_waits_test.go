@@ -32,6 +32,7 @@ func TestSweepSaysWhatPollsHaveMissed(t *testing.T) {
 }
 
 func TestInterruptedCheckForgetsDriftThatASweepMayHaveMended(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPolledEnv(t, "xmin", 100)
 	e.buildOnce(e.board)

@@ -18,6 +18,7 @@ var (
 )
 
 func TestRecipes(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	page, err := os.ReadFile("../docs/recipes.md")
 	must(t, err)

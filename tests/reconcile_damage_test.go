@@ -125,6 +125,7 @@ func TestRandomDamageIsReportedExactlyAndMendedUnderWrites(t *testing.T) {
 
 // A repair keeps a tree that the audit passes, so the audit must fail exactly those that a recount does.
 func TestAuditAgreesWithARecount(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e, random := newEnv(t), newRand(t)
 	e.deepTrees()

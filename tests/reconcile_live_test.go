@@ -103,6 +103,7 @@ func resultOf(t *testing.T, check *replicator.Process, code int) reconcileResult
 }
 
 func TestKilledCheckGoesOnFromItsLastPage(t *testing.T) {
+	takesLong(t)
 	e, gate, check := pausedCheck(t)
 	check.Kill()
 	gate.turnAway()
@@ -153,6 +154,7 @@ func TestCheckLetsDDLThroughBetweenPages(t *testing.T) {
 }
 
 func TestScheduledReconcileMendsDrift(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e, polled := newEnv(t), scoreboardOf("polled", "players")
 	polled.capture = "xmin"

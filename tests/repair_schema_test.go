@@ -153,6 +153,7 @@ func TestLosingTheKeyOrTheTableFailsTheIndexAndSparesTheApplication(t *testing.T
 }
 
 func TestTableThatLosesItsKeyIsUnpublishedWhileAnotherIndexWaits(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPrivateEnv(t)
 	e.fillScores("players", 10)

@@ -33,6 +33,7 @@ func TestReadsOnAStandbyOfTheTarget(t *testing.T) {
 }
 
 func TestSeveralTargetsEachWithItsDaemon(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	first := newSplitEnv(t)

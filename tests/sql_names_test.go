@@ -11,6 +11,7 @@ import (
 
 // Any name that SQL allows must survive the templates, the stream and the generated functions.
 func TestAwkwardNames(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.deepTrees()

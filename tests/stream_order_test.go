@@ -7,6 +7,7 @@ import (
 
 // Each run resumes exactly where the last one ended, whether or not the slot was told.
 func TestRestartAfterEveryBatchWithInterleavedCommits(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPrivateEnv(t)
 	e.fillScores("players", 20)

@@ -139,6 +139,7 @@ func TestSettingsOfRoleAndDatabaseChangeNothing(t *testing.T) {
 }
 
 func TestSideTablesBearAPublicationOfAllTables(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 100)

@@ -96,6 +96,7 @@ func TestDaemonPausedInABuildKeepsNothingOnTheSource(t *testing.T) {
 }
 
 func TestSilentServerIsGivenUpAndTriedAgain(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	for server, variable := range map[string]string{"source": "PGRANK_SOURCE", "target": "PGRANK_TARGET"} {
 		t.Run(server, func(t *testing.T) {

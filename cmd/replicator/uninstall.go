@@ -40,7 +40,7 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 	if err := c.excludeDaemon(ctx); err != nil {
 		return err
 	}
-	if c.Slot == "" { // a schema-only dump may have brought a publication, whose name this finds
+	if c.Slot == "" { // nothing has used the installation yet
 		if _, err := c.Exec(ctx, `SELECT pgrank.unpack()`); err != nil {
 			return err
 		} else if c.Installation, err = sql.Installed(ctx, c.Conn); err != nil {

@@ -31,6 +31,7 @@ type backlog struct {
 type progress struct {
 	open     bool        // inside a transaction
 	position logical.LSN // all that committed before it has been read
+	awaited  logical.LSN // the latest position that somebody waits to see stored
 	latest   commit      // of a transaction that sent anything
 	xids     []uint32    // of those whose changes have yet to be taken
 }

@@ -19,7 +19,8 @@ const grace = 100 * time.Millisecond
 // its own for that, which the position follows.
 type cacheSink struct {
 	*packing.Writer
-	flight *flight // nil once the position has been moved
+	flight *flight   // nil once the position has been moved
+	flown  time.Time // when the latest began
 }
 
 // A flight is one write to Redis.
@@ -37,6 +38,10 @@ func (s *cacheSink) write(ctx context.Context, tx pgx.Tx, d delivery) error {
 	if err := s.land(ctx, tx, nil); err != nil {
 		return err
 	}
+	// Or else each write to a slow Redis would, by the commit that follows it, call for another.
+	if d.read == 0 && s.Position >= d.awaited && time.Since(s.flown) < heartbeat {
+		return nil
+	}
 	if err := s.Hold(ctx, tx); err != nil {
 		return err
 	}
@@ -51,7 +56,7 @@ func (s *cacheSink) write(ctx context.Context, tx pgx.Tx, d delivery) error {
 		f.deadline = make(chan struct{})
 		time.AfterFunc(grace, func() { close(f.deadline) })
 	}
-	s.flight = f
+	s.flight, s.flown = f, time.Now()
 	d.by.flights.Go(func() {
 		defer land()
 		f.err = s.Apply(ctx, d.by.spare, d.changes, d.torn, d.to, d.asOf)

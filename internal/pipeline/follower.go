@@ -147,7 +147,7 @@ func (f *follower) apply(ctx context.Context, b batch) error {
 		if !taken {
 			continue
 		}
-		d := delivery{share: s, to: max(b.position, c.from), asOf: asOf, by: f}
+		d := delivery{share: s, to: max(b.position, c.from), asOf: asOf, awaited: b.awaited, by: f}
 		if b.position >= c.from {
 			d.latest = b.latest
 		}
@@ -172,8 +172,8 @@ func (f *follower) commit(ctx context.Context, b batch) error {
 		} else if err := f.excuse(ctx, c, c.sink.settle(ctx, f.tx)); err != nil {
 			return err
 		}
-		if c.claim.Position < b.position || c.sink.writing().Err() == nil {
-			stored = min(stored, c.claim.Position)
+		stored = min(stored, c.claim.Position)
+		if _, taken := b.shares[c]; !taken || c.sink.writing().Err() == nil {
 			context.AfterFunc(c.sink.writing(), func() { notify(f.backlog.due) })
 		}
 	}

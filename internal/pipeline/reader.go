@@ -68,6 +68,7 @@ func (r *reader) keepalive(ctx context.Context, event logical.Event) error {
 		return err
 	}
 	if event.ReplyRequested {
+		r.awaited = r.position
 		notify(r.due)
 	}
 	r.unlock()
@@ -169,11 +170,13 @@ func (r *reader) finish(ctx context.Context, m *decode.Commit) error {
 	if err := r.advance(logical.LSN(m.EndLSN)); err != nil {
 		return err
 	}
-	r.open = false
+	if r.open = false; r.marked {
+		r.awaited = r.position
+	}
 	if r.size.Load() >= r.limit*3/4 {
 		return r.yield(ctx)
 	}
-	if r.size.Load() > 0 || r.marked {
+	if r.wanted || r.marked {
 		notify(r.due)
 	}
 	if r.marked {

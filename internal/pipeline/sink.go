@@ -27,10 +27,11 @@ type sink interface {
 // A delivery is one consumer's share of a batch.
 type delivery struct {
 	share
-	to     logical.LSN
-	asOf   time.Time
-	latest commit // on the way there; zero to keep the one that the consumer has
-	by     *follower
+	to      logical.LSN
+	asOf    time.Time
+	awaited logical.LSN
+	latest  commit // on the way there; zero to keep the one that the consumer has
+	by      *follower
 }
 
 // stamp gives the claim the commit that goes with the new position.
