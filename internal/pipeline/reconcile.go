@@ -96,7 +96,7 @@ func drifted(ctx context.Context, o Options, subject catalog.Consumer) bool {
 		o.Log.Warn("the side tables cannot be read", string(subject.Kind), subject.Name, "sqlstate", database.SQLState(err))
 		return true
 	case err != nil:
-		o.Log.Warn("could not check the index; will try again", string(subject.Kind), subject.Name, "error", database.Explain(err))
+		o.Log.Warn("could not finish a check; will try again", string(subject.Kind), subject.Name, "error", database.Explain(err))
 	case c.pass.Drift() > 0:
 		o.Counters.Drift(subject, c.pass.Drift())
 		o.Log.Warn("found drift", string(subject.Kind), subject.Name,

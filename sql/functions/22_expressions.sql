@@ -45,7 +45,7 @@ BEGIN
     EXECUTE format('ALTER TABLE %s RENAME TO "pgrank row"', copy);
     SELECT * INTO STRICT rule FROM pg_rewrite WHERE ev_class = to_regclass('"pgrank scratch"."pgrank view"');
     examined := pgrank.describe(rule.ev_class) -> 'columns' -> 'value';
-    examined := examined - '{number, parts, generated, readable}'::text[] || jsonb_build_object(
+    examined := examined - '{number, parts, generated, inputs, equals, indexed, readable}'::text[] || jsonb_build_object(
         'collation', CASE WHEN examined ->> 'collation' = stand_in THEN 'pg_catalog."default"' ELSE examined ->> 'collation' END,
         'sql', substring((SELECT string_agg(regexp_replace(token, '^"pgrank row"\.', ''), '' ORDER BY n)
                           FROM unnest(pgrank.tokens((pgrank.list_items(rtrim(pg_get_viewdef(rule.ev_class), ';')))[1])) WITH ORDINALITY t (token, n))

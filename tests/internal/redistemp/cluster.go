@@ -16,7 +16,7 @@ func StartCluster(ctx context.Context, n int) (nodes []*Server, _ error) {
 
 	var firstPort, firstBus string
 	for i := range n {
-		bus, err := freePort(ctx)
+		bus, err := freePort()
 		if err != nil {
 			return nodes, err
 		}

@@ -9,11 +9,14 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/pgrank/pgrank/internal/pgtemp"
 )
 
 const host = "127.0.0.1"
@@ -28,7 +31,7 @@ type Server struct {
 
 // Start waits until the server answers. It lasts until it is closed, or ctx ends.
 func Start(ctx context.Context, flags ...string) (*Server, error) {
-	port, err := freePort(ctx)
+	port, err := freePort()
 	if err != nil {
 		return nil, err
 	}
@@ -43,13 +46,9 @@ func Start(ctx context.Context, flags ...string) (*Server, error) {
 	return s, nil
 }
 
-func freePort(ctx context.Context) (string, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", host+":0")
-	if err != nil {
-		return "", fmt.Errorf("find a free port: %w", err)
-	}
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	return port, errors.Join(err, listener.Close())
+func freePort() (string, error) {
+	port, err := pgtemp.FreePort()
+	return strconv.Itoa(port), err
 }
 
 // Resume starts a server that was killed, at the same address and with whatever it had saved.
