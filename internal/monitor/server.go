@@ -76,11 +76,12 @@ func (s *surveyor) Collect(metrics chan<- prometheus.Metric) {
 func (s *surveyor) ready(w http.ResponseWriter, _ *http.Request) {
 	var reasons []string
 	survey, err := s.survey()
-	if err != nil {
+	switch {
+	case err != nil:
 		reasons = append(reasons, "the source or the target does not answer")
-	} else if survey.CutOff() {
+	case survey.CutOff():
 		reasons = append(reasons, "the slot is lost, or has skipped changes")
-	} else if survey.Slot != nil && !survey.Slot.Active {
+	case survey.Slot != nil && !survey.Slot.Active:
 		reasons = append(reasons, "no daemon is reading the slot")
 	}
 	for _, c := range survey.Consumers {
