@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 )
 
 // Definition is an index as a user asks for it. The lists and the condition are SQL, and may be empty.
@@ -47,11 +47,11 @@ type Explanation struct {
 	Upkeep string
 }
 
-// Explain returns what an index keeps, and how.
-func Explain(ctx context.Context, target *pgx.Conn, index catalog.Consumer) (Explanation, error) {
+// Explain returns what an index keeps, and how. Its name is as pgrank.status shows it.
+func Explain(ctx context.Context, target *pgx.Conn, name string) (Explanation, error) {
 	const query = `SELECT pgrank.defining_query(i), coalesce(pgrank.upkeep(i.layout), '') FROM pgrank.indexes i WHERE i.name = $1`
 
 	var e Explanation
-	err := target.QueryRow(ctx, query, index.Name).Scan(&e.Query, &e.Upkeep)
+	err := target.QueryRow(ctx, query, name).Scan(&e.Query, &e.Upkeep)
 	return e, err
 }

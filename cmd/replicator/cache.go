@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/codec"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/packing"
 	"github.com/pgrank/pgrank/internal/pipeline"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 )
 
 // addCompletion gives examples to the commands that cobra makes, and has the shell complete the names

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/rank"
 )
 
@@ -80,7 +80,7 @@ func indexShowCommand(servers *servers) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, args []string) (r report, err error) {
 		err = servers.withConsumer(cmd.Context(), catalog.Index, args[0], func(c targetDB, index catalog.Consumer) error {
-			explained, err := rank.Explain(cmd.Context(), c.Conn, index)
+			explained, err := rank.Explain(cmd.Context(), c.Conn, index.Name)
 			if err == nil {
 				r = indexDetails{statusOf(index), explained.Query, orNull(explained.Upkeep)}
 			}

@@ -14,7 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 )
 

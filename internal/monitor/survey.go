@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/sql"

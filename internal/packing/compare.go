@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/codec"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/reconcile"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/codec"
+	"github.com/pgrank/pgrank/internal/catalog"
 )
 
 // A Refusal is why a table cannot be cached until somebody acts.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/codec"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/scan"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/reconcile"
 	"github.com/pgrank/pgrank/internal/scan"

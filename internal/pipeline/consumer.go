@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/catalog"
 	"github.com/pgrank/pgrank/decode"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/logical"
 )
 

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/indexing"
 	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/monitor"
 	"github.com/pgrank/pgrank/internal/packing"
 	"github.com/pgrank/pgrank/internal/preflight"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )
 
@@ -129,5 +129,5 @@ func Refused(err error) bool {
 	_, uncovered := errors.AsType[*logical.CoverError](err)
 	_, unpackable := errors.AsType[packing.Refusal](err)
 	return problems || uncovered || unpackable || database.Refused(err) ||
-		slices.ContainsFunc([]error{sql.ErrNewer, rank.ErrRowTooLarge, keyspace.ErrForeign, keyspace.ErrNewer}, func(known error) bool { return errors.Is(err, known) })
+		slices.ContainsFunc([]error{sql.ErrNewer, indexing.ErrRowTooLarge, keyspace.ErrForeign, keyspace.ErrNewer}, func(known error) bool { return errors.Is(err, known) })
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/indexing"
 	"github.com/pgrank/pgrank/internal/poll"
 	"github.com/pgrank/pgrank/internal/reconcile"
 	"github.com/pgrank/pgrank/internal/scan"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // A feed writes one polled index: by polls, and by sweeps, which reconcile it in place and so find
@@ -22,7 +22,7 @@ import (
 type feed struct {
 	Options
 	conns  database.Pair
-	writer *rank.Writer
+	writer *indexing.Writer
 	source *scan.Side // nil until the table has been seen
 
 	polled time.Time // when the last poll ended

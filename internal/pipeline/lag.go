@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/reconcile"
 	"github.com/pgrank/pgrank/internal/scan"
 	"github.com/pgrank/pgrank/logical"

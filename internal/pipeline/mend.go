@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/packing"

@@ -7,10 +7,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/indexing"
 	"github.com/pgrank/pgrank/internal/scan"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // A poller keeps the polled indexes that are ready current, in turns, on one pair of connections.
@@ -66,7 +66,7 @@ func (p *poller) round(ctx context.Context) (time.Duration, error) {
 			} else if err != nil {
 				return 0, err
 			}
-			f, index = &feed{Options: p.Options, conns: p.conns, writer: &rank.Writer{Claim: claim}}, claim.Consumer
+			f, index = &feed{Options: p.Options, conns: p.conns, writer: &indexing.Writer{Claim: claim}}, claim.Consumer
 		}
 
 		due, err := p.turn(ctx, f, index)

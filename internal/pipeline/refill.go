@@ -8,10 +8,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/indexing"
 	"github.com/pgrank/pgrank/internal/reconcile"
 	"github.com/pgrank/pgrank/internal/scan"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // A refill brings the side tables to a snapshot, by applying what differs.
@@ -21,7 +21,7 @@ import (
 type refill struct {
 	*job
 	sighting
-	writer *rank.Writer
+	writer *indexing.Writer
 	source *scan.Side
 
 	tx     pgx.Tx
@@ -30,7 +30,7 @@ type refill struct {
 }
 
 func newRefill(ctx context.Context, j *job, seen sighting) (r *refill, err error) {
-	r = &refill{job: j, sighting: seen, writer: &rank.Writer{Claim: j.claim}}
+	r = &refill{job: j, sighting: seen, writer: &indexing.Writer{Claim: j.claim}}
 	r.source, err = scan.Source(ctx, j.conns, j.claim.Name, seen.table)
 	return r, err
 }

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/sql"

@@ -7,10 +7,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/indexing"
 	"github.com/pgrank/pgrank/internal/packing"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/rank"
 )
 
 // A sink is where a consumer's batches go: an index's side tables, or a cache's keys in Redis. It moves
@@ -55,7 +55,7 @@ var finished = func() context.Context {
 	return ctx
 }()
 
-type indexSink struct{ *rank.Writer }
+type indexSink struct{ *indexing.Writer }
 
 func (s indexSink) claim() *catalog.Claim { return s.Claim }
 
@@ -77,7 +77,7 @@ func (indexSink) writing() context.Context { return finished }
 // resume returns the sink of a consumer that is ready.
 func (o Options) resume(ctx context.Context, target *pgx.Conn, claim *catalog.Claim) (sink, error) {
 	if claim.Kind == catalog.Index {
-		return indexSink{&rank.Writer{Claim: claim}}, nil
+		return indexSink{&indexing.Writer{Claim: claim}}, nil
 	}
 	keys, err := o.Redis.Cache(ctx, claim.Name)
 	if err != nil {

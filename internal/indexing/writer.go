@@ -1,4 +1,4 @@
-package rank
+package indexing
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/catalog"
+	"github.com/pgrank/pgrank/internal/catalog"
 )
 
 // A Writer writes the side tables of a claimed index. Each transaction starts by checking the claim,
