@@ -1,5 +1,7 @@
 package torture
 
+import "syscall"
+
 // A fault is over when inflict returns: the servers are up, and their links carry traffic.
 type fault struct {
 	name         string
@@ -29,6 +31,10 @@ var faults = []fault{
 	{name: "stall and cut the target's link", inflict: func(r *run, s strike) { r.stall(s, r.target.link.Cut, r.target) }},
 	{name: "lose the reply to a COMMIT", inflict: loseCommitReply},
 	{name: "lose the reply to a build's last COMMIT", inflict: loseLastReply, needsBuild: true},
+
+	{name: "SIGSTOP Redis", inflict: func(r *run, s strike) { r.pauseRedis(s, func() {}) }},
+	{name: "SIGKILL while Redis is stopped", inflict: func(r *run, s strike) { r.pauseRedis(s, func() { r.kill(r.leader()) }) }},
+	{name: "crash Redis, back to an older copy", inflict: rollRedisBack},
 }
 
 func kill(r *run, _ strike) { r.kill(r.leader()) }
@@ -117,4 +123,22 @@ func (r *run) stall(s strike, last func(), servers ...*server) {
 	for _, server := range servers {
 		server.link.Resume()
 	}
+}
+
+// pauseRedis holds a write to the cache up for a strike's length, and does one more thing before it lets that through.
+func (r *run) pauseRedis(s strike, last func()) {
+	r.must(r.cache.server.Signal(syscall.SIGSTOP))
+	r.sleep(s.length)
+	last()
+	r.must(r.cache.server.Signal(syscall.SIGCONT))
+}
+
+func rollRedisBack(r *run, s strike) {
+	r.must(r.cache.client.Save(r.ctx).Err())
+	r.sleep(s.length)
+
+	r.cache.absent.Lock()
+	defer r.cache.absent.Unlock()
+	r.cache.server.Kill()
+	r.must(r.cache.server.Resume(r.t.Context()))
 }

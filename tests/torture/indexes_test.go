@@ -57,6 +57,7 @@ func (r *run) setUpGame() {
 	for range shapes {
 		r.createIndex()
 	}
+	r.command("cache", "create", "profiles", "--table", "players")
 	r.exec(r.target, logStatesSQL)
 }
 
@@ -71,7 +72,7 @@ func (r *run) createIndex() {
 	r.indexes.all = append(r.indexes.all, created)
 }
 
-// needBuild sees that some index has yet to be built. The one that makes way for it is compared first.
+// needBuild sees that some index has yet to be built. The one that makes way for it is compared first, and the cache.
 func (r *run) needBuild() {
 	if !r.built() {
 		return
@@ -79,6 +80,7 @@ func (r *run) needBuild() {
 	if extra := r.indexes.all[len(shapes):]; len(extra) > 0 {
 		r.atRest(func() {
 			r.compare(extra, 50)
+			r.compareCache()
 			r.mergeReceipts()
 		})
 		r.indexes.Lock()
@@ -100,12 +102,15 @@ func (r *run) mergeReceipts() {
 
 const temporarySlotExists = `SELECT EXISTS (SELECT FROM pg_replication_slots WHERE temporary)`
 
-// building reports whether a daemon is at work on a build. The state would say so of an abandoned one too.
-func (r *run) building() bool { return r.holds(r.source, temporarySlotExists) && !r.built() }
+// building reports whether a daemon is at work on an index's build. The state would say so of an abandoned one too.
+func (r *run) building() bool {
+	const started = `SELECT EXISTS (SELECT FROM pgrank.indexes WHERE state = 'building')`
+	return r.holds(r.source, temporarySlotExists) && r.holds(r.target, started)
+}
 
 // built goes by the log of states, so no run can end unless that log works.
 func (r *run) built() bool {
-	return r.holds(r.target, `SELECT count(*) = $1 FROM public.state_log WHERE state = 'ready'`, r.indexes.created)
+	return r.holds(r.target, `SELECT count(*) = $1 FROM public.state_log WHERE kind = 'index' AND state = 'ready'`, r.indexes.created)
 }
 
 func (r *run) awaitBuilds() { r.until("every index to be ready", r.built) }

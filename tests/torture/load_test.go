@@ -55,6 +55,7 @@ func (r *run) startLoad(random *rand.Rand) {
 	for range readers {
 		start(r.target, false, reader{&r.load, &r.indexes, fork(), map[string]int64{}}.read)
 	}
+	start(r.source, false, r.readCache(fork()))
 }
 
 func (r *run) stopLoad() {

@@ -62,6 +62,7 @@ type run struct {
 	binary         replicator.Binary
 	daemons        daemons
 	indexes        roster
+	cache          profiles
 	load           load
 }
 
@@ -72,6 +73,7 @@ func newRun(t *testing.T, binary replicator.Binary, apart bool) *run {
 	if r.target = r.source; apart {
 		r.target = r.newServer()
 	}
+	r.startRedis()
 	return r
 }
 
@@ -96,7 +98,10 @@ func (r *run) torture(random *rand.Rand, count int) {
 
 	r.staff(plan[count-1]) // whose fault may have killed the only daemon
 	r.awaitBuilds()
-	r.atRest(func() { r.compare(r.indexes.all, 1) })
+	r.atRest(func() {
+		r.compare(r.indexes.all, 1)
+		r.compareCache()
+	})
 	r.stopLoad()
 	r.until("the temporary slots to go", func() bool { return !r.holds(r.source, temporarySlotExists) })
 	r.command("reconcile") // which audits the trees and the groups, and mends nothing
@@ -106,8 +111,10 @@ func (r *run) torture(random *rand.Rand, count int) {
 	commits, reads := r.load.commits.Load(), r.load.reads.Load()
 	r.t.Logf("survived %d faults, %d of them during first builds; %d indexes built, %d commits, %d reads checked",
 		count, duringBuilds, r.indexes.created, commits, reads)
-	if duringBuilds == 0 || duringBuilds == count || commits < 5*int64(count) || reads < 2*int64(count) {
-		r.t.Error("that proves too little: want faults both during and between builds, and 5 commits and 2 reads for each")
+	r.t.Logf("the cache was compared %d times, and read %d times; it went stale %s",
+		r.cache.comparisons, r.cache.reads.Load(), value[string](r, r.target, refillsSQL))
+	if duringBuilds == 0 || duringBuilds == count || commits < 5*int64(count) || reads < 2*int64(count) || r.cache.reads.Load() < int64(count) {
+		r.t.Error("that proves too little: want faults both during and between builds, and for each 5 commits, 2 reads of an index and 1 of the cache")
 	}
 }
 
@@ -117,7 +124,7 @@ func (r *run) watch() {
 	r.must(context.Cause(r.ctx))
 	r.watchDaemons()
 	if detours := value[string](r, r.target, detoursSQL); detours != "" {
-		r.t.Fatalf("an index needed a repair:\n%s", detours)
+		r.t.Fatalf("an index needed a repair, or the cache failed:\n%s", detours)
 	}
 }
 

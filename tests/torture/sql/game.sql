@@ -11,9 +11,12 @@ CREATE TABLE players (
 CREATE INDEX ON players (seat);
 ALTER TABLE players ALTER motto SET STORAGE EXTERNAL;
 
+CREATE FUNCTION motto(seat integer) RETURNS text
+LANGUAGE sql RETURN CASE WHEN seat % 100 = 0 THEN repeat(md5(seat::text), 80) END;
+
 CREATE PROCEDURE seat_players(seats integer) LANGUAGE sql AS $$
     INSERT INTO players (seat, team, points, motto)
-    SELECT seat, seat % 200, side * (seat % 97), CASE WHEN seat % 100 = 0 THEN repeat(md5(seat::text), 80) END
+    SELECT seat, seat % 200, side * (seat % 97), motto(seat)
     FROM generate_series(1, seats) seat, unnest('{-1, 1}'::integer[]) side;
 $$;
 

@@ -1,8 +1,8 @@
-CREATE TABLE public.state_log (n bigserial, name text, state text, reason text);
+CREATE TABLE public.state_log (n bigserial, name text, kind text, state text, reason text);
 
 CREATE FUNCTION public.log_state() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO public.state_log (name, state, reason) VALUES (NEW.name, NEW.state, NEW.error);
+    INSERT INTO public.state_log (name, kind, state, reason) VALUES (NEW.name, NEW.kind, NEW.state, NEW.error);
     RETURN NULL;
 END
 $$;
