@@ -49,7 +49,7 @@ func TestLinksGoWithTheirIndexes(t *testing.T) {
 	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
-	e := newSplitEnv(t)
+	e := newSplitEnv(t).withRedis()
 	e.fillScores("players", 20)
 	before := e.footprint()
 	e.buildOnce(scoreboard, teamTotals, scoreboardOf("third", "players"))
@@ -77,6 +77,8 @@ func TestLinksGoWithTheirIndexes(t *testing.T) {
 		expectWords(t, e.run("link", "--remove", "Third").Stderr, outcome)
 		expectLinks("board")
 	}
+	e.fillCache("profiles", "players")
+	e.expectRefusal(1, []string{"uninstall", "--yes", "--redis", startRedis(t).Address}, "--redis", "--force")
 	e.linked().compareRanks(scoreboard)
 	e.waitForIdleSlot()
 	e.run("uninstall", "--yes")

@@ -28,7 +28,7 @@ func uninstallCommand(servers *servers) *cobra.Command {
 			})
 		},
 	}, "removes every rank index and cache")
-	cmd.Flags().BoolVar(&force, "force", false, "go ahead even if the slot was made in another database than the source, or Redis cannot be reached")
+	cmd.Flags().BoolVar(&force, "force", false, "go ahead even if the source is not the database that was followed, or Redis cannot be reached")
 	return cmd
 }
 
@@ -52,19 +52,16 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 	} else if identity.Status != preflight.OK && !force {
 		return usageError(fmt.Errorf("%s.\nPass that database as --source or, if it is gone, add --force", identity.Detail))
 	}
-	// The catalog goes last, as it has the slot's name. A rehearsal finds what would stop that.
-	rehearse := func() error { return c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`) }
-	if _, err := unlinking(ctx, source, c, nil, rehearse); err != nil {
-		return err
-	}
-	caches, err := c.consumers(ctx, catalog.Cache)
-	if err != nil {
-		return err
-	}
-	for _, cache := range caches {
-		if err := s.dropCache(ctx, source, c, cache, force); err != nil {
+	// The catalog goes last, as it has the slot's name. A rehearsal finds what would stop that. The caches
+	// go first, as nothing rehearses Redis.
+	_, err := unlinking(ctx, source, c, nil, func() error {
+		if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`); err != nil {
 			return err
 		}
+		return s.dropCaches(ctx, source, c, force)
+	})
+	if err != nil {
+		return err
 	}
 	if _, err := dropSlot(ctx, source, c); err != nil {
 		return err
@@ -76,5 +73,18 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 		return err
 	}
 	fmt.Fprintln(os.Stderr, "pgrank is uninstalled.")
+	return nil
+}
+
+func (s *servers) dropCaches(ctx context.Context, source *pgx.Conn, c targetDB, force bool) error {
+	caches, err := c.consumers(ctx, catalog.Cache)
+	if err != nil {
+		return err
+	}
+	for _, cache := range caches {
+		if err := s.dropCache(ctx, source, c, cache, force); err != nil {
+			return err
+		}
+	}
 	return nil
 }
