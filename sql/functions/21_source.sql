@@ -42,12 +42,12 @@ BEGIN
             format('%s is %s, so its changes cannot be followed', name, CASE source ->> 'kind'
                 WHEN 'v' THEN 'a view' WHEN 'm' THEN 'a materialized view' WHEN 'f' THEN 'a foreign table'
                 WHEN 'r' THEN 'a system table' ELSE 'not a table' END),
-            'Index the table that holds the rows.');
+            'Name the table that holds the rows.');
     ELSIF source ->> 'persistence' = 't' THEN
-        PERFORM pgrank.refuse('wrong_object_type', format('%s is temporary, so no other session can read it', name), 'Index an ordinary table.');
+        PERFORM pgrank.refuse('wrong_object_type', format('%s is temporary, so no other session can read it', name), 'Name an ordinary table.');
     ELSIF (source -> 'has_heirs')::boolean THEN
         PERFORM pgrank.refuse('wrong_object_type', format('%s is inherited by other tables, whose rows it shows but whose keys may clash', name),
-            'Index a table that has no children.');
+            'Name a table that has no children.');
     ELSIF source -> 'primary_key' = 'null' AND identity = 'null' THEN
         PERFORM pgrank.refuse('invalid_table_definition', format('%s has no primary key, so its rows cannot be told apart', name),
             format('Run ALTER TABLE %s ADD PRIMARY KEY (...).', name));
@@ -64,13 +64,13 @@ BEGIN
     ELSIF streamed AND given AND source ->> 'kind' = 'p' AND (source -> 'server_version')::integer < 150000 THEN
         PERFORM pgrank.refuse('feature_not_supported',
             format('on PostgreSQL 14, an administrator''s publication can miss the changes of a partition that is attached to %s', name),
-            'Let pgrank keep the publication with "replicator slot create --publication ''''", or use --capture xmin.');
+            'Let pgrank keep the publication with "replicator slot create --publication ''''", or for an index use --capture xmin.');
     ELSIF NOT streamed AND NOT (source -> 'readable')::boolean THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('role %s may not read all of %s, and a poll needs its system columns', source ->> 'role', name),
             format('Run GRANT SELECT ON %s TO %s.', name, source ->> 'role'));
     ELSIF (source -> 'row_security')::boolean AND NOT bypass_rls THEN
-        PERFORM pgrank.refuse('insufficient_privilege', format('%s has row security, which an index does not apply', name),
-            'Pass --bypass-rls if every reader of the index may see every row.');
+        PERFORM pgrank.refuse('insufficient_privilege', format('%s has row security, which pgrank does not apply', name),
+            'Pass --bypass-rls if all who read through pgrank may see every row.');
     ELSIF (source -> 'rows_hidden')::boolean THEN
         PERFORM pgrank.refuse('insufficient_privilege', format('row security hides rows of %s from role %s', name, source ->> 'role'),
             format('Run ALTER ROLE %s BYPASSRLS.', source ->> 'role'));
@@ -96,7 +96,7 @@ DECLARE
 BEGIN
     IF leaf ->> 'persistence' = 'u' THEN
         PERFORM pgrank.refuse('wrong_object_type', format('%s is unlogged, so its changes are not in the WAL', name),
-            format('Run ALTER TABLE %s SET LOGGED, or use --capture xmin.', name));
+            format('Run ALTER TABLE %s SET LOGGED, or for an index use --capture xmin.', name));
     ELSIF NOT leaf -> 'replica_identity' @> identity THEN
         PERFORM pgrank.refuse('invalid_table_definition', format('the replica identity of partition %s does not hold the key of %s', name, source ->> 'name'),
             format('Run ALTER TABLE %s REPLICA IDENTITY %s.', name,
