@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/sql"
 )
 
@@ -58,10 +59,7 @@ func DescribeNamed(ctx context.Context, source *pgx.Conn, target pgx.Tx, typed s
 		_, err := target.Exec(ctx, `SELECT pgrank.refuse_missing_table($1)`, typed)
 		return nil, err
 	}
-	err = pgx.BeginFunc(ctx, source, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SET LOCAL search_path = pg_catalog, pg_temp`); err != nil {
-			return err
-		}
+	err = database.Qualifying(ctx, source, func() error {
 		description, err = Table{OID: *oid}.Describe(ctx, source)
 		return err
 	})

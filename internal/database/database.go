@@ -118,6 +118,17 @@ func (a Address) ConnectAsUser(ctx context.Context, warn func(*pgconn.Notice)) (
 	return a.connect(ctx, config)
 }
 
+// Qualifying runs work in a transaction where a user's connection prints names as [Address.Connect]'s does,
+// each with its schema.
+func Qualifying(ctx context.Context, conn *pgx.Conn, work func() error) error {
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_catalog.set_config('search_path', $1, true)`, pinned["search_path"]); err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
 // Replicate opens a replication connection.
 func (a Address) Replicate(ctx context.Context) (*logical.Conn, error) {
 	return logical.Connect(ctx, &a.pin(pinned).Config)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgrank/pgrank/codec"
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/database"
 )
 
 // A Refusal is why a table cannot be cached until somebody acts.
@@ -50,10 +51,7 @@ func Create(ctx context.Context, source *pgx.Conn, tx pgx.Tx, d Definition) (nam
 	if err != nil {
 		return "", nil, err
 	}
-	err = pgx.BeginFunc(ctx, source, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SET LOCAL search_path = pg_catalog, pg_temp`); err != nil {
-			return err
-		}
+	err = database.Qualifying(ctx, source, func() error {
 		table, err := cache.Locate(ctx, source, "")
 		if err == nil {
 			pattern, err = fit(ctx, source, cache, table.OID, d.Pattern)
