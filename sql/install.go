@@ -40,8 +40,8 @@ type Installation struct {
 	// Slot names its slot and its own publication, on the source. After CREATE EXTENSION or a
 	// schema-only restore, it is empty until the first use.
 	Slot string
-	// SlotSource is the database where those were made, as system identifier/name. It is empty until then.
-	SlotSource string
+	// Source is the database that it follows, as system identifier/name. It is empty until that is first read.
+	Source string
 	// GivenPublication is an administrator's, which is read instead and never altered. It is empty for none.
 	GivenPublication string
 	TargetIsSource   bool
@@ -55,7 +55,7 @@ func (i Installation) Publication() string { return cmp.Or(i.GivenPublication, i
 // Installed returns what is installed, or fails with [ErrNewer].
 func Installed(ctx context.Context, target *pgx.Conn) (Installation, error) {
 	const query = `
-		SELECT greatest(r.version, i.version), coalesce(slot, ''), coalesce(slot_source, ''), coalesce(given_publication, ''),
+		SELECT greatest(r.version, i.version), coalesce(slot, ''), coalesce(source, ''), coalesce(given_publication, ''),
 		       coalesce(target_is_source, true), CASE WHEN i.checksum = r.checksum THEN i.checksum ELSE '' END
 		FROM pgrank.release r LEFT JOIN pgrank.installation i ON true`
 
@@ -63,7 +63,7 @@ func Installed(ctx context.Context, target *pgx.Conn) (Installation, error) {
 	var exists bool
 	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_catalog.pg_views WHERE schemaname = 'pgrank' AND viewname = 'release')`).Scan(&exists)
 	if err == nil && exists {
-		err = target.QueryRow(ctx, query).Scan(&i.Version, &i.Slot, &i.SlotSource, &i.GivenPublication, &i.TargetIsSource, &i.checksum)
+		err = target.QueryRow(ctx, query).Scan(&i.Version, &i.Slot, &i.Source, &i.GivenPublication, &i.TargetIsSource, &i.checksum)
 	}
 	if err != nil {
 		return Installation{}, fmt.Errorf("read the version of the schema pgrank: %w", err)
@@ -94,14 +94,18 @@ func Install(ctx context.Context, tx pgx.Tx) error {
 }
 
 // Adopt records the indexes that were restored without their catalog, if there are any and the target is
-// no standby, and returns what is then installed. The schema pgrank must exist.
+// no standby, and returns what is then installed. It can fail with [ErrNewer].
 func Adopt(ctx context.Context, target *pgx.Conn) (Installation, error) {
-	var restored bool
-	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.restored) AND NOT pg_catalog.pg_is_in_recovery()`).Scan(&restored)
-	if err == nil && restored {
-		_, err = target.Exec(ctx, `SELECT pgrank.adopt_all()`)
+	installed, err := Installed(ctx, target)
+	if err != nil || installed.Version == 0 {
+		return installed, err
 	}
-	if err != nil {
+	var restored bool
+	err = target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.restored) AND NOT pg_catalog.pg_is_in_recovery()`).Scan(&restored)
+	if err != nil || !restored {
+		return installed, err
+	}
+	if _, err := target.Exec(ctx, `SELECT pgrank.adopt_all()`); err != nil {
 		return Installation{}, fmt.Errorf("record the restored indexes: %w", err)
 	}
 	return Installed(ctx, target)

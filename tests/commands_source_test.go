@@ -28,6 +28,21 @@ func TestWrongSourceIsRefused(t *testing.T) {
 	e.target.refuses("42P01", `TABLE pgrank.status`)
 }
 
+func TestPolledSourceIsRemembered(t *testing.T) {
+	t.Parallel()
+	e := pollIn(newDatabase(t, firstServer, ""), "xmin", 20)
+	e.buildOnce(e.board)
+	states := e.logStates()
+
+	e.expectRefusal(1, []string{"run", "--once", "--source", e.target.url}, e.source.name, "none of the tables")
+	states.expect("board")
+
+	second := newEnvIn(newDatabase(t, secondServer, ""), e.target)
+	second.fillScores("players", 30)
+	expectWords(t, second.run("run", "--once").Stderr, "another source", e.source.name)
+	second.compareRanks(e.board)
+}
+
 func TestReplacedSourceIsFollowed(t *testing.T) {
 	t.Parallel()
 	first := newSplitEnv(t)

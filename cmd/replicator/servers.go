@@ -77,10 +77,7 @@ func (s *servers) withCatalog(ctx context.Context, work func(targetDB) error) er
 		return err
 	}
 	defer database.Close(target)
-	installation, err := sql.Installed(ctx, target)
-	if err == nil && installation.Version > 0 {
-		installation, err = sql.Adopt(ctx, target)
-	}
+	installation, err := sql.Adopt(ctx, target)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func OwnSlot(ctx context.Context, source *pgx.Conn, name string) (logical.Slot, 
 	return slot, found, err
 }
 
-// AdoptSource records that the installation's slot is on this source, and returns the installation.
+// AdoptSource records that the installation follows this source, and returns the installation.
 // Its slot has a new name if another database of the cluster has the old one.
 func AdoptSource(ctx context.Context, conns database.Pair, slot string) (sql.Installation, error) {
 	const query = `SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1 AND database <> current_database())`
@@ -46,7 +46,7 @@ func AdoptSource(ctx context.Context, conns database.Pair, slot string) (sql.Ins
 	if err != nil {
 		return sql.Installation{}, err
 	}
-	if _, err := conns.Target.Exec(ctx, `UPDATE pgrank.installation SET slot_source = $1`, identity); err != nil {
+	if _, err := conns.Target.Exec(ctx, `UPDATE pgrank.installation SET source = $1`, identity); err != nil {
 		return sql.Installation{}, err
 	}
 	return sql.Installed(ctx, conns.Target)

@@ -122,6 +122,9 @@ func (s *session) tend(ctx context.Context) error {
 		return err
 	}
 	if !s.polling && slices.ContainsFunc(consumers, func(c catalog.Consumer) bool { return c.Polled() && s.goal.needs(c) }) {
+		if s.installed, err = AdoptSource(ctx, s.conns, s.installed.Slot); err != nil {
+			return err
+		}
 		s.polling = true
 		s.group.Go(func() error { return (&poller{daemon: s.daemon}).run(ctx) })
 	}

@@ -23,7 +23,7 @@ func Identify(ctx context.Context, conn *pgx.Conn) (name string, err error) {
 	return name, nil
 }
 
-// Source checks that the source is the database where the installation made its slot, or a copy of
+// Source checks that the source is the database that the installation follows, or a copy of
 // it. Any other is a warning if it may have replaced that one, and otherwise a problem.
 func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, consumers []catalog.Consumer) (Check, error) {
 	const name = "source identity"
@@ -36,20 +36,22 @@ func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, c
 	for _, c := range consumers {
 		tables = append(tables, c.Table)
 	}
-	var published, plausible bool
-	if err := source.QueryRow(ctx, sourceSQL, installed.Slot, tables).Scan(&published, &plausible); err != nil {
+	var published, besideSlot, hasTables bool
+	if err := source.QueryRow(ctx, sourceSQL, installed.Slot, tables).Scan(&published, &besideSlot, &hasTables); err != nil {
 		return Check{}, fmt.Errorf("look for the publication: %w", err)
 	}
 
-	detail := fmt.Sprintf("the source is database %s, but slot %s was made in %s", identity, installed.Slot, installed.SlotSource)
+	detail := fmt.Sprintf("the source is database %s, but installation %s follows %s", identity, installed.Slot, installed.Source)
 	switch {
-	case installed.SlotSource == "" || installed.SlotSource == identity || published || holds(ctx, source, installed):
+	case installed.Source == "" || installed.Source == identity || published || holds(ctx, source, installed):
 		return Check{Name: name, Status: OK, Detail: "the source is database " + identity}, nil
-	case plausible:
-		return Judge(name, false, Warning, detail, "Check --source. If this database has replaced that one, drop the slot there."), nil
+	case !hasTables:
+		return Judge(name, false, Problem, detail, "Check --source, which has none of the tables that are followed."), nil
+	case besideSlot:
+		return Judge(name, false, Problem, detail,
+			`Check --source. If this database has replaced that one, run "replicator slot create", and drop the slot of that name there.`), nil
 	}
-	return Judge(name, false, Problem, detail,
-		`Check --source. If this database has replaced that one, run "replicator slot create", and drop the slot there.`), nil
+	return Judge(name, false, Warning, detail, "Check --source. If this database has replaced that one, drop any slot of that name there."), nil
 }
 
 // holds reports whether the source has a copy of a catalog that was in its own source. If that

@@ -19,7 +19,7 @@ CREATE TABLE pgrank.installation (
     checksum text NOT NULL,               --   when the indexes were last rendered
     -- Names both the slot and the publication. Random, so that installations can share a cluster.
     slot text NOT NULL DEFAULT 'pgrank_' || left(md5(gen_random_uuid()::text), 16),
-    slot_source text,                     -- where they were made: system identifier and database
+    source text,                          -- the database that is followed: system identifier and name
     given_publication text,               -- an administrator's, to be read instead and never altered
     target_is_source boolean NOT NULL DEFAULT true
 );
