@@ -23,6 +23,7 @@ type Slot struct {
 	Plugin   string
 	Database string
 
+	Local     bool // its database is the connection's
 	Active    bool // a session holds it
 	Temporary bool
 	Lost      bool // the server invalidated it, and it will never stream again
@@ -82,13 +83,13 @@ func Slots(ctx context.Context, conn *pgx.Conn) ([]Slot, error) {
 	return slots, nil
 }
 
-// FindSlot returns the logical slot of that name, whichever database it is in.
+// FindSlot returns the logical slot of that name, unless it is another database's.
 func FindSlot(ctx context.Context, conn *pgx.Conn, name string) (slot Slot, found bool, err error) {
 	slots, err := Slots(ctx, conn)
 	if err != nil {
 		return Slot{}, false, err
 	}
-	i := slices.IndexFunc(slots, func(s Slot) bool { return s.Name == name })
+	i := slices.IndexFunc(slots, func(s Slot) bool { return s.Name == name && s.Local })
 	if i < 0 {
 		return Slot{}, false, nil
 	}

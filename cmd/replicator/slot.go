@@ -72,7 +72,7 @@ func slotListCommand(servers *servers) *cobra.Command {
 			}
 			list := slotList{Slots: []slotStatus{}}
 			for _, s := range slots {
-				ours := c.Version > 0 && (s.Name == c.Slot || s.Temporary && strings.HasPrefix(s.Name, c.Slot+"_"))
+				ours := c.Version > 0 && s.Local && (s.Name == c.Slot || s.Temporary && strings.HasPrefix(s.Name, c.Slot+"_"))
 				list.Slots = append(list.Slots, statusOfSlot(s, ours))
 			}
 			r = list
@@ -102,7 +102,7 @@ func slotChangeCommand(servers *servers, use, short string, change func(context.
 
 // dropSlot reports whether there was a slot to drop.
 func dropSlot(ctx context.Context, source *pgx.Conn, c targetDB) (bool, error) {
-	if _, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil || !found {
+	if _, found, err := logical.FindSlot(ctx, source, c.Slot); err != nil || !found {
 		return false, err
 	}
 	err := outwait(ctx, func() error {
@@ -115,7 +115,7 @@ func dropSlot(ctx context.Context, source *pgx.Conn, c targetDB) (bool, error) {
 }
 
 func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c targetDB) error {
-	if slot, found, err := pipeline.OwnSlot(ctx, source, c.Slot); err != nil {
+	if slot, found, err := logical.FindSlot(ctx, source, c.Slot); err != nil {
 		return err
 	} else if !found || slot.Lost {
 		return errors.New("there is no slot that retains WAL.\n\"replicator slot list\" shows all the slots on the source")

@@ -9,6 +9,7 @@ import (
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/poll"
 	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/logical"
 )
 
 // Freezing opens a read-only transaction with one snapshot on each of a check's connections, sets
@@ -46,7 +47,7 @@ func (c *check) freeze(ctx context.Context) (lag, error) {
 		}
 		return noLag, nil
 	}
-	if slot, found, err := OwnSlot(ctx, c.conns.Source, c.installed.Slot); err != nil || !found || slot.Lost {
+	if slot, found, err := logical.FindSlot(ctx, c.conns.Source, c.installed.Slot); err != nil || !found || slot.Lost {
 		return noLag, err
 	}
 	return unknownLag, nil

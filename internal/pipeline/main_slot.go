@@ -16,16 +16,6 @@ import (
 
 // This file has the upkeep of the slot and the publication that commands share with the daemon.
 
-// OwnSlot finds the slot of that name, unless it is another database's. That happens where the
-// catalog is a copy, and the slot belongs to the original.
-func OwnSlot(ctx context.Context, source *pgx.Conn, name string) (logical.Slot, bool, error) {
-	slot, found, err := logical.FindSlot(ctx, source, name)
-	if err == nil && found {
-		err = source.QueryRow(ctx, `SELECT current_database() = $1`, slot.Database).Scan(&found)
-	}
-	return slot, found, err
-}
-
 // AdoptSource records that the installation follows this source, and returns the installation.
 // Its slot has a new name if another database of the cluster has the old one.
 func AdoptSource(ctx context.Context, conns database.Pair, slot string) (sql.Installation, error) {
@@ -54,7 +44,7 @@ func AdoptSource(ctx context.Context, conns database.Pair, slot string) (sql.Ins
 
 // EnsureSlot makes the main slot unless there is a sound one.
 func EnsureSlot(ctx context.Context, log *slog.Logger, conns database.Pair, conn *logical.Conn, installed sql.Installation) error {
-	slot, found, err := OwnSlot(ctx, conns.Source, installed.Slot)
+	slot, found, err := logical.FindSlot(ctx, conns.Source, installed.Slot)
 	if err != nil {
 		return err
 	}
@@ -87,7 +77,7 @@ func DropSlot(ctx context.Context, conns database.Pair, slot, reason string) err
 	if err := DemoteReady(ctx, conns.Target, reason); err != nil {
 		return err
 	}
-	if _, found, err := OwnSlot(ctx, conns.Source, slot); err != nil || !found {
+	if _, found, err := logical.FindSlot(ctx, conns.Source, slot); err != nil || !found {
 		return err
 	}
 	return logical.DropSlot(ctx, conns.Source, slot)

@@ -15,7 +15,7 @@ import (
 // openMain starts streaming the main slot into the ready consumers. It reports false if there is
 // neither a consumer to need a slot, nor a slot to keep from holding WAL back.
 func (s *session) openMain(ctx context.Context, consumers []catalog.Consumer) (bool, error) {
-	_, found, err := OwnSlot(ctx, s.conns.Source, s.installed.Slot)
+	_, found, err := logical.FindSlot(ctx, s.conns.Source, s.installed.Slot)
 	if err != nil || !found && len(NeededTables(consumers)) == 0 {
 		return false, err
 	}

@@ -2,6 +2,7 @@
 SELECT slot_name::text AS name,
        plugin::text,
        database::text,
+       database = pg_catalog.current_database() AS local,
        active,
        temporary,
        wal_status IS NOT DISTINCT FROM 'lost' AS lost,
