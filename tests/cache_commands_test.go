@@ -136,7 +136,6 @@ func TestCacheRefusals(t *testing.T) {
 	e.expectRefusal(1, []string{"cache", "drop", "board"}, `cache "board" does not exist`)
 	e.expectRefusal(1, []string{"index", "drop", "players"}, `index "players" does not exist`)
 	e.expectRefusal(1, []string{"cache", "drop", "players", "--redis", locked.Address}, "--force")
-	e.expectRefusal(1, []string{"cache", "drop", "players", "--redis", e.nodes[0].Address + "/3"}, "does not have it", "--force")
 	expectWords(t, e.exits(3, "check", "--redis", locked.Address).Stdout, "NOAUTH")
 
 	// Another installation on the same Redis.
@@ -155,6 +154,30 @@ func TestCacheRefusals(t *testing.T) {
 		CREATE TABLE counts (id int PRIMARY KEY, after int GENERATED ALWAYS AS (next(id)) STORED);
 		INSERT INTO counts VALUES (1)`)
 	expectWords(t, e.exits(3, create("counts", "counts", "--wait")...).Stderr, "one() does not exist", "SET search_path")
+}
+
+func TestAnotherRedisIsNotTakenForTheCaches(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t).withRedis()
+	e.fillScores("players", 10)
+	e.fillCache("players", "players")
+	staging := newEnv(t).withRedis()
+	staging.fillScores("players", 5)
+	staging.fillCache("players", "players")
+
+	empty := e.nodes[0].Address + "/3"
+	expectWords(t, e.exits(3, "reconcile", "--redis", empty).Stderr, "none of its rows", "--redis")
+	for _, state := range []string{"ready", "stale"} {
+		for _, wrong := range []string{empty, staging.nodes[0].Address} {
+			e.expectRefusal(1, []string{"cache", "drop", "players", "--redis", wrong}, "does not have it", "--force")
+			e.expectRefusal(1, []string{"uninstall", "--yes", "--redis", wrong}, "does not have it", "--force")
+		}
+		e.expectState("players", state)
+		e.run("cache", "rebuild", "players")
+	}
+	e.run("cache", "drop", "players")
+	e.expectUnavailable("players", "1")
+	staging.expectCached("players", "id", "TABLE players")
 }
 
 func TestLeaderboardExample(t *testing.T) {

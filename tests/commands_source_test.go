@@ -17,7 +17,9 @@ func TestWrongSourceIsRefused(t *testing.T) {
 	newEnvIn(staging, staging).fillScores("players", 5)
 	for _, wrong := range []*database{staging, e.target} {
 		source := []string{"--source", wrong.url}
-		e.expectRefusal(1, append([]string{"run", "--once"}, source...), e.source.name, wrong.name, "--source")
+		for _, command := range [][]string{{"run", "--once"}, {"status"}, {"index", "drop", "board"}, {"cache", "drop", "--if-exists", "absent"}} {
+			e.expectRefusal(1, append(command, source...), e.source.name, wrong.name, "--source")
+		}
 		e.expectRefusal(2, append([]string{"uninstall", "--yes"}, source...), e.slotName(), "--force")
 		e.expectRefusal(2, append(scoreboardOf("other", "players").command(), source...), "--source")
 		expectWords(t, e.exits(3, append([]string{"check"}, source...)...).Stdout, e.source.name)
@@ -35,6 +37,9 @@ func TestPolledSourceIsRemembered(t *testing.T) {
 	states := e.logStates()
 
 	e.expectRefusal(1, []string{"run", "--once", "--source", e.target.url}, e.source.name, "none of the tables")
+	staging := newEnvIn(newDatabase(t, firstServer, ""), e.target)
+	staging.fillScores("players", 5)
+	staging.expectRefusal(1, []string{"run", "--once"}, e.source.name, "rename or drop")
 	states.expect("board")
 
 	second := newEnvIn(newDatabase(t, secondServer, ""), e.target)
@@ -73,6 +78,7 @@ func TestCopiedDatabaseTakesASlotOfItsOwn(t *testing.T) {
 
 	copied := newDatabase(t, firstServer, "TEMPLATE "+original.source.name)
 	twin := newEnvIn(copied, copied)
+	expectWords(t, twin.exits(3, "status").Stdout, "There is no slot")
 	for i, e := range []*env{twin, original} {
 		e.source.exec(`UPDATE players SET score = id * $1 % 7`, i+2)
 		e.run("run", "--once")

@@ -64,7 +64,7 @@ func cachePatternCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c targetDB) error {
+			return servers.withFollowed(cmd.Context(), func(source *pgx.Conn, c targetDB) error {
 				pattern, err := patternOf(cmd.Context(), options, source, c, args[0])
 				if err != nil {
 					return err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/packing"
 )
 
@@ -24,7 +23,7 @@ func cacheDropCommand(servers *servers) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return servers.withSource(ctx, func(_ database.Address, source *pgx.Conn, c targetDB) error {
+			return servers.withFollowed(ctx, func(source *pgx.Conn, c targetDB) error {
 				cache, err := c.find(ctx, catalog.Cache, args[0])
 				if ifExists && (errors.Is(err, errNotInstalled) || database.SQLState(err) == database.UndefinedObject) {
 					return nil
@@ -59,10 +58,10 @@ func (s *servers) dropKeys(ctx context.Context, source *pgx.Conn, c targetDB, ca
 	if err != nil {
 		return err
 	}
-	if cache.State == catalog.Ready {
-		if _, err := keys.Current(ctx); errors.Is(err, keyspace.ErrLost) {
-			return errors.New("it is ready, but this Redis does not have it.\nCheck --redis")
-		}
+	if elsewhere, err := packing.Elsewhere(ctx, database.Pair{Source: source, Target: c.Conn}, c.Slot, cache, keys); err != nil {
+		return err
+	} else if elsewhere {
+		return errors.New("it has been filled, but this Redis does not have it.\nCheck --redis")
 	}
 	// No daemon fills a failed cache again.
 	if _, err := c.Exec(ctx, `SELECT pgrank.demote($1, NULL, true, 'it is being dropped')`, cache.Name); err != nil {

@@ -26,7 +26,7 @@ func indexDropCommand(servers *servers) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return servers.withSource(ctx, func(_ database.Address, source *pgx.Conn, c targetDB) error {
+			return servers.withFollowed(ctx, func(source *pgx.Conn, c targetDB) error {
 				if c.Version == 0 && ifExists {
 					return nil
 				} else if c.Version == 0 {

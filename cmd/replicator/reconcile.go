@@ -26,6 +26,13 @@ type reconciliation struct {
 	Error    *string       `json:"error"` // why the index could not be checked, or repaired
 }
 
+func (r reconciliation) diagnosis() string {
+	if r.Kind == catalog.Cache && r.Missing > 0 && r.Missing == r.Compared {
+		return "has none of its rows in this Redis.\nCheck --redis. If that is right, "
+	}
+	return "has drifted.\n"
+}
+
 type reconcileReport struct {
 	Results []reconciliation `json:"results"`
 }
@@ -69,7 +76,7 @@ func (r reconcileReport) remaining() error {
 		if result.Error != nil {
 			found = append(found, fmt.Errorf("%s %q: %s", result.Kind, result.Name, *result.Error))
 		} else if result.Drift() > result.Repaired {
-			found = append(found, fmt.Errorf("%s %q has drifted.\n\"replicator reconcile --repair\" mends it", result.Kind, result.Name))
+			found = append(found, fmt.Errorf("%s %q %s\"replicator reconcile --repair\" mends it", result.Kind, result.Name, result.diagnosis()))
 		}
 	}
 	if found == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 
@@ -97,6 +98,16 @@ func (s *servers) withSource(ctx context.Context, work func(database.Address, *p
 		}
 		defer database.Close(source)
 		return work(addresses.Source, source, c)
+	})
+}
+
+// withFollowed runs a command that would mislead, or leave a slot behind, if the source were another database.
+func (s *servers) withFollowed(ctx context.Context, work func(*pgx.Conn, targetDB) error) error {
+	return s.withSource(ctx, func(_ database.Address, source *pgx.Conn, c targetDB) error {
+		if err := pipeline.CheckSource(ctx, slog.Default(), database.Pair{Source: source, Target: c.Conn}); err != nil {
+			return err
+		}
+		return work(source, c)
 	})
 }
 

@@ -90,7 +90,7 @@ func statusCommand(servers *servers) *cobra.Command {
 		Example: examples("replicator status", "replicator status --json", "replicator status --watch"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c targetDB) error {
+		err = servers.withFollowed(cmd.Context(), func(source *pgx.Conn, c targetDB) error {
 			survey, err := monitor.Take(cmd.Context(), database.Pair{Source: source, Target: c.Conn})
 			if err == nil {
 				r, err = status(survey)

@@ -10,7 +10,7 @@ func (e Error) Unwrap() error { return e.cause }
 
 // These are each an [Error].
 var (
-	ErrLost      = Error{errors.New("keys of the cache are missing from Redis, which was flushed, or has evicted them")}
+	ErrLost      = Error{errors.New("keys of the cache are missing from Redis, which was flushed, has evicted them, or is not the one that was filled")}
 	ErrRestarted = Error{errors.New("a Redis server was restarted, replaced or rolled back, and may have lost writes")}
 	ErrDamaged   = Error{errors.New("a row in Redis is missing or damaged")}
 	ErrTorn      = Error{errors.New("a large transaction was written to Redis only in part")}

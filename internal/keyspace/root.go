@@ -67,6 +67,12 @@ func (c Cache) Available(ctx context.Context, owner Owner) error {
 	return err
 }
 
+// Owned reports whether the cache's name is reserved for the owner.
+func (c Cache) Owned(ctx context.Context, owner Owner) (bool, error) {
+	r, err := c.readRoot(ctx)
+	return r.Owner == owner.Name, err
+}
+
 // Reserve takes the cache's name if it is available, and tidies.
 func (c Cache) Reserve(ctx context.Context, owner Owner) error {
 	if err := c.ask(ctx, func(ctx context.Context) error { return c.client.HSetNX(ctx, c.root, "owner", owner.Name).Err() }); err != nil {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/keyspace"
 )
 
@@ -28,6 +30,20 @@ func Available(ctx context.Context, source *pgx.Conn, slot string, keys keyspace
 		return err
 	}
 	return keys.Available(ctx, owner)
+}
+
+// Elsewhere reports whether a cache that should have keys has none in this Redis.
+func Elsewhere(ctx context.Context, conns database.Pair, slot string, cache catalog.Consumer, keys keyspace.Cache) (bool, error) {
+	record, err := Load(ctx, conns.Target, cache)
+	if err != nil || record.generation == "" || cache.State == catalog.Failed {
+		return false, err
+	}
+	owner, err := Owner(ctx, conns.Source, slot)
+	if err != nil {
+		return false, err
+	}
+	owned, err := keys.Owned(ctx, owner)
+	return !owned, err
 }
 
 // Drop removes a cache's keys, unless they are another's.

@@ -32,24 +32,30 @@ func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, c
 	if err != nil {
 		return Check{}, err
 	}
+	ok := Check{Name: name, Status: OK, Detail: "the source is database " + identity}
+	if installed.Source == "" || installed.Source == identity {
+		return ok, nil
+	}
 	var tables []string
 	for _, c := range consumers {
 		tables = append(tables, c.Table)
 	}
-	var published, besideSlot, hasTables bool
-	if err := source.QueryRow(ctx, sourceSQL, installed.Slot, tables).Scan(&published, &besideSlot, &hasTables); err != nil {
+	var published, besideSlot, besideFollowed, hasTables bool
+	if err := source.QueryRow(ctx, sourceSQL, installed.Slot, installed.Source, tables).Scan(&published, &besideSlot, &besideFollowed, &hasTables); err != nil {
 		return Check{}, fmt.Errorf("look for the publication: %w", err)
 	}
 
 	detail := fmt.Sprintf("the source is database %s, but installation %s follows %s", identity, installed.Slot, installed.Source)
 	switch {
-	case installed.Source == "" || installed.Source == identity || published || holds(ctx, source, installed):
-		return Check{Name: name, Status: OK, Detail: "the source is database " + identity}, nil
+	case published || holds(ctx, source, installed):
+		return ok, nil
 	case !hasTables:
 		return Judge(name, false, Problem, detail, "Check --source, which has none of the tables that are followed."), nil
 	case besideSlot:
 		return Judge(name, false, Problem, detail,
 			`Check --source. If this database has replaced that one, run "replicator slot create", and drop the slot of that name there.`), nil
+	case besideFollowed:
+		return Judge(name, false, Problem, detail, "Check --source. If this database has replaced that one, rename or drop that one."), nil
 	}
 	return Judge(name, false, Warning, detail, "Check --source. If this database has replaced that one, drop any slot of that name there."), nil
 }
