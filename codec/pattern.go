@@ -130,7 +130,7 @@ func (p *Pattern) Check(table *Pattern) error {
 	actual := table.Columns()
 	for _, name := range names {
 		if !slices.Contains(actual, name) {
-			return fmt.Errorf("the table has no column %q among those to be packed. Remove it from the pattern", name)
+			return fmt.Errorf("the table has no column %q among those to be packed. Name it among them, or remove it from the pattern", name)
 		}
 	}
 	return nil
