@@ -66,7 +66,8 @@ func underLoad(ctx context.Context, l *lab) ([]result, error) {
 	return []result{
 		{"Commit to visible " + at + ", p99", "refreshing the materialized view", duration(percentile(delays, 99)), duration(refresh), faster(20)},
 		{"WAL for each change " + at + ", the application's included", "the same with no daemon", withDaemon, alone, goal{}},
-		{"The application's pgbench rate, on the same CPUs as the daemon", "the same with no daemon", rate(flatOut, loadSpan+draining), rate(flatOutAlone, loadSpan), goal{}},
+		{"The application's pgbench rate, on the same CPUs as the daemon", "the same with no daemon", rate(flatOut, loadSpan), rate(flatOutAlone, loadSpan), goal{}},
+		{"The same, counting the time until the daemon has caught up", "the same with no daemon", rate(flatOut, loadSpan+draining), rate(flatOutAlone, loadSpan), goal{}},
 	}, b.retire(l)
 }
 

@@ -38,8 +38,9 @@ func shapes(ctx context.Context, l *lab) (results []result, _ error) {
 			"--select", "name, CASE WHEN id % 10 = 0 THEN score ELSE 0 END AS points"}, "", b.rows},
 		{"leagues", fmt.Sprintf("with %s partitions, one of which has half the rows", count(leagues)), []string{"--partition-by", "league", "--order-by", "score DESC",
 			"--select", fmt.Sprintf("name, CASE WHEN id %% 2 = 0 THEN 0 ELSE 1 + id / 2 %% %d END AS league", leagues-1)}, "0, ", b.rows / 2},
+		// The risen scores are all different, and would leave the text nothing to decide.
 		{"worded", "ordered by a nullable number and ICU text", []string{"--order-by", `points DESC NULLS LAST, name COLLATE "und-x-icu"`,
-			"--select", "name, CASE WHEN id % 10 > 0 THEN score END AS points"}, "", b.rows},
+			"--select", "name, CASE WHEN id % 10 > 0 THEN score / 100 END AS points"}, "", b.rows},
 	} {
 		if err := b.replicator(ctx, slices.Concat([]string{"index", "create", s.name, "--wait", "--table", "players"}, s.flags)...); err != nil {
 			return nil, err
