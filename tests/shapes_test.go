@@ -105,6 +105,7 @@ var shapes = []table{
 			{name: "domains", partitionBy: "raised", orderBy: "done DESC", tieBreak: "code DESC"},
 			{name: "arrays", orderBy: "path, raised DESC", tieBreak: "digest, host"},
 			{name: "composites", partitionBy: "urgency", orderBy: "found_in DESC NULLS LAST", tieBreak: "path NULLS FIRST"},
+			{name: "all_nullable", orderBy: "found_in NULLS FIRST, open DESC NULLS LAST, host"},
 		},
 	},
 	{
@@ -120,6 +121,7 @@ var shapes = []table{
 		indexes: []definition{
 			{name: "collated", orderBy: `word COLLATE dictionary DESC, swedish`, tieBreak: "grade"},
 			{name: "caseless", partitionBy: "tag", orderBy: "word COLLATE caseless", tieBreak: `word COLLATE "C" DESC`},
+			{name: "caseless_first", orderBy: "tag DESC, swedish NULLS FIRST"},
 			{name: "renamed", selects: "swedish AS word, word AS swedish", orderBy: `grade DESC, word COLLATE "C" NULLS FIRST`},
 		},
 	},

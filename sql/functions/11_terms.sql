@@ -1,5 +1,20 @@
 -- A term is a column with a collation, a direction and a place for NULLs. These functions write
--- orderings and comparisons over lists of terms, always in the form that a B-tree can serve.
+-- orderings and comparisons over lists of terms, in the form that a B-tree can serve wherever one could.
+
+-- The comparison operators of a type's default B-tree class. They are qualified, since under our
+-- search_path an extension's type, such as citext, would silently compare as something else.
+CREATE OR REPLACE FUNCTION pgrank.operators(type regtype) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN (
+    SELECT jsonb_object_agg(symbol, coalesce((
+               SELECT format('OPERATOR(%s.%s)', o.oprnamespace::regnamespace, o.oprname)
+               FROM pg_opclass c
+               JOIN pg_am am ON am.oid = c.opcmethod AND am.amname = 'btree'
+               JOIN pg_amop a ON (a.amopfamily, a.amoplefttype, a.amoprighttype) = (c.opcfamily, c.opcintype, c.opcintype)
+               JOIN pg_operator o ON o.oid = a.amopopr
+               WHERE c.opcdefault AND c.opcintype = type AND a.amopstrategy = strategy
+                 AND o.oprnamespace <> 'pg_catalog'::regnamespace), symbol))
+    FROM unnest('{<, <=, =, >=, >}'::text[]) WITH ORDINALITY s (symbol, strategy));
 
 -- The term's value in the row called alias, never NULL.
 --
@@ -22,6 +37,19 @@ RETURN concat_ws(' ',
     pgrank.term_value(term, a, scope),
     term -> 'operators' ->> CASE WHEN (term -> 'descending')::boolean THEN translate(comparison, '<>', '><') ELSE comparison END,
     pgrank.term_value(term, b, scope));
+
+-- The term as if it were never NULL, for where no index is used and its array would only take time.
+CREATE OR REPLACE FUNCTION pgrank.bare_term(term jsonb) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN term || jsonb_build_object('nullable', false, 'operators', pgrank.operators((term ->> 'base_type')::regtype));
+
+-- The same as compare_term, in a form that is quicker to evaluate and is no index's condition.
+CREATE OR REPLACE FUNCTION pgrank.filter_term(term jsonb, a text, comparison text, b text, scope jsonb) RETURNS text
+LANGUAGE sql STABLE
+RETURN format(
+    CASE WHEN (term -> 'nullable')::boolean THEN 'coalesce(%1$s, num_nulls(%2$s.%5$s) %3$s num_nulls(%4$s.%5$s))' ELSE '%1$s' END,
+    pgrank.compare_term(pgrank.bare_term(term), a, comparison, b, scope),
+    a, CASE WHEN (term -> 'nulls_first')::boolean THEN translate(comparison, '<>', '><') ELSE comparison END, b, term ->> 'column');
 
 CREATE OR REPLACE FUNCTION pgrank.term_direction(term jsonb, backward boolean) RETURNS text
 LANGUAGE sql IMMUTABLE
@@ -51,9 +79,10 @@ RETURN (
 -- Renders one of these tags:
 --
 --   e.list                the terms' values in row e
+--   e.list AS_ONE         one value, never NULL, that is equal where rows are equal on every term
 --   e.list FORWARD        an ORDER BY list or index definition; BACKWARD for its reverse
 --   e.list = b            rows e and b are equal on every term
---   e.list < b            e comes before b; likewise <=, >= and >
+--   e.list < b            e comes before b; likewise <=, >= and >. With one term, an index can serve it.
 CREATE OR REPLACE FUNCTION pgrank.render_terms(tag text, scope jsonb) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -67,12 +96,21 @@ BEGIN
             SELECT pgrank.term_value(term, word[1], scope)
                    || CASE WHEN word[3] IS NULL THEN '' ELSE ' ' || pgrank.term_direction(term, word[3] = 'BACKWARD') END
             FROM unnest(terms) term), ', ');
+    WHEN word[3] = 'AS_ONE' THEN
+        RETURN '(' || array_to_string(ARRAY(
+            SELECT pgrank.term_value(CASE cardinality(terms) WHEN 1 THEN term ELSE pgrank.bare_term(term) END, word[1], scope)
+            FROM unnest(terms) term), ', ') || ')';
     WHEN word[3] = '=' THEN
         RETURN (SELECT '(' || coalesce(string_agg(pgrank.compare_term(term, word[1], '=', word[4], scope), ' AND '), 'true') || ')'
                 FROM unnest(terms) term);
-    ELSE
-        RETURN (SELECT '(' || string_agg(rung ->> 'rung', ' OR ') || ')'
-                FROM jsonb_array_elements(pgrank.rungs(tag, scope)) rung);
+    WHEN cardinality(terms) = 1 THEN
+        RETURN '(' || pgrank.compare_term(terms[1], word[1], word[3], word[4], scope) || ')';
+    ELSE  -- the first term that differs decides
+        RETURN format('(CASE %s ELSE %s END)',
+            (SELECT string_agg(format('WHEN (%s) IS NOT TRUE THEN %s', pgrank.filter_term(term, word[1], '=', word[4], scope),
+                                      pgrank.filter_term(term, word[1], word[3], word[4], scope)), ' ' ORDER BY n)
+             FROM unnest(trim_array(terms, 1)) WITH ORDINALITY t (term, n)),
+            pgrank.filter_term(terms[cardinality(terms)], word[1], word[3], word[4], scope));
     END CASE;
 END
 $$;

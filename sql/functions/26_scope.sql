@@ -1,20 +1,5 @@
 -- Turns a layout into the scope that the templates are rendered in.
 
--- The comparison operators of a type's default B-tree class. They are qualified, since under our
--- search_path an extension's type, such as citext, would silently compare as something else.
-CREATE OR REPLACE FUNCTION pgrank.operators(type regtype) RETURNS jsonb
-LANGUAGE sql STABLE
-RETURN (
-    SELECT jsonb_object_agg(symbol, coalesce((
-               SELECT format('OPERATOR(%s.%s)', o.oprnamespace::regnamespace, o.oprname)
-               FROM pg_opclass c
-               JOIN pg_am am ON am.oid = c.opcmethod AND am.amname = 'btree'
-               JOIN pg_amop a ON (a.amopfamily, a.amoplefttype, a.amoprighttype) = (c.opcfamily, c.opcintype, c.opcintype)
-               JOIN pg_operator o ON o.oid = a.amopopr
-               WHERE c.opcdefault AND c.opcintype = type AND a.amopstrategy = strategy
-                 AND o.oprnamespace <> 'pg_catalog'::regnamespace), symbol))
-    FROM unnest('{<, <=, =, >=, >}'::text[]) WITH ORDINALITY s (symbol, strategy));
-
 -- Completes columns, outputs or terms with all that templates use of the column behind each.
 CREATE OR REPLACE FUNCTION pgrank.scope_items(items jsonb, index_name text, layout jsonb) RETURNS jsonb
 LANGUAGE sql STABLE

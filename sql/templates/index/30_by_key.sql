@@ -12,6 +12,7 @@ DECLARE
     entries_before bigint;
     ties_before bigint;
     tie_offset bigint;
+    bucket_size bigint;
 BEGIN
     -- This is the call that must be fastest. Each statement and expression is set up anew in every
     -- transaction, at more than the cost of running it, so there are as few as can be.
@@ -32,8 +33,8 @@ BEGIN
 
     -- tie_offset leads from the bucket back to its head, if the same node has both.
     SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0),
-           n.entries[array_position(n.children, cut.head) - 1] - n.entries[s.passed]
-    INTO STRICT child, above, entries_before, ties_before, tie_offset
+           n.entries[array_position(n.children, cut.head) - 1] - n.entries[s.passed], n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0)
+    INTO STRICT child, above, entries_before, ties_before, tie_offset, bucket_size
     FROM {{schema}}._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
     WHERE n.id = cut.node;
     WHILE above IS NOT NULL LOOP
@@ -64,10 +65,11 @@ BEGIN
     WHEN {{kind}} THEN  -- it starts further on in the bucket
         RETURN QUERY
         SELECT entries_before + 1 + count(*) FILTER (WHERE {{e.order < probe}}),
-               ties_before + count(DISTINCT ({{e.order}})) {{#in_tie}}FILTER (WHERE NOT {{e.order = cut}}){{/in_tie}},
+               ties_before + count(DISTINCT {{e.order AS_ONE}}) {{#in_tie}}FILTER (WHERE NOT {{e.order = cut}}){{/in_tie}},
                entries_before + count(*),
                {{#outputs , }}probe.{{column}}{{/outputs}}
-        FROM (SELECT * FROM ({{> entries_from_cut}}) e WHERE {{e.lead <= probe}} LIMIT {{bucket_max}}) e
+        -- The constant limit is for the planner.
+        FROM (SELECT * FROM (SELECT * FROM ({{> entries_from_cut}}) e WHERE {{e.lead <= probe}} LIMIT {{bucket_max}}) e LIMIT bucket_size) e
         WHERE {{e.within <= probe}};
     {{/kinds}}
     END CASE;
