@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -110,6 +111,23 @@ func TestNamesAreReadAsPeopleTypeThem(t *testing.T) {
 	if got := e.listIndexes(); len(got) != 1 {
 		t.Errorf("index list gave %+v, want only board", got)
 	}
+}
+
+func TestAsManyOrderColumnsAsAllowed(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	var names, cells []string
+	for i := range 31 {
+		names, cells = append(names, fmt.Sprint("n", i)), append(cells, fmt.Sprintf("nullif(id / %d %% 3, 0)", 31-i))
+	}
+	e.source.exec(`CREATE TABLE wide (id, ` + strings.Join(names, ", ") + `) AS
+		SELECT id, ` + strings.Join(cells, ", ") + ` FROM generate_series(1, 40) id; ALTER TABLE wide ADD PRIMARY KEY (id)`)
+
+	d := definition{name: "board", table: "wide", key: "id", orderBy: strings.Join(names, ", ")}
+	e.expectRefusal(2, d.command(), "31")
+	d.orderBy = strings.Join(names[:30], ", ")
+	e.buildOnce(d)
+	e.compareRanks(d)
 }
 
 func TestDescendingNullableColumnGetsAWarning(t *testing.T) {

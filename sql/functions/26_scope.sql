@@ -84,6 +84,16 @@ RETURN (
             FROM aggregate WHERE function IN ('min', 'max') OR a ->> 'scale' IS NOT NULL),
         'recomputed', pgrank.upkeep(layout) IS NOT DISTINCT FROM 'recompute'));
 
+-- The nullable columns that the B-tree on the order holds beside their arrays, so that counting reads no
+-- entry. It has room for 32 columns, and for no long value twice.
+CREATE OR REPLACE FUNCTION pgrank.included_columns(scope jsonb) RETURNS text
+LANGUAGE sql STABLE
+RETURN array_to_string(ARRAY(
+    SELECT c ->> 'column'
+    FROM jsonb_array_elements(scope -> 'sorted') WITH ORDINALITY l (c, n) JOIN pg_type t ON t.oid = (c ->> 'base_type')::regtype
+    WHERE (c -> 'nullable')::boolean AND (t.typlen > 0 OR t.oid = 'numeric'::regtype)
+    ORDER BY n LIMIT greatest(32 - jsonb_array_length(scope -> 'sort'), 0)), ', ');
+
 CREATE OR REPLACE FUNCTION pgrank.scope(index_name text, layout jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -155,11 +165,15 @@ BEGIN
         'index_name', quote_literal(index_name),
         'ids', quote_literal(format('%I._ids', index_name)),
         'kinds', (SELECT jsonb_agg(jsonb_build_object('kind', k, 'at_start', k = 0, 'at_value', k = 1, 'in_tie', k = 2))
-                  FROM generate_series(0, 2) k),
+                  FROM unnest('{1, 2, 0}'::integer[]) k),  -- the commonest first
+        'fetched', pgrank.render('{{#sorted , }}e.{{column}}{{/sorted}}', scope),
+        'fetching_all', '[{"fetched": "e.*"}]'::jsonb,
         'partitioned', part <> '[]',
         'any_nullable', scope -> 'sort' @> '[{"nullable": true}]',
+        'including', coalesce('INCLUDE (' || nullif(pgrank.included_columns(scope), '') || ')', ''),
         'key_is_identity', jsonb_path_query_array(layout, '$.key[*].column') = jsonb_path_query_array(layout, '$.identity[*].column') AND NOT grouped,
         'order_terms', jsonb_array_length(ordering),
+        'several_terms', jsonb_array_length(ordering) > 1,
         'lead_type', scope -> 'lead' -> 0 -> 'argument_type',
         'size_name', pgrank.unused_name('size', ARRAY(SELECT t ->> 'name' FROM jsonb_array_elements(part) t)),
         'own_collation', layout ->> 'locale' IS NOT NULL,

@@ -1,13 +1,13 @@
 -- The partition's entries from `cut` on, in order, for the kind of cut in scope. It reads only as
--- far as its caller does.
+-- far as its caller does. A column that is fetched and not used would cost the plan a node.
 {{#at_start}}
-(SELECT e.* FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} ORDER BY {{e.sort FORWARD}})
+(SELECT {{fetched}} FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} ORDER BY {{e.sort FORWARD}})
 {{/at_start}}
 {{#at_value}}{{#rungs e.order >= cut}}
-(SELECT e.* FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
+(SELECT {{fetched}} FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
 {{/rungs}}{{/at_value}}
 {{#in_tie}}{{#rungs e.tie >= cut}}
-(SELECT e.* FROM {{schema}}._entry e WHERE e.ordered AND {{e.value = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
+(SELECT {{fetched}} FROM {{schema}}._entry e WHERE e.ordered AND {{e.value = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
 {{/rungs}} UNION ALL {{#rungs e.order > cut}}
-(SELECT e.* FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
+(SELECT {{fetched}} FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
 {{/rungs}}{{/in_tie}}

@@ -28,7 +28,7 @@ BEGIN
     row_number := before.entries;
     {{#kinds}}
     IF cut.kind = {{kind}} THEN
-        FOR entry IN SELECT * FROM ({{> entries_from_cut}}) e LIMIT first - 1 - before.entries + max_rows LOOP
+        FOR entry IN SELECT * FROM ({{#fetching_all}}{{> entries_from_cut}}{{/fetching_all}}) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT {{entry.order = tie}} THEN
                 rank := row_number;

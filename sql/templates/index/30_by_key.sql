@@ -11,7 +11,6 @@ DECLARE
     above bigint;
     entries_before bigint;
     ties_before bigint;
-    tie_offset bigint;
     bucket_size bigint;
 BEGIN
     -- This is the call that must be fastest. Each statement and expression is set up anew in every
@@ -24,17 +23,18 @@ BEGIN
         RETURN;
     END IF;
 
-    SELECT b.*, b.kind > 0 AND {{b.order = probe}} AS tied INTO cut FROM ({{> cuts_before}}) b LIMIT 1;
+    SELECT b.* INTO cut FROM ({{> cuts_before}}) b LIMIT 1;
     IF NOT FOUND THEN
-        SELECT b.*, false AS tied INTO STRICT cut FROM ({{> first_cut}}) b;
-    ELSIF cut.tied AND cut.kind = 2 AND {{probe.tie < cut}} THEN
-        SELECT b.*, true AS tied INTO STRICT cut FROM ({{> cut_in_tie}}) b;
+        SELECT b.* INTO STRICT cut FROM ({{> first_cut}}) b;
+    ELSIF cut.kind = 2 THEN
+        IF {{cut.order = probe}} AND {{probe.tie < cut}} THEN
+            SELECT b.* INTO STRICT cut FROM ({{> cut_in_tie}}) b;
+        END IF;
     END IF;
 
-    -- tie_offset leads from the bucket back to its head, if the same node has both.
-    SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0),
-           n.entries[array_position(n.children, cut.head) - 1] - n.entries[s.passed], n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0)
-    INTO STRICT child, above, entries_before, ties_before, tie_offset, bucket_size
+    SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
+           {{#several_terms}}, n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0){{/several_terms}}
+    INTO STRICT child, above, entries_before, ties_before {{#several_terms}}, bucket_size{{/several_terms}}
     FROM {{schema}}._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
     WHERE n.id = cut.node;
     WHILE above IS NOT NULL LOOP
@@ -44,35 +44,35 @@ BEGIN
         WHERE n.id = above;
     END LOOP;
 
-    CASE cut.kind + 3 * cut.tied::integer
-    WHEN 4 THEN  -- the entry's tie starts at the cut
-        RETURN QUERY
-        SELECT entries_before + 1, ties_before + 1, entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
-        FROM ({{#rungs e.tie <= probe}}
-            SELECT FROM {{schema}}._entry e WHERE e.ordered AND {{e.value = probe}} AND {{rung}}
-        {{/rungs}}) e;
-    WHEN 5 THEN  -- it started in an earlier bucket, where it is counted
-        RETURN QUERY
-        SELECT 1 + coalesce(entries_before + tie_offset, {{schema}}._before(cut.head)), ties_before, entries_before + count(*),
-               {{#outputs , }}probe.{{column}}{{/outputs}}
-        FROM (SELECT * FROM ({{#rungs e.tie >= cut}}
-                  (SELECT e.* FROM {{schema}}._entry e
-                   WHERE e.ordered AND {{e.value = cut}} AND {{rung}} AND {{e.tie_lead <= probe}}
-                   ORDER BY {{e.sort FORWARD}})
-              {{/rungs}}) e LIMIT {{bucket_max}}) e
-        WHERE {{e.tie <= probe}};
-    {{#kinds}}
-    WHEN {{kind}} THEN  -- it starts further on in the bucket
+    IF
+    {{#kinds ELSIF}}
+    cut.kind = {{kind}} {{^at_start}}AND NOT {{cut.order = probe}}{{/at_start}} THEN  -- the entry's tie starts further on in the bucket
         RETURN QUERY
         SELECT entries_before + 1 + count(*) FILTER (WHERE {{e.order < probe}}),
                ties_before + count(DISTINCT {{e.order AS_ONE}}) {{#in_tie}}FILTER (WHERE NOT {{e.order = cut}}){{/in_tie}},
                entries_before + count(*),
                {{#outputs , }}probe.{{column}}{{/outputs}}
-        -- The constant limit is for the planner.
-        FROM (SELECT * FROM (SELECT * FROM ({{> entries_from_cut}}) e WHERE {{e.lead <= probe}} LIMIT {{bucket_max}}) e LIMIT bucket_size) e
+        -- Only the first term ends the scan, and many entries may share it. The constant limit is for the planner.
+        FROM (SELECT * FROM (SELECT * FROM ({{> entries_from_cut}}) e WHERE {{e.lead <= probe}} LIMIT {{bucket_max}}) e
+              {{#several_terms}}LIMIT bucket_size{{/several_terms}}) e
         WHERE {{e.within <= probe}};
     {{/kinds}}
-    END CASE;
+    ELSIF cut.kind = 1 THEN  -- it starts at the cut
+        RETURN QUERY
+        SELECT entries_before + 1, ties_before + 1, entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
+        FROM ({{#rungs e.tie <= probe}}
+            SELECT FROM {{schema}}._entry e WHERE e.ordered AND {{e.value = probe}} AND {{rung}}
+        {{/rungs}}) e;
+    ELSE  -- it started in an earlier bucket, where it is counted
+        RETURN QUERY
+        SELECT {{schema}}._before(cut.head) + 1, ties_before, entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
+        FROM (SELECT * FROM ({{#rungs e.tie >= cut}}
+                  (SELECT {{fetched}} FROM {{schema}}._entry e
+                   WHERE e.ordered AND {{e.value = cut}} AND {{rung}} AND {{e.tie_lead <= probe}}
+                   ORDER BY {{e.sort FORWARD}})
+              {{/rungs}}) e LIMIT {{bucket_max}}) e
+        WHERE {{e.tie <= probe}};
+    END IF;
 END
 $body$;
 

@@ -19,7 +19,8 @@ BEGIN
     {{^key_is_identity}}
     CREATE {{#grouped}}UNIQUE{{/grouped}} INDEX _entry_key ON {{schema}}._entry ({{#key , }}{{> index_column}}{{/key}}) WHERE keyed;
     {{/key_is_identity}}
-    CREATE INDEX _entry_order ON {{schema}}._entry ({{#sort , }}{{> index_column}}{{/sort}}) WITH (fillfactor = 70) WHERE ordered;
+    CREATE INDEX _entry_order ON {{schema}}._entry ({{#sort , }}{{> index_column}}{{/sort}}) {{including}}
+    WITH (fillfactor = 70) WHERE ordered;
 
     -- Those hold arrays in place of nullable columns. These serve the views.
     {{#key_nullable}}
