@@ -119,3 +119,27 @@ func TestReadsIgnoreTheSession(t *testing.T) {
 		t.Errorf("the reader holds %s", locks)
 	}
 }
+
+// A parallel plan runs the branches of a UNION ALL in any order, which would be the wrong one for a ladder.
+func TestRanksHoldWhereParallelPlansAreFree(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(`
+		CREATE TABLE results (id integer PRIMARY KEY, wins integer NOT NULL, goals integer NOT NULL);
+		INSERT INTO results SELECT g, g % 5, g * 7919 % 1009 FROM generate_series(1, 20000) g`)
+	for _, setting := range []string{"parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size", "min_parallel_index_scan_size"} {
+		e.target.exec("ALTER DATABASE " + identifier(e.target.name) + " SET " + setting + " = 0")
+	}
+	e.target.pool.Reset()
+	standings := definition{name: "standings", table: "results", key: "id", orderBy: "wins, goals"}
+	e.follow(standings)
+	e.forbidRepairs()
+	e.target.exec("VACUUM ANALYZE")
+	e.compareRanks(standings)
+
+	// These crowd a few buckets, which then split.
+	e.source.exec("INSERT INTO results SELECT g, 2 + g % 2, CASE g % 2 WHEN 0 THEN 2000 + g ELSE -g END FROM generate_series(20001, 20900) g")
+	e.catchUp()
+	e.compareRanks(standings)
+	e.run("reconcile")
+}

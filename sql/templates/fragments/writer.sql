@@ -1,3 +1,5 @@
 {{> steady}}
 SET enable_bitmapscan = off
 SET work_mem = '32MB'
+-- Workers may help to sort, but the rungs of a ladder must come in order.
+SET enable_parallel_append = off
