@@ -3,9 +3,12 @@ package redistemp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"strings"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -16,11 +19,13 @@ func StartCluster(ctx context.Context, n int) (nodes []*Server, _ error) {
 
 	var firstPort, firstBus string
 	for i := range n {
-		bus, err := freePort()
-		if err != nil {
-			return nodes, err
-		}
-		s, err := Start(ctx, "--cluster-enabled", "yes", "--cluster-port", bus)
+		var bus string
+		s, err := onFreePorts(ctx, func() (_ *Server, err error) {
+			if bus, err = freePort(); err != nil {
+				return nil, err
+			}
+			return start(ctx, "--cluster-enabled", "yes", "--cluster-port", bus)
+		})
 		if err != nil {
 			return nodes, err
 		}
@@ -53,4 +58,16 @@ func StartCluster(ctx context.Context, n int) (nodes []*Server, _ error) {
 		}
 	}
 	return nodes, nil
+}
+
+// await tries something on the server until it succeeds.
+func (s *Server) await(ctx context.Context, what string, try func(*redis.Client) error) error {
+	node := redis.NewClient(&redis.Options{Addr: s.Address})
+	defer node.Close()
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, try(node) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)), backoff.WithMaxElapsedTime(time.Minute))
+	if err != nil {
+		return fmt.Errorf("wait for Redis to %s: %w", what, err)
+	}
+	return nil
 }

@@ -3,18 +3,19 @@
 package redistemp
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
-	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/pgrank/pgrank/internal/pgtemp"
 )
@@ -31,6 +32,15 @@ type Server struct {
 
 // Start waits until the server answers. It lasts until it is closed, or ctx ends.
 func Start(ctx context.Context, flags ...string) (*Server, error) {
+	return onFreePorts(ctx, func() (*Server, error) { return start(ctx, flags...) })
+}
+
+// onFreePorts tries a few times, since a free port can be taken before Redis listens on it.
+func onFreePorts(ctx context.Context, try func() (*Server, error)) (*Server, error) {
+	return backoff.Retry(ctx, try, backoff.WithBackOff(&backoff.ZeroBackOff{}), backoff.WithMaxTries(5))
+}
+
+func start(ctx context.Context, flags ...string) (*Server, error) {
 	port, err := freePort()
 	if err != nil {
 		return nil, err
@@ -54,34 +64,27 @@ func freePort() (string, error) {
 // Resume starts a server that was killed, at the same address and with whatever it had saved.
 func (s *Server) Resume(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, "redis-server", s.flags...)
+	output, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	cmd.Stderr = cmd.Stdout
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("start Redis, which must be installed: %w", err)
 	}
 	s.cmd = cmd
-	return s.await(ctx, "answer", func(node *redis.Client) error {
-		if err := node.Ping(ctx).Err(); !redis.IsAuthError(err) {
-			return err
-		}
-		return nil
-	})
-}
 
-// await tries something on the server until it succeeds.
-func (s *Server) await(ctx context.Context, what string, try func(*redis.Client) error) error {
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp4", s.Address) // which a client would take a second over
-		if err != nil {
-			return struct{}{}, err
+	// An answer on the port could be another server's, so go by the log.
+	var log strings.Builder
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if strings.Contains(lines.Text(), "Ready to accept connections") {
+			go func() { _, _ = io.Copy(io.Discard, output) }() // until the server ends
+			return nil
 		}
-		defer conn.Close()
-		node := redis.NewClient(&redis.Options{Addr: s.Address})
-		defer node.Close()
-		return struct{}{}, try(node)
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)), backoff.WithMaxElapsedTime(time.Minute))
-	if err != nil {
-		return fmt.Errorf("wait for Redis to %s: %w", what, err)
+		fmt.Fprintln(&log, lines.Text())
 	}
-	return nil
+	s.Kill()
+	return fmt.Errorf("redis-server ended before it was ready:\n%s", &log)
 }
 
 // Signal sends one to the running server.
