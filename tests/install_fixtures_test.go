@@ -81,8 +81,6 @@ func (e *env) expectThisRelease() {
 
 // relocatedServer starts a server from a copy of the installation under root, so that a test can give it
 // extensions. A server finds its files relative to its own program.
-//
-// It changes the environment for a moment, so it must come before the test's call of Parallel.
 func relocatedServer(t *testing.T) (server *pgtemp.Server, root, extensions string) {
 	t.Helper()
 	needsLocalServer(t)
@@ -115,11 +113,7 @@ func relocatedServer(t *testing.T) (server *pgtemp.Server, root, extensions stri
 	}
 	linkUnder(t, root, dirs[2])
 	linkUnder(t, root, dirs[3])
-
-	const variable = "PGRANK_TEST_PGBIN"
-	defer os.Setenv(variable, os.Getenv(variable))
-	must(t, os.Setenv(variable, root+bin))
-	return privateServer(t), root, root + share + "/extension"
+	return serverFrom(t, root+bin), root, root + share + "/extension"
 }
 
 // linkUnder makes a path appear under root too, unless something is there.

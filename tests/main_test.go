@@ -89,6 +89,26 @@ func privateServer(t *testing.T, settings ...string) *pgtemp.Server {
 	return server
 }
 
+// oldBinaries returns the directory of a PostgreSQL from before May 2025, or skips the test.
+func oldBinaries(t *testing.T) string {
+	t.Helper()
+	needsLocalServer(t)
+	bin := os.Getenv("PGRANK_TEST_OLD_PGBIN")
+	if bin == "" {
+		t.Skip("set PGRANK_TEST_OLD_PGBIN to the directory that holds initdb of a release from before May 2025, such as 17.4")
+	}
+	return bin
+}
+
+// serverFrom is privateServer with the programs of one directory.
+func serverFrom(t *testing.T, bin string, settings ...string) *pgtemp.Server {
+	t.Helper()
+	server, err := pgtemp.StartFrom(t.Context(), bin, append([]string{"fsync=off"}, settings...)...)
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Close()) })
+	return server
+}
+
 // takesLong leaves a test out of the default run.
 func takesLong(t *testing.T) {
 	t.Helper()

@@ -108,27 +108,6 @@ func (a Address) Connect(ctx context.Context) (*pgx.Conn, error) {
 	return a.connect(ctx, a.pin(pinned))
 }
 
-// ConnectAsUser opens a connection that looks names up in the user's own search_path, and passes
-// the server's warnings to warn.
-func (a Address) ConnectAsUser(ctx context.Context, warn func(*pgconn.Notice)) (*pgx.Conn, error) {
-	settings := maps.Clone(pinned)
-	delete(settings, "search_path")
-	config := a.pin(settings)
-	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { warn(notice) }
-	return a.connect(ctx, config)
-}
-
-// Qualifying runs work in a transaction where a user's connection prints names as [Address.Connect]'s does,
-// each with its schema.
-func Qualifying(ctx context.Context, conn *pgx.Conn, work func() error) error {
-	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_catalog.set_config('search_path', $1, true)`, pinned["search_path"]); err != nil {
-			return err
-		}
-		return work()
-	})
-}
-
 // Replicate opens a replication connection.
 func (a Address) Replicate(ctx context.Context) (*logical.Conn, error) {
 	return logical.Connect(ctx, &a.pin(pinned).Config)

@@ -24,13 +24,13 @@ type cluster struct {
 }
 
 // newCluster has a program make the data directory.
-func newCluster(ctx context.Context, program string, args ...string) (*cluster, error) {
-	return fillCluster(func(c *cluster) error { return c.complete(ctx, program, args) })
+func newCluster(ctx context.Context, bin, program string, args ...string) (*cluster, error) {
+	return fillCluster(bin, func(c *cluster) error { return c.complete(ctx, program, args) })
 }
 
 // copy returns a cluster with the same files, which must not be in use.
 func (c *cluster) copy() (*cluster, error) {
-	return fillCluster(func(to *cluster) error {
+	return fillCluster(c.bin, func(to *cluster) error {
 		data := filepath.Join(to.dir, "data")
 		if err := os.CopyFS(data, os.DirFS(filepath.Join(c.dir, "data"))); err != nil {
 			return err
@@ -39,11 +39,7 @@ func (c *cluster) copy() (*cluster, error) {
 	})
 }
 
-func fillCluster(fill func(*cluster) error) (*cluster, error) {
-	bin, err := Binaries()
-	if err != nil {
-		return nil, err
-	}
+func fillCluster(bin string, fill func(*cluster) error) (*cluster, error) {
 	owner, err := User()
 	if err != nil {
 		return nil, err

@@ -65,20 +65,32 @@ type Server struct {
 // Start creates a server and waits until it accepts connections. Each setting
 // is "name=value", and overrides the defaults. The server outlives ctx.
 func Start(ctx context.Context, settings ...string) (*Server, error) {
-	settings = slices.Concat(defaults, settings)
 	if InContainers() {
-		return startContainer(ctx, settings)
+		return startContainer(ctx, slices.Concat(defaults, settings))
 	}
-	c, err := newCluster(ctx, "initdb", "--username="+superuser, "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	bin, err := Binaries()
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, c, settings)
+	return StartFrom(ctx, bin, settings...)
+}
+
+// StartFrom is Start with the programs of one directory, which holds initdb.
+func StartFrom(ctx context.Context, bin string, settings ...string) (*Server, error) {
+	c, err := initdb(ctx, bin)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, c, slices.Concat(defaults, settings))
+}
+
+func initdb(ctx context.Context, bin string) (*cluster, error) {
+	return newCluster(ctx, bin, "initdb", "--username="+superuser, "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
 }
 
 // Standby starts a hot standby of the server, with the same settings and then these.
 func (s *Server) Standby(ctx context.Context, settings ...string) (*Server, error) {
-	c, err := newCluster(ctx, "pg_basebackup", "--dbname="+s.URL("postgres"), "--write-recovery-conf", "--checkpoint=fast", "--no-sync")
+	c, err := newCluster(ctx, s.cluster.bin, "pg_basebackup", "--dbname="+s.URL("postgres"), "--write-recovery-conf", "--checkpoint=fast", "--no-sync")
 	if err != nil {
 		return nil, err
 	}

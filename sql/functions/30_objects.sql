@@ -39,6 +39,13 @@ RETURN ARRAY(SELECT o.name FROM pgrank.objects(index_name) o)
     @> (pgrank.public_views() || pgrank.public_functions() || '{_entry, _bucket, _node, _unsettled}'
         || ARRAY(SELECT '_input'::text FROM pgrank.indexes i WHERE i.name = index_name AND pgrank.upkeep(i.layout) IS NOT NULL));
 
+-- Whether an index's functions and views are those of the installed release.
+CREATE OR REPLACE FUNCTION pgrank.is_rendered(index_name text) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN EXISTS (
+    SELECT FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace, pgrank.release r
+    WHERE (n.nspname, p.proname) = (index_name, '_definition') AND strpos(p.prosrc, format('"checksum": "%s"', r.checksum)) > 0);
+
 -- The first template makes the tables. The others can be run again at any time.
 CREATE OR REPLACE FUNCTION pgrank.generate(index_name text, with_tables boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET jit = off AS $$

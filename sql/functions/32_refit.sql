@@ -29,7 +29,8 @@ END
 $$;
 
 -- Fits an index to its table as the table is now, before a build or repair. If the layout no longer
--- fits, the side tables are made anew, and the index gives no answers until they are filled.
+-- fits, the side tables are made anew, and the index gives no answers until they are filled. A failed
+-- index stays failed until it is ready, so that its error is shown meanwhile.
 CREATE OR REPLACE FUNCTION pgrank.refit(index_name text, source jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -41,9 +42,10 @@ DECLARE
 BEGIN
     UPDATE pgrank.indexes i
     SET layout = fitting, table_oid = (source ->> 'oid')::oid,
-        state = CASE WHEN i.state = 'stale' AND fits THEN 'stale' ELSE 'building' END
+        state = CASE WHEN i.state = 'failed' OR i.state = 'stale' AND fits THEN i.state ELSE 'building' END
     WHERE i.name = index_name;
     IF fits THEN
+        PERFORM pgrank.generate(index_name, with_tables => false) WHERE NOT pgrank.is_rendered(index_name);
         RETURN;
     END IF;
 
