@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+
+	"github.com/pgrank/pgrank/internal/pinning"
 )
 
 // LSN is a position in the write-ahead log. Zero is no position.
@@ -29,7 +30,6 @@ const (
 
 // sessionSettings override those of the caller, the role and the database.
 var sessionSettings = map[string]string{
-	"replication": "database",
 	// A server that is busy decoding reads our status, and answers it, once half
 	// of this has passed. That must be well within silenceLimit.
 	"wal_sender_timeout": "30s",
@@ -49,10 +49,17 @@ type Conn struct {
 
 // Connect opens a replication connection to the database in config, which it
 // does not modify. Settings that shape the text of values, such as DateStyle,
-// are the caller's to pin in config.RuntimeParams.
+// are the caller's to pin in config.RuntimeParams. Some proxies forward them
+// only within the parameter "options".
 func Connect(ctx context.Context, config *pgconn.Config) (*Conn, error) {
 	config = config.Copy()
-	maps.Copy(config.RuntimeParams, sessionSettings)
+	config.RuntimeParams["replication"] = "database"
+	pinning.Pin(config, sessionSettings)
+	// A pooler is recognised before anything can change its session.
+	pinning.First(config, func(ctx context.Context, pg *pgconn.PgConn) error {
+		_, err := (&Conn{pg: pg}).IdentifySystem(ctx)
+		return err
+	})
 	// A server that waits to create a slot does not notice a closed socket, so
 	// have it cancel the command, and wait until it has.
 	config.BuildContextWatcherHandler = func(pg *pgconn.PgConn) ctxwatch.Handler {
@@ -63,12 +70,7 @@ func Connect(ctx context.Context, config *pgconn.Config) (*Conn, error) {
 	if err != nil {
 		return nil, connectError(err)
 	}
-	c := &Conn{pg: pg, silence: silenceLimit}
-	if _, err := c.IdentifySystem(ctx); err != nil {
-		c.Close()
-		return nil, connectError(err)
-	}
-	return c, nil
+	return &Conn{pg: pg, silence: silenceLimit}, nil
 }
 
 // connectError recognises a pooler, which either rejects our startup parameters
@@ -76,6 +78,9 @@ func Connect(ctx context.Context, config *pgconn.Config) (*Conn, error) {
 func connectError(err error) error {
 	if code := sqlState(err); code == protocolViolation || code == syntaxError {
 		return fmt.Errorf("replication needs a direct connection to PostgreSQL, and this address looks like a pooler: %w", err)
+	}
+	if lost, ok := errors.AsType[*pinning.LostError](err); ok {
+		err = lost
 	}
 	return fmt.Errorf("connect for replication: %w", err)
 }

@@ -40,3 +40,22 @@ func TestConnectThroughPooler(t *testing.T) {
 		t.Errorf("got %v, want advice to connect directly", err)
 	}
 }
+
+func TestSettingsArriveThroughSelectiveProxy(t *testing.T) {
+	f := newFixture(t)
+	f.exec("ALTER DATABASE " + f.config.Database + " SET lock_timeout = '1min'")
+	p, err := proxy.StartSelective(f.config.ConnString())
+	f.check(err)
+	t.Cleanup(p.Close)
+	config, err := pgconn.ParseConfig(p.URL())
+	f.check(err)
+
+	c := f.replicateWith(config)
+	for name, want := range sessionSettings {
+		results, err := c.pg.Exec(f.ctx, "SHOW "+name).ReadAll()
+		f.check(err)
+		if got := string(results[0].Rows[0][0]); got != want {
+			t.Errorf("%s is %q, want %q", name, got, want)
+		}
+	}
+}

@@ -6,13 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pgrank/pgrank/internal/pinning"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -21,8 +21,7 @@ const (
 	closeTimeout   = 2 * time.Second
 )
 
-// pinned settings travel in the startup message. A pooler refuses that, whereas it would let SET
-// leak into the application's sessions.
+// pinned settings are those of every connection, written as SHOW prints them.
 var pinned = map[string]string{
 	"search_path":                 "pg_catalog, pg_temp",
 	"client_encoding":             "UTF8",
@@ -115,14 +114,15 @@ func (a Address) Replicate(ctx context.Context) (*logical.Conn, error) {
 
 func (a Address) pin(settings map[string]string) *pgx.ConnConfig {
 	config := a.config.Copy()
-	maps.DeleteFunc(config.RuntimeParams, func(name, _ string) bool { return settings[strings.ToLower(name)] != "" })
-	maps.Copy(config.RuntimeParams, settings)
+	pinning.Pin(&config.Config, settings)
 	return config
 }
 
 func (a Address) connect(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
-	if SQLState(err) == protocolViolation {
+	if lost, ok := errors.AsType[*pinning.LostError](err); ok {
+		err = lost
+	} else if SQLState(err) == protocolViolation {
 		err = fmt.Errorf("this address looks like a pooler, and pgrank needs a direct connection to PostgreSQL: %w", err)
 	}
 	if err != nil {

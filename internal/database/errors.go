@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgrank/pgrank/internal/pinning"
 )
 
 // SQLSTATE codes, named as in PostgreSQL's errcodes.txt.
@@ -25,6 +27,9 @@ const (
 // Refused reports whether a server turned down what was asked of it, as opposed to being away,
 // busy or short of something. Asking again will not help until somebody acts.
 func Refused(err error) bool {
+	if _, lost := errors.AsType[*pinning.LostError](err); lost {
+		return true
+	}
 	switch code := SQLState(err); code {
 	case "", ObjectInUse, LockNotAvailable:
 		return false

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"sync"
 )
 
@@ -14,7 +15,7 @@ import (
 type Proxy struct {
 	url      string
 	server   string // host and port
-	dropped  []string
+	drops    func(parameter string) bool
 	listener net.Listener
 	relays   sync.WaitGroup
 
@@ -31,6 +32,17 @@ type Proxy struct {
 // Start starts a proxy to the server in a URL, which must have sslmode=disable. Like a pooler, the
 // proxy keeps the named startup parameters from the server. It must be closed.
 func Start(serverURL string, droppedParameters ...string) (*Proxy, error) {
+	return start(serverURL, func(name string) bool { return slices.Contains(droppedParameters, name) })
+}
+
+// StartSelective starts a proxy that forwards only the startup parameters that Neon's does.
+func StartSelective(serverURL string) (*Proxy, error) {
+	return start(serverURL, func(name string) bool {
+		return !slices.Contains([]string{"user", "database", "application_name", "replication", "options"}, name)
+	})
+}
+
+func start(serverURL string, drops func(parameter string) bool) (*Proxy, error) {
 	address, err := url.Parse(serverURL)
 	if err != nil {
 		return nil, fmt.Errorf("start a proxy: %w", err)
@@ -39,7 +51,7 @@ func Start(serverURL string, droppedParameters ...string) (*Proxy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start a proxy: %w", err)
 	}
-	p := &Proxy{server: address.Host, dropped: droppedParameters, listener: listener}
+	p := &Proxy{server: address.Host, drops: drops, listener: listener}
 	address.Host = listener.Addr().String()
 	p.url = address.String()
 	p.open, p.close = context.WithCancel(context.Background())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"maps"
 	"net"
 	"sync"
 
@@ -64,9 +65,7 @@ func (p *Proxy) requests(server io.Writer, client io.Reader) error {
 		return err
 	}
 	if startup, ok := first.(*pgproto3.StartupMessage); ok {
-		for _, name := range p.dropped {
-			delete(startup.Parameters, name)
-		}
+		maps.DeleteFunc(startup.Parameters, func(name, _ string) bool { return p.drops(name) })
 	}
 	encoded, err := first.Encode(nil)
 	if err != nil {

@@ -18,6 +18,7 @@ BEGIN
     EXECUTE format('ALTER SERVER %I OPTIONS (SET extensions %L, SET options %L)', arguments ->> 'server', extensions,
         '-c lock_timeout=10s -c default_transaction_read_only=on -c default_transaction_isolation=repeatable\ read '
         '-c datestyle=ISO -c intervalstyle=postgres -c extra_float_digits=3 -c lc_monetary=C -c xmloption=content -c array_nulls=on '
-        '-c pgrank.link_shapes=' || shapes);
+        -- postgres_fdw asks for this encoding too, but in a startup parameter that some proxies drop.
+        '-c client_encoding=' || getdatabaseencoding() || ' -c pgrank.link_shapes=' || shapes);
 END
 $$
