@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -17,13 +18,15 @@ type Definition struct {
 	OrderBy, PartitionBy, TieBreak string
 	Select, Where, GroupBy         string
 
-	Capture     string // wal, xmin, or column: and a name
+	Capture     string // wal, xmin, or column: and a name; empty means wal
 	BypassRLS   bool
 	IfNotExists bool
 }
 
 // Polled reports whether the definition asks for anything but the WAL.
-func (d Definition) Polled() bool { return !strings.EqualFold(strings.TrimSpace(d.Capture), "wal") }
+func (d Definition) Polled() bool { return !strings.EqualFold(d.capture(), "wal") }
+
+func (d Definition) capture() string { return cmp.Or(strings.TrimSpace(d.Capture), "wal") }
 
 // Create validates a definition and records it in tx, on a target where the schema pgrank is
 // installed. Names are looked up in the search_path of the two sessions. It returns the index's name.
@@ -34,7 +37,7 @@ func Create(ctx context.Context, source *pgx.Conn, tx pgx.Tx, d Definition) (str
 	}
 	var name string
 	err = tx.QueryRow(ctx, `SELECT pgrank.define_index($1, $2, pgrank.parse_definition($2, $3, $4, $5, $6, $7, $8, $9, $10), $11)`,
-		d.Name, description, d.OrderBy, d.PartitionBy, d.TieBreak, d.Select, d.Where, d.GroupBy, d.Capture, d.BypassRLS,
+		d.Name, description, d.OrderBy, d.PartitionBy, d.TieBreak, d.Select, d.Where, d.GroupBy, d.capture(), d.BypassRLS,
 		d.IfNotExists).Scan(&name)
 	return name, err
 }
