@@ -21,21 +21,24 @@ RETURN token ~ '^(([Ee]|[Uu]&)?''|\$).';
 CREATE OR REPLACE FUNCTION pgrank.phrases(sql text) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
+    tokens CONSTANT text[] := pgrank.tokens(sql);
     phrases text[] := '{}';
+    phrase text[] := '{}';
     depth integer := 0;
     token text;
 BEGIN
-    FOREACH token IN ARRAY pgrank.tokens(sql) LOOP
+    FOREACH token IN ARRAY tokens LOOP
         IF token = ';' THEN
             PERFORM pgrank.refuse('syntax_error', format('"%s" has a semicolon, but a definition holds no statements', left(sql, 200)),
                 'Write one expression, with no semicolon.');
-        ELSIF depth = 0 THEN
-            phrases := phrases || token;
-        ELSE
-            phrases[cardinality(phrases)] := phrases[cardinality(phrases)] || token;
         END IF;
+        phrase := phrase || token;
         depth := depth + CASE WHEN token IN ('(', '[') THEN 1 WHEN token IN (')', ']') THEN -1 ELSE 0 END;
         EXIT WHEN depth < 0 OR token IN ('''', '"');
+        IF depth = 0 THEN
+            phrases := phrases || array_to_string(phrase, '');
+            phrase := '{}';
+        END IF;
     END LOOP;
     IF depth <> 0 OR token IN ('''', '"') THEN
         PERFORM pgrank.refuse('syntax_error', format('"%s" has a bracket or a quote without its partner', left(sql, 200)),

@@ -7,53 +7,93 @@
 --   {{#rungs e.list >= b}} ... {{/rungs}}   the body for each rung of a ladder, joined by UNION ALL
 --   {{#arguments list}} n bigint {{/arguments}}   an argument for each term, then those in the body
 --   {{e.list ...}}                an ordering or comparison of rows: see pgrank.render_terms
-CREATE OR REPLACE FUNCTION pgrank.render(template text, scope jsonb) RETURNS text
+--
+-- `fields` are those of the enclosing items. They hide the scope's, and are kept apart from it because
+-- a scope can be a megabyte to copy.
+CREATE OR REPLACE FUNCTION pgrank.render_within(template text, scope jsonb, fields jsonb) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    result text := '';
+    pieces CONSTANT text[] := string_to_array(template, '{{');  -- each but the first starts with a tag
+    result text := coalesce(pieces[1], template);
+    piece text;
     tag text;
-    section text;
-    argument text;
+    rendered text;
+    opening text;  -- the tag of the section whose body is being gathered
+    closing text;
     body text;
-    items jsonb;
 BEGIN
-    WHILE strpos(template, '{{') > 0 LOOP
-        result := result || left(template, strpos(template, '{{') - 1);
-        template := substr(template, strpos(template, '{{') + 2);
-        tag := split_part(template, '}}', 1);
-        template := substr(template, length(tag) + 3);
-
-        IF tag ~ '^[#^]' THEN
-            section := substring(tag FROM '\w+');
-            argument := substr(tag, length(section) + 3);
-            body := split_part(template, '{{/' || section || '}}', 1);
-            template := substr(template, length(body) + length(section) + 6);
-            items := scope -> section;
-            IF section = 'rungs' THEN
-                items := pgrank.rungs(argument, scope);
-                argument := 'UNION ALL';
-            ELSIF section = 'arguments' THEN
-                items := pgrank.arguments(scope -> argument, pgrank.render(body, scope));
-                body := '{{declaration}}';
-                argument := ', ';
-            ELSIF jsonb_typeof(items) = 'boolean' THEN
-                items := CASE WHEN items::boolean = (tag ^@ '#') THEN '[{}]' ELSE '[]' END;
-            END IF;
-            ASSERT items IS NOT NULL, format('no %s in scope', section);
-            result := result || coalesce(
-                (SELECT string_agg(pgrank.render(body, scope || item), argument ORDER BY n)
-                 FROM jsonb_array_elements(items) WITH ORDINALITY i (item, n)), '');
+    FOREACH piece IN ARRAY pieces[2:] LOOP
+        tag := split_part(piece, '}}', 1);
+        IF tag <> closing THEN
+            body := body || '{{' || piece;
+            CONTINUE;
+        ELSIF tag = closing THEN
+            rendered := pgrank.render_section(opening, body, scope, fields);
+            closing := NULL;
+        ELSIF left(tag, 1) IN ('#', '^') THEN
+            opening := tag;
+            closing := '/' || substr(split_part(tag, ' ', 1), 2);
+            body := substr(piece, length(tag) + 3);
+            CONTINUE;
         ELSIF tag ^@ '> ' THEN
-            result := result || pgrank.render(
-                (SELECT t.body FROM pgrank.templates t WHERE t.name = 'fragments/' || substr(tag, 3)), scope);
-        ELSIF tag ~ '^\w*\.' THEN
-            result := result || pgrank.render_terms(tag, scope);
+            SELECT t.body INTO STRICT body FROM pgrank.templates t WHERE t.name = 'fragments/' || substr(tag, 3);
+            rendered := pgrank.render_within(body, scope, fields);
+        ELSIF strpos(tag, '.') > 0 THEN
+            rendered := pgrank.render_terms(tag, pgrank.terms_scope(tag, scope, fields));
         ELSE
-            result := result || (scope ->> tag);
+            rendered := coalesce(fields -> tag, scope -> tag) #>> '{}';
         END IF;
-        ASSERT result IS NOT NULL, format('cannot render {{%s}}', tag);
+        ASSERT rendered IS NOT NULL, format('cannot render {{%s}}', tag);
+        result := result || (rendered || substr(piece, length(tag) + 3));
     END LOOP;
-    RETURN result || template;
+    ASSERT closing IS NULL, format('{{%s}} is never closed', opening);
+    RETURN result;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.render(template text, scope jsonb) RETURNS text
+LANGUAGE sql STABLE
+RETURN pgrank.render_within(template, scope, '{}');
+
+-- Renders the body of the section that a tag opens.
+CREATE OR REPLACE FUNCTION pgrank.render_section(tag text, body text, scope jsonb, fields jsonb) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    section CONSTANT text := substr(split_part(tag, ' ', 1), 2);
+    argument text := substr(tag, length(section) + 3);
+    items jsonb := coalesce(fields -> section, scope -> section);
+    rendered text[] := '{}';
+BEGIN
+    IF section = 'rungs' THEN
+        items := pgrank.rungs(argument, pgrank.terms_scope(argument, scope, fields));
+        argument := 'UNION ALL';
+    ELSIF section = 'arguments' THEN
+        items := pgrank.arguments(scope -> argument, pgrank.render_within(body, scope, fields));
+        body := '{{declaration}}';
+        argument := ', ';
+    ELSIF jsonb_typeof(items) = 'boolean' THEN
+        RETURN CASE WHEN items::boolean = (tag ^@ '#') THEN pgrank.render_within(body, scope, fields) ELSE '' END;
+    END IF;
+    ASSERT items IS NOT NULL, format('no %s in scope', section);
+    IF jsonb_array_length(items) > 16 THEN  -- one copy of the scope is now cheaper than one of the fields for each item
+        scope := scope || fields;
+        fields := '{}';
+    END IF;
+    FOR i IN 1..jsonb_array_length(items) LOOP
+        rendered[i] := pgrank.render_within(body, scope, fields || (items -> (i - 1)));
+    END LOOP;
+    RETURN array_to_string(rendered, argument);
+END
+$$;
+
+-- The part of a scope that a tag such as "e.list < b" needs.
+CREATE OR REPLACE FUNCTION pgrank.terms_scope(tag text, scope jsonb, fields jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    list CONSTANT text := split_part(split_part(tag, ' ', 1), '.', 2);
+BEGIN
+    ASSERT fields ? list OR scope ? list, format('no %s in scope', list);
+    RETURN jsonb_build_object('schema', scope -> 'schema', list, coalesce(fields -> list, scope -> list));
 END
 $$;
 

@@ -4,17 +4,25 @@
 -- The comparison operators of a type's default B-tree class. They are qualified, since under our
 -- search_path an extension's type, such as citext, would silently compare as something else.
 CREATE OR REPLACE FUNCTION pgrank.operators(type regtype) RETURNS jsonb
-LANGUAGE sql STABLE
-RETURN (
-    SELECT jsonb_object_agg(symbol, coalesce((
-               SELECT format('OPERATOR(%s.%s)', o.oprnamespace::regnamespace, o.oprname)
-               FROM pg_opclass c
-               JOIN pg_am am ON am.oid = c.opcmethod AND am.amname = 'btree'
-               JOIN pg_amop a ON (a.amopfamily, a.amoplefttype, a.amoprighttype) = (c.opcfamily, c.opcintype, c.opcintype)
-               JOIN pg_operator o ON o.oid = a.amopopr
-               WHERE c.opcdefault AND c.opcintype = type AND a.amopstrategy = strategy
-                 AND o.oprnamespace <> 'pg_catalog'::regnamespace), symbol))
-    FROM unnest('{<, <=, =, >=, >}'::text[]) WITH ORDINALITY s (symbol, strategy));
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    symbols CONSTANT text[] := '{<, <=, =, >=, >}';  -- in the order of their strategies
+    operators jsonb := jsonb_object(symbols, symbols);
+    class record;
+BEGIN
+    FOR class IN
+        SELECT c.opcfamily FROM pg_opclass c
+        WHERE c.opcdefault AND c.opcintype = type AND c.opcmethod = (SELECT oid FROM pg_am WHERE amname = 'btree')
+          AND c.oid >= 16384  -- not PostgreSQL's own
+    LOOP
+        SELECT operators || coalesce(jsonb_object_agg(symbols[a.amopstrategy], format('OPERATOR(%s.%s)', o.oprnamespace::regnamespace, o.oprname)), '{}')
+        INTO operators
+        FROM pg_amop a JOIN pg_operator o ON o.oid = a.amopopr
+        WHERE (a.amopfamily, a.amoplefttype, a.amoprighttype) = (class.opcfamily, type, type) AND o.oprnamespace <> 'pg_catalog'::regnamespace;
+    END LOOP;
+    RETURN operators;
+END
+$$;
 
 -- The term's value in the row called alias, never NULL.
 --
@@ -89,7 +97,6 @@ DECLARE
     word text[] := regexp_split_to_array(tag, '[. ]');
     terms jsonb[] := ARRAY(SELECT jsonb_array_elements(scope -> word[2]));
 BEGIN
-    ASSERT scope ? word[2], format('no %s in scope', word[2]);
     CASE
     WHEN word[3] IS NULL OR word[3] IN ('FORWARD', 'BACKWARD') THEN
         RETURN array_to_string(ARRAY(

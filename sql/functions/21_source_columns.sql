@@ -4,7 +4,12 @@
 CREATE OR REPLACE FUNCTION pgrank.foreign_locale(source jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN nullif(source -> 'locale', pgrank.describe('pgrank.templates'::regclass) -> 'locale');
+    RETURN nullif(source -> 'locale', (  -- keep in step with source/describe.sql
+        SELECT jsonb_build_object(
+            'provider', coalesce(d ->> 'datlocprovider', 'c'),
+            'name', coalesce(d ->> 'datlocale', d ->> 'daticulocale', d ->> 'datcollate'))
+        FROM pg_catalog.pg_database, to_jsonb(pg_database) d
+        WHERE datname = current_database()));
 END
 $$;
 

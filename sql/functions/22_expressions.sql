@@ -12,7 +12,7 @@ CREATE OR REPLACE FUNCTION pgrank.examine(source jsonb, expression text, keys te
 LANGUAGE plpgsql
 SET timezone = 'UTC' SET datestyle = 'ISO, MDY' SET intervalstyle = postgres SET extra_float_digits = 3 SET bytea_output = hex
 SET standard_conforming_strings = on SET transform_null_equals = off SET quote_all_identifiers = off
-SET client_min_messages = warning AS $$
+SET client_min_messages = warning SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     copy text := format('"pgrank scratch".%I', (parse_ident(source ->> 'name'))[2]);
     mentioned text[] := ARRAY(
@@ -44,8 +44,8 @@ BEGIN
     SET LOCAL search_path = pg_catalog, pg_temp;
     EXECUTE format('ALTER TABLE %s RENAME TO "pgrank row"', copy);
     SELECT * INTO STRICT rule FROM pg_rewrite WHERE ev_class = to_regclass('"pgrank scratch"."pgrank view"');
-    examined := pgrank.describe(rule.ev_class) -> 'columns' -> 'value';
-    examined := examined - '{number, parts, generated, inputs, equals, indexed, readable}'::text[] || jsonb_build_object(
+    examined := pgrank.describe_value(rule.ev_class);
+    examined := examined || jsonb_build_object(
         'collation', CASE WHEN examined ->> 'collation' = stand_in THEN 'pg_catalog."default"' ELSE examined ->> 'collation' END,
         'sql', substring((SELECT string_agg(regexp_replace(token, '^"pgrank row"\.', ''), '' ORDER BY n)
                           FROM unnest(pgrank.tokens((pgrank.list_items(rtrim(pg_get_viewdef(rule.ev_class), ';')))[1])) WITH ORDINALITY t (token, n))
@@ -60,13 +60,41 @@ BEGIN
         BEGIN
             EXECUTE format('CREATE INDEX ON "pgrank scratch"."pgrank row" ("pgrank part") WHERE num_nulls(%s) = 0', examined ->> 'sql');
             mutable := false;
-        EXCEPTION WHEN invalid_object_definition THEN
-            mutable := true;
+        EXCEPTION
+            WHEN invalid_object_definition THEN
+                mutable := true;
+            WHEN program_limit_exceeded THEN
+                IF SQLSTATE <> '54000' THEN
+                    RAISE;
+                END IF;
+                mutable := false;  -- the predicate has passed, and is only too long for a row of pg_index
         END;
     END IF;
     RAISE SQLSTATE 'PR000';  -- undoes all the above
 EXCEPTION WHEN SQLSTATE 'PR000' THEN
     RETURN examined || jsonb_build_object('mutable', mutable);
+END
+$$;
+
+-- The first column of a view, as source/describe.sql would have it at many times the cost.
+CREATE OR REPLACE FUNCTION pgrank.describe_value(view regclass) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    value pg_attribute := (SELECT a FROM pg_attribute a WHERE (a.attrelid, a.attnum) = (view, 1));
+    base oid := value.atttypid;
+    under oid;
+BEGIN
+    LOOP
+        SELECT typbasetype INTO under FROM pg_type WHERE oid = base AND typtype = 'd';
+        EXIT WHEN NOT FOUND;
+        base := under;
+    END LOOP;
+    RETURN jsonb_build_object(
+        'type', format_type(value.atttypid, value.atttypmod),
+        'base_type', format_type(base, -1),
+        'is_domain', base <> value.atttypid,
+        'collation', (SELECT format('%s.%I', collnamespace::regnamespace, collname) FROM pg_collation WHERE oid = value.attcollation),
+        'nullable', true);
 END
 $$;
 
@@ -79,18 +107,18 @@ RETURN ARRAY(SELECT m[1]::oid FROM regexp_matches(tree, ':(?:' || fields || ') (
 CREATE OR REPLACE FUNCTION pgrank.check_form(tree text, grouped boolean, foreign_locale boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF tree ~ ':hasSubLinks true' THEN
+    IF tree LIKE '%:hasSubLinks true%' THEN
         PERFORM pgrank.refuse_subquery();
-    ELSIF tree ~ ':hasWindowFuncs true' THEN
+    ELSIF tree LIKE '%:hasWindowFuncs true%' THEN
         PERFORM pgrank.refuse('windowing_error', 'a window function depends on other rows',
             'Every ranked row has rank, dense_rank and row_number already. Use other window functions when you query the index.');
-    ELSIF tree ~ ':hasTargetSRFs true' THEN
+    ELSIF tree LIKE '%:hasTargetSRFs true%' THEN
         PERFORM pgrank.refuse('feature_not_supported', 'a set-returning function makes several values of one row',
             'Keep those values in a table of their own, and index that.');
-    ELSIF tree ~ ':hasAggs true' AND NOT grouped THEN
+    ELSIF tree LIKE '%:hasAggs true%' AND NOT grouped THEN
         PERFORM pgrank.refuse('grouping_error', 'an aggregate belongs in the --select of an index that has --group-by',
             'Write, say, --group-by player_id --select ''sum(points) AS points''. To filter on a total, query the index.');
-    ELSIF tree ~ ':varattno (0|-)' THEN
+    ELSIF tree LIKE ANY ('{%:varattno 0%, %:varattno -%}') THEN
         PERFORM pgrank.refuse('feature_not_supported', 'a system column or a whole row is not replicated as such', 'Name the table''s own columns.');
     ELSIF foreign_locale AND EXISTS (
         SELECT FROM string_to_table(tree, '{') node
@@ -174,6 +202,7 @@ DECLARE
     tokens text[] := pgrank.tokens(typed);
     i integer;
     literal text;
+    operators oid[];
     examined jsonb;
 BEGIN
     IF 'select' = ANY (SELECT lower(token) FROM unnest(tokens) token) THEN
@@ -182,7 +211,7 @@ BEGIN
     examined := pgrank.examine(source, typed, keys);
 
     -- Such a word is a constant by now. It was read as a time if another word cannot take its place.
-    FOR i IN SELECT n FROM generate_subscripts(tokens, 1) n WHERE pgrank.is_string(tokens[n]) LOOP
+    FOR i IN SELECT n FROM unnest(tokens) WITH ORDINALITY t (token, n) WHERE pgrank.is_string(token) LOOP
         EXECUTE 'SELECT ' || tokens[i] INTO literal;
         CONTINUE WHEN literal !~* moving;
         BEGIN
@@ -197,7 +226,8 @@ BEGIN
     END LOOP;
 
     -- Some syntax has no place for an operator's schema, and would then find another operator.
-    IF pgrank.oids_in(examined ->> 'tree', 'opno') <> pgrank.operators_in(source, examined ->> 'sql', keys) THEN
+    operators := pgrank.oids_in(examined ->> 'tree', 'opno');
+    IF 16384 <= ANY (operators) AND operators <> pgrank.operators_in(source, examined ->> 'sql', keys) THEN
         PERFORM pgrank.refuse('feature_not_supported', 'NULLIF, IS DISTINCT FROM and CASE x WHEN cannot name an extension''s operator',
             'Compare with = or <>, as in CASE WHEN x = y.');
     END IF;

@@ -24,11 +24,13 @@ RETURN jsonb_path_query_array(layout, '$.columns[*] ? (@.role == $roles[*])', js
 
 -- Items that name a column, each completed with the facts of that column.
 CREATE OR REPLACE FUNCTION pgrank.with_columns(items jsonb, layout jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE
-RETURN (
-    SELECT coalesce(jsonb_agg(c || item ORDER BY n), '[]')
-    FROM jsonb_array_elements(items) WITH ORDINALITY i (item, n)
-    JOIN jsonb_array_elements(layout -> 'columns') c ON c -> 'column' = item -> 'column');
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    columns CONSTANT jsonb := layout -> 'columns';  -- c1, c2 and so on
+BEGIN
+    RETURN to_jsonb(ARRAY(SELECT columns -> (substr(item ->> 'column', 2)::integer - 1) || item FROM jsonb_array_elements(items) item));
+END
+$$;
 
 -- The entry columns: the key, the --select items, then the other columns that the lists name.
 CREATE OR REPLACE FUNCTION pgrank.plan_outputs(definition jsonb, key jsonb, source jsonb) RETURNS jsonb
