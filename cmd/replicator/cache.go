@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"os"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
@@ -77,7 +76,7 @@ func cachePatternCommand(servers *servers) *cobra.Command {
 				if err := json.Indent(&indented, append(compact, '\n'), "", "  "); err != nil {
 					return err
 				}
-				_, err = indented.WriteTo(os.Stdout)
+				_, err = indented.WriteTo(jsonStdout)
 				return err
 			})
 		},

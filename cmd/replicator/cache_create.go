@@ -41,7 +41,7 @@ func cacheCreateCommand(servers *servers) *cobra.Command {
 				if err != nil {
 					return "", err
 				} else if err := pattern.CheckJSON(); err != nil {
-					fmt.Fprintf(os.Stderr, "warning: the rows cannot be read as JSON: %s\n", err)
+					fmt.Fprintf(stderr, "warning: the rows cannot be read as JSON: %s\n", err)
 				}
 				installed, err := sql.Installed(ctx, tx.Conn())
 				if err != nil {
@@ -58,7 +58,7 @@ func cacheCreateCommand(servers *servers) *cobra.Command {
 			} else if wait {
 				return runOnce(ctx, options, pipeline.Named(name))
 			}
-			fmt.Fprintf(os.Stderr, "Cache %q is defined. \"replicator run\", given the same Redis, fills it and keeps it current.\n", name)
+			fmt.Fprintf(stderr, "Cache %q is defined. \"replicator run\", given the same Redis, fills it and keeps it current.\n", name)
 			return nil
 		},
 	}

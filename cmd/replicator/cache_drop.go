@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
@@ -47,7 +46,7 @@ func (s *servers) dropCache(ctx context.Context, source *pgx.Conn, c targetDB, c
 	if err := s.dropKeys(ctx, source, c, cache); err != nil && !force {
 		return fmt.Errorf("remove the keys of %s: %w.\nTo go ahead without that, add --force", cache, err)
 	} else if err != nil {
-		fmt.Fprintf(os.Stderr, "warning: any keys of %s stay in Redis, where they no longer change\n", cache)
+		fmt.Fprintf(stderr, "warning: any keys of %s stay in Redis, where they no longer change\n", cache)
 	}
 	_, err := c.Exec(ctx, `SELECT pgrank.forget_cache($1)`, cache.Name)
 	return err

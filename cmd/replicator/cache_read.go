@@ -65,7 +65,7 @@ func cacheGetCommand(servers *servers) *cobra.Command {
 				}
 				object, err := found.MarshalJSON()
 				if err == nil {
-					_, err = fmt.Printf("%s\n", object)
+					_, err = fmt.Fprintf(jsonStdout, "%s\n", object)
 				}
 				return err
 			})

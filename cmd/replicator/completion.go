@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/printable"
 )
 
 // addCompletion gives examples to the commands that cobra makes, and has the shell complete the names
@@ -56,7 +57,7 @@ func (s *servers) completeNames(many bool) cobra.CompletionFunc {
 		_ = s.withCatalog(ctx, func(c targetDB) error {
 			consumers, err := c.consumers(ctx, kind)
 			for _, consumer := range consumers {
-				names = append(names, consumer.Name)
+				names = append(names, printable.Line(consumer.Name))
 			}
 			return err
 		})

@@ -52,9 +52,9 @@ func (f daemonFlags) options(servers *servers) (o pipeline.Options, err error) {
 	format := strings.ToLower(strings.TrimSpace(f.logFormat))
 	switch format {
 	case "", "text":
-		o.Log = slog.New(slog.NewTextHandler(os.Stderr, nil))
+		o.Log = slog.New(slog.NewTextHandler(stderr, nil))
 	case "json":
-		o.Log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+		o.Log = slog.New(slog.NewJSONHandler(jsonStderr, nil))
 	default:
 		return o, usageError(fmt.Errorf("--log-format is %q.\nUse text or json", f.logFormat))
 	}

@@ -34,7 +34,7 @@ func followDemo(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	options.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	options.Log = slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	options.Meter = logMeter(options.Log)
 
 	board := rank.Definition{Name: "board", Table: "players", OrderBy: "score DESC", Select: "name", Capture: "wal"}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
@@ -36,7 +35,7 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 			} else if wait {
 				return runOnce(cmd.Context(), options, pipeline.Named(name))
 			}
-			fmt.Fprintf(os.Stderr, "Index %q is defined. \"replicator run\" builds it and keeps it current.\n", name)
+			fmt.Fprintf(stderr, "Index %q is defined. \"replicator run\" builds it and keeps it current.\n", name)
 			return nil
 		},
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -82,7 +81,7 @@ func outwait(ctx context.Context, work func() error) error {
 		switch err := work(); database.SQLState(err) {
 		case database.LockNotAvailable, database.ObjectInUse, database.DeadlockDetected:
 			if !announced {
-				fmt.Fprintln(os.Stderr, "Waiting for another session:", database.Explain(err))
+				fmt.Fprintln(stderr, "Waiting for another session:", explain(err))
 				announced = true
 			}
 			return struct{}{}, err

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,7 +13,7 @@ import (
 func removeLinks(ctx context.Context, source *pgx.Conn, c targetDB, typed []string) error {
 	removed, err := unlinking(ctx, source, c, typed, func() error { return nil })
 	if err == nil && len(removed) == 0 {
-		fmt.Fprintln(os.Stderr, "The source has no such link to this target.")
+		fmt.Fprintln(stderr, "The source has no such link to this target.")
 	}
 	return err
 }
@@ -50,7 +49,7 @@ func unlinking(ctx context.Context, source *pgx.Conn, c targetDB, typed []string
 		return nil, err
 	}
 	for _, name := range removed {
-		fmt.Fprintf(os.Stderr, "Removed the link to index %q from the source.\n", name)
+		fmt.Fprintf(stderr, "Removed the link to index %q from the source.\n", name)
 	}
 	return removed, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"strings"
@@ -12,8 +13,6 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
-
-	"github.com/pgrank/pgrank/internal/database"
 )
 
 // Exit codes, besides zero.
@@ -39,7 +38,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second signal kills
 
-	logging.Disable() // whatever the Redis client would print comes back as an error too
+	logging.Disable()     // whatever the Redis client would print comes back as an error too
+	log.SetOutput(stderr) // which slog.Default writes through
 
 	// Whatever fails before a command has started is a matter of usage.
 	code := exitUsage
@@ -56,9 +56,9 @@ func main() {
 		return
 	}
 
-	fmt.Fprintln(os.Stderr, "replicator:", database.Explain(err))
+	fmt.Fprintln(stderr, "replicator:", explain(err))
 	if code == exitUsage {
-		fmt.Fprintf(os.Stderr, "Run %q for its usage.\n", cmd.CommandPath()+" --help")
+		fmt.Fprintf(stderr, "Run %q for its usage.\n", cmd.CommandPath()+" --help")
 	}
 	if exit, ok := errors.AsType[exitError](err); ok {
 		code = exit.code

@@ -11,7 +11,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
+
+	"github.com/pgrank/pgrank/internal/printable"
 )
 
 // A report is a command's result. Its JSON fields are only ever added to.
@@ -29,13 +30,13 @@ func reporting(cmd *cobra.Command, run func(cmd *cobra.Command, args []string) (
 		case r == nil:
 			return err
 		case *asJSON:
-			encoder := json.NewEncoder(os.Stdout)
+			encoder := json.NewEncoder(jsonStdout)
 			encoder.SetIndent("", "  ")
 			encoder.SetEscapeHTML(false)
 			return errors.Join(err, encoder.Encode(r))
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		r.print(table)
+		r.print(printable.Text(table))
 		return errors.Join(err, table.Flush())
 	}
 	return cmd
@@ -50,17 +51,9 @@ func printingJSON(cmd *cobra.Command) *cobra.Command {
 // row prints one line of a report's table.
 func row(w io.Writer, cells ...string) {
 	for i, cell := range cells {
-		cells[i] = strings.Map(printable, cell)
+		cells[i] = printable.Line(cell)
 	}
 	fmt.Fprintln(w, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
-}
-
-// printable keeps a user's text from breaking a table or driving the terminal.
-func printable(r rune) rune {
-	if r < ' ' || r >= 0x7f && r < 0xa0 {
-		return ' '
-	}
-	return r
 }
 
 func yesNo(b bool) string {
@@ -78,8 +71,6 @@ func orNull(s string) *string {
 	return &s
 }
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
 // confirming gives a command the flag --yes. Without it, the command asks first, or off a terminal refuses.
 func confirming(cmd *cobra.Command, consequence string) *cobra.Command {
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
@@ -89,7 +80,7 @@ func confirming(cmd *cobra.Command, consequence string) *cobra.Command {
 		} else if !isTerminal(os.Stdin) {
 			return usageError(fmt.Errorf("this %s.\nPass --yes to go ahead", consequence))
 		}
-		fmt.Fprintf(os.Stderr, "This %s. Go ahead? [y/N] ", consequence)
+		fmt.Fprintf(stderr, "This %s. Go ahead? [y/N] ", consequence)
 		answer := make(chan string, 1)
 		go func() {
 			line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer means no

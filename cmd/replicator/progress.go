@@ -9,13 +9,14 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/printable"
 )
 
 // barMeter draws a progress bar on the terminal.
 func barMeter(of catalog.Consumer, rows int64) pipeline.Meter {
 	return bar{progressbar.NewOptions64(rows,
 		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetDescription(of.Name),
+		progressbar.OptionSetDescription(printable.Line(of.Name)),
 		progressbar.OptionShowCount(),
 		progressbar.OptionShowIts(),
 		progressbar.OptionSetItsString("rows"),

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -25,7 +24,7 @@ func slotCommand(servers *servers) *cobra.Command {
 			func(ctx context.Context, _ database.Address, source *pgx.Conn, c targetDB) error {
 				dropped, err := dropSlot(ctx, source, c)
 				if err == nil && !dropped {
-					fmt.Fprintln(os.Stderr, "The source has no slot of ours to drop.")
+					fmt.Fprintln(stderr, "The source has no slot of ours to drop.")
 				}
 				return err
 			}), consequence),
@@ -109,7 +108,7 @@ func dropSlot(ctx context.Context, source *pgx.Conn, c targetDB) (bool, error) {
 		return pipeline.DropSlot(ctx, database.Pair{Source: source, Target: c.Conn}, c.Slot, "the replication slot was dropped")
 	})
 	if err == nil {
-		fmt.Fprintf(os.Stderr, "Dropped slot %s.\n", c.Slot)
+		fmt.Fprintf(stderr, "Dropped slot %s.\n", c.Slot)
 	}
 	return err == nil, err
 }
@@ -126,7 +125,7 @@ func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c ta
 	return outwait(ctx, func() error {
 		lsn, err := logical.AdvanceSlot(ctx, source, c.Slot)
 		if err == nil {
-			fmt.Fprintf(os.Stderr, "Advanced slot %s to %s.\n", c.Slot, lsn)
+			fmt.Fprintf(stderr, "Advanced slot %s to %s.\n", c.Slot, lsn)
 		}
 		return err
 	})

@@ -28,7 +28,7 @@ func sqlCommand() *cobra.Command {
 			if err := writeExtension(directory); err != nil {
 				return fmt.Errorf("write the extension: %w.\nName the server's directory of extensions, as a user who may write there", err)
 			}
-			fmt.Fprintf(os.Stderr, "Wrote the extension to %s. CREATE EXTENSION pgrank installs it in a database.\n", directory)
+			fmt.Fprintf(stderr, "Wrote the extension to %s. CREATE EXTENSION pgrank installs it in a database.\n", directory)
 			return nil
 		},
 	}

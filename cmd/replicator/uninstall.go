@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
@@ -34,7 +33,7 @@ func uninstallCommand(servers *servers) *cobra.Command {
 
 func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, force bool) error {
 	if c.Version == 0 {
-		fmt.Fprintln(os.Stderr, "pgrank is not installed in the target database.")
+		fmt.Fprintln(stderr, "pgrank is not installed in the target database.")
 		return nil
 	}
 	if err := c.excludeDaemon(ctx); err != nil {
@@ -72,7 +71,7 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 	if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => false)`); err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "pgrank is uninstalled.")
+	fmt.Fprintln(stderr, "pgrank is uninstalled.")
 	return nil
 }
 

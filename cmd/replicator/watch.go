@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/pgrank/pgrank/internal/database"
 )
 
 // watching gives a command that reports the flag --watch, with which it runs until it is interrupted.
@@ -29,7 +27,7 @@ func watching(cmd *cobra.Command) *cobra.Command {
 			if exit, ok := errors.AsType[exitError](err); ok && exit.code == exitUsage {
 				return err
 			} else if err != nil && cmd.Context().Err() == nil {
-				fmt.Fprintln(os.Stderr, database.Explain(err))
+				fmt.Fprintln(stderr, explain(err))
 			}
 			select {
 			case <-ticks:
