@@ -61,6 +61,23 @@ func TestRedisInTroubleHoldsNothingUp(t *testing.T) {
 	}
 }
 
+func TestFullRedisIsRidOfAnAbandonedFill(t *testing.T) {
+	t.Parallel()
+	const abandoned, megabyte = "pgrank:players:abandoned0:0", 1 << 20
+	e := newEnv(t).withRedis()
+	e.fillScores("players", 50)
+	e.fillCache("players", "players")
+	e.run("cache", "rebuild", "players")
+	must(t, e.redis.HSet(t.Context(), abandoned, "1", strings.Repeat("x", 8*megabyte)).Err())
+	must(t, e.redis.ConfigSet(t.Context(), "maxmemory", itoa(6*megabyte)).Err())
+
+	e.run("run", "--once")
+	e.expectCached("players", "id", "TABLE players")
+	if left := e.redisKeys(abandoned); len(left) > 0 {
+		t.Errorf("Redis still has %q", left)
+	}
+}
+
 func TestOneNodeOfAClusterLosesWhatItHad(t *testing.T) {
 	takesLong(t)
 	t.Parallel()

@@ -75,7 +75,15 @@ func (c Cache) Owned(ctx context.Context, owner Owner) (bool, error) {
 
 // Reserve takes the cache's name if it is available, and tidies.
 func (c Cache) Reserve(ctx context.Context, owner Owner) error {
-	if err := c.ask(ctx, func(ctx context.Context) error { return c.client.HSetNX(ctx, c.root, "owner", owner.Name).Err() }); err != nil {
+	take := func(ctx context.Context) error { return c.client.HSetNX(ctx, c.root, "owner", owner.Name).Err() }
+	err := c.ask(ctx, take)
+	// A full Redis refuses that even if the name is ours already, and an abandoned fill may be what fills it.
+	if errors.Is(err, errFull) {
+		if err = c.Tidy(ctx, owner); err == nil {
+			err = c.ask(ctx, take)
+		}
+	}
+	if err != nil {
 		return err
 	}
 	return c.Tidy(ctx, owner)

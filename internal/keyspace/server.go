@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -75,19 +76,29 @@ func (s *Server) Cache(ctx context.Context, name string) (Cache, error) {
 
 // connect takes any node of a cluster for the whole.
 func (s *Server) connect(ctx context.Context) (redis.UniversalClient, error) {
-	node := redis.NewClient(new(*s.options))
-	info := node.InfoMap(ctx, "cluster")
-	if info.Err() == nil && info.Item("Cluster", "cluster_enabled") != "1" {
-		return node, nil
+	if clustered, err := s.clustered(ctx); err != nil {
+		return nil, err
+	} else if !clustered {
+		return redis.NewClient(new(*s.options)), nil
 	}
-	defer node.Close()
-	if info.Err() != nil {
-		return nil, info.Err()
+	// Valkey's clusters can have more databases, but a client of a cluster, such as a reader's, uses the first.
+	if s.options.DB != 0 {
+		return nil, fmt.Errorf("its URL names database %d, but it is a cluster, where caches are kept in database 0.\nTake the number out of the URL", s.options.DB)
 	}
 	options, err := redis.ParseClusterURL(s.url)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("it is a cluster, and its URL is only fit for a single server (%w).\nWrite it as redis://user:password@host:port", err)
 	}
 	options.ContextTimeoutEnabled = true
 	return redis.NewClusterClient(options), nil
+}
+
+// clustered asks in database 0, which every server has.
+func (s *Server) clustered(ctx context.Context) (bool, error) {
+	options := *s.options
+	options.DB = 0
+	node := redis.NewClient(&options)
+	defer node.Close()
+	info := node.InfoMap(ctx, "cluster")
+	return info.Item("Cluster", "cluster_enabled") == "1", info.Err()
 }
