@@ -2,16 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/logical"
 )
@@ -31,7 +27,9 @@ func indexDropCommand(servers *servers) *cobra.Command {
 				} else if c.Version == 0 {
 					return errNotInstalled
 				}
-				drop := func() error { return c.alter(ctx, `SELECT pgrank.drop_index($1, $2)`, args[0], fmt.Sprint(ifExists)) }
+				drop := func() error {
+					return c.alter(ctx, pgx.Tx.Commit, `SELECT pgrank.drop_index($1, $2)`, args[0], ifExists)
+				}
 				if _, err := unlinking(ctx, source, c, args, drop); err != nil {
 					return err
 				}
@@ -59,35 +57,5 @@ func releaseSource(ctx context.Context, source *pgx.Conn, c targetDB) error {
 		return err
 	}
 	_, err = dropSlot(ctx, source, c)
-	return err
-}
-
-// alter runs DDL on the target, never waiting for a lock for so long that readers queue behind it.
-func (c targetDB) alter(ctx context.Context, statement string, arguments ...string) error {
-	if _, err := c.Exec(ctx, `SET lock_timeout = '500ms'`); err != nil {
-		return err
-	}
-	values := make([][]byte, len(arguments))
-	for i, argument := range arguments {
-		values[i] = []byte(argument)
-	}
-	return outwait(ctx, func() error { return c.PgConn().ExecParams(ctx, statement, values, nil, nil, nil).Read().Err })
-}
-
-// outwait repeats work for up to a minute, while it finds a lock or a slot taken.
-func outwait(ctx context.Context, work func() error) error {
-	announced := false
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		switch err := work(); database.SQLState(err) {
-		case database.LockNotAvailable, database.ObjectInUse, database.DeadlockDetected:
-			if !announced {
-				fmt.Fprintln(stderr, "Waiting for another session:", explain(err))
-				announced = true
-			}
-			return struct{}{}, err
-		default:
-			return struct{}{}, backoff.Permanent(err)
-		}
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(250*time.Millisecond)), backoff.WithMaxElapsedTime(time.Minute))
 	return err
 }

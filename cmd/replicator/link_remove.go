@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -27,18 +28,31 @@ func unlinking(ctx context.Context, source *pgx.Conn, c targetDB, typed []string
 	if err := c.QueryRow(ctx, resolve, typed).Scan(&names); err != nil {
 		return nil, err
 	}
-	remove := func(end func(pgx.Tx, context.Context) error) error {
-		return outwait(ctx, func() error {
-			tx, err := source.Begin(ctx)
+	server := func(tx pgx.Tx) link.Server { return link.Server{Name: c.Slot, Source: tx, Target: c.Conn} }
+	err = transact(ctx, source, pgx.Tx.Rollback, func(tx pgx.Tx) error {
+		removed, err = server(tx).Linked(ctx, names)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Each link has a transaction of its own, since the source has room for only so many locks. With
+	// no link, there can still be a foreign server to remove.
+	batches := slices.Collect(slices.Chunk(removed, 1))
+	if len(batches) == 0 {
+		batches = [][]string{names}
+	}
+	remove := func(end ending) error {
+		for _, batch := range batches {
+			err := transact(ctx, source, end, func(tx pgx.Tx) error {
+				_, err := server(tx).Remove(ctx, batch)
+				return err
+			})
 			if err != nil {
 				return err
 			}
-			defer func() { _ = tx.Rollback(ctx) }() // matters only if it has not ended
-			if removed, err = (link.Server{Name: c.Slot, Source: tx, Target: c.Conn}).Remove(ctx, names); err != nil {
-				return err
-			}
-			return end(tx, ctx)
-		})
+		}
+		return nil
 	}
 
 	if err := remove(pgx.Tx.Rollback); err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	_ "embed" // for the check
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -13,6 +14,9 @@ import (
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/sql"
 )
+
+//go:embed uninstall_check.sql
+var uninstallCheck string
 
 func uninstallCommand(servers *servers) *cobra.Command {
 	var force bool
@@ -39,12 +43,11 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 	if err := c.excludeDaemon(ctx); err != nil {
 		return err
 	}
-	if c.Slot == "" { // nothing has used the installation yet
-		if _, err := c.Exec(ctx, `SELECT pgrank.unpack()`); err != nil {
-			return err
-		} else if c.Installation, err = sql.Installed(ctx, c.Conn); err != nil {
-			return err
-		}
+	// An extension that nothing has used since it was created or updated has yet to write its rows.
+	if _, err := c.Exec(ctx, `SELECT pgrank.unpack()`); err != nil {
+		return err
+	} else if c.Installation, err = sql.Installed(ctx, c.Conn); err != nil {
+		return err
 	}
 	if identity, err := preflight.Source(ctx, source, c.Installation, nil); err != nil {
 		return err
@@ -54,7 +57,9 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 	// The catalog goes last, as it has the slot's name. A rehearsal finds what would stop that. The caches
 	// go first, as nothing rehearses Redis.
 	_, err := unlinking(ctx, source, c, nil, func() error {
-		if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => true)`); err != nil {
+		if err := c.dropIndexes(ctx, pgx.Tx.Rollback); err != nil {
+			return err
+		} else if _, err := c.Exec(ctx, uninstallCheck); err != nil {
 			return err
 		}
 		return s.dropCaches(ctx, source, c, force)
@@ -68,10 +73,27 @@ func (s *servers) uninstall(ctx context.Context, source *pgx.Conn, c targetDB, f
 	if err := outwait(ctx, func() error { return logical.Publication(c.Slot).Drop(ctx, source) }); err != nil {
 		return err
 	}
-	if err := c.alter(ctx, `SELECT pgrank.uninstall(rehearse => false)`); err != nil {
+	if err := c.dropIndexes(ctx, pgx.Tx.Commit); err != nil {
+		return err
+	}
+	if err := c.alter(ctx, pgx.Tx.Commit, `SELECT pgrank.uninstall(rehearse => false)`); err != nil {
 		return err
 	}
 	fmt.Fprintln(stderr, "pgrank is uninstalled.")
+	return nil
+}
+
+// dropIndexes gives each index a transaction of its own, since the server has room for only so many locks.
+func (c targetDB) dropIndexes(ctx context.Context, end ending) error {
+	var names []string
+	if err := c.QueryRow(ctx, `SELECT ARRAY(SELECT name FROM pgrank.status WHERE kind = 'index' ORDER BY name)`).Scan(&names); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := c.alter(ctx, end, `SELECT pgrank.drop_index($1, if_exists => true)`, name); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -1,5 +1,8 @@
 -- Drops every index and the schema pgrank. Nothing of the user's goes with them: an object that
 -- depends on one of ours is an error. A rehearsal finds that out and changes nothing.
+--
+-- It holds the locks of every index at once, so "replicator uninstall" drops those one by one first. That
+-- command has the same check of dependents, in uninstall_check.sql.
 CREATE OR REPLACE FUNCTION pgrank.uninstall(rehearse boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
