@@ -5,7 +5,6 @@ import (
 	_ "embed" // for the query
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -45,21 +44,16 @@ func (p Publication) Covers(ctx context.Context, conn *pgx.Conn, table uint32) e
 
 // Spare removes the tables whose updates have come to fail for being published.
 func (p Publication) Spare(ctx context.Context, conn *pgx.Conn) error {
-	const query = `
-		SELECT ARRAY(SELECT r.prrelid FROM pg_catalog.pg_publication p JOIN pg_catalog.pg_publication_rel r ON r.prpubid = p.oid
-		             WHERE p.pubname = $1)`
-
-	var tables []uint32
-	if err := conn.QueryRow(ctx, query, string(p)).Scan(&tables); err != nil {
-		return fmt.Errorf("read publication %q: %w", p, err)
+	tables, err := p.tables(ctx, conn)
+	if err != nil {
+		return err
 	}
-	for i, table := range tables {
+	for _, table := range tables {
 		err := p.Covers(ctx, conn, table)
 		if gap, ok := errors.AsType[*CoverError](err); ok && gap.Harms {
-			if err := p.Retain(ctx, conn, slices.Delete(tables, i, i+1)); err != nil {
+			if err := p.remove(ctx, conn, table); err != nil {
 				return err
 			}
-			return p.Spare(ctx, conn)
 		} else if !ok && err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@
 //   - A [Stream] reports no position to the server but those passed to
 //     [Stream.Confirm], so the slot keeps whatever the caller has not stored.
 //   - A [Publication] never takes a table whose updates would then fail, and
-//     gives up on a lock before the application has queued behind it for long.
+//     waits for no lock behind which reads or writes would queue.
 //
 // An error from the server can be reached with errors.As, as a
 // [*pgconn.PgError]. Functions that take a [*pgx.Conn] expect an ordinary

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,12 +48,13 @@ const pub Publication = "pub"
 
 func newFixture(t *testing.T) *fixture { return newFixtureOn(t, server) }
 
-func newFixtureOn(t *testing.T, server *pgtemp.Server) *fixture {
+// newFixtureOn puts the options after the database's name in CREATE DATABASE.
+func newFixtureOn(t *testing.T, server *pgtemp.Server, options ...string) *fixture {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	f := &fixture{T: t, ctx: ctx}
 
-	url, err := server.CreateDatabase(ctx, "")
+	url, err := server.CreateDatabase(ctx, strings.Join(options, " "))
 	f.check(err)
 	f.config, err = pgx.ParseConfig(url)
 	f.check(err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed" // for the scripts
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -17,8 +18,8 @@ var (
 	publicationDropSQL string
 	//go:embed sql/publication_add.sql
 	publicationAddSQL string
-	//go:embed sql/publication_retain.sql
-	publicationRetainSQL string
+	//go:embed sql/publication_remove.sql
+	publicationRemoveSQL string
 )
 
 // Publication is the name of a publication of whole tables and all operations.
@@ -26,15 +27,16 @@ var (
 // make the application's updates fail.
 //
 // Its methods are safe to repeat, and to run at once from several sessions.
-// They wait only briefly for a lock, and then fail with SQLSTATE 55P03, which
-// the caller should retry.
+// They wait for a lock a little longer than deadlock_timeout, which is when an
+// autovacuum gives way, and then fail with SQLSTATE 55P03, which the caller
+// should retry. No read or write of a table queues behind that wait.
 type Publication string
 
 // Create creates the publication, empty, unless it exists, in which case it
 // needs no privilege. From PostgreSQL 18 on, the publication includes stored
 // generated columns.
 func (p Publication) Create(ctx context.Context, conn *pgx.Conn) error {
-	if err := p.run(ctx, conn, publicationCreateSQL); err != nil {
+	if err := p.run(ctx, conn, publicationCreateSQL, noTable); err != nil {
 		return fmt.Errorf("create publication %q: %w", p, err)
 	}
 	return nil
@@ -42,7 +44,7 @@ func (p Publication) Create(ctx context.Context, conn *pgx.Conn) error {
 
 // Drop drops the publication if it exists.
 func (p Publication) Drop(ctx context.Context, conn *pgx.Conn) error {
-	if err := p.run(ctx, conn, publicationDropSQL); err != nil {
+	if err := p.run(ctx, conn, publicationDropSQL, noTable); err != nil {
 		return fmt.Errorf("drop publication %q: %w", p, err)
 	}
 	return nil
@@ -54,7 +56,7 @@ func (p Publication) Drop(ctx context.Context, conn *pgx.Conn) error {
 //
 // Add changes nothing unless [Publication.Covers] then holds.
 func (p Publication) Add(ctx context.Context, conn *pgx.Conn, table uint32) error {
-	err := p.transact(ctx, conn, []uint32{table}, func() error {
+	err := p.transact(ctx, conn, table, func() error {
 		if _, err := conn.Exec(ctx, publicationAddSQL); err != nil {
 			return err
 		}
@@ -67,17 +69,49 @@ func (p Publication) Add(ctx context.Context, conn *pgx.Conn, table uint32) erro
 }
 
 // Retain removes every table from the publication but those with the given
-// OIDs. It does nothing if the publication does not exist.
+// OIDs. It does nothing if the publication does not exist. If it fails, some
+// tables may have been removed.
 func (p Publication) Retain(ctx context.Context, conn *pgx.Conn, tables []uint32) error {
-	if err := p.run(ctx, conn, publicationRetainSQL, tables...); err != nil {
-		return fmt.Errorf("remove tables from publication %q: %w", p, err)
+	published, err := p.tables(ctx, conn)
+	if err != nil {
+		return err
+	}
+	for _, table := range published {
+		if slices.Contains(tables, table) {
+			continue
+		} else if err := p.remove(ctx, conn, table); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
+// remove takes one table, so as not to hold its lock while waiting for another's.
+func (p Publication) remove(ctx context.Context, conn *pgx.Conn, table uint32) error {
+	if err := p.run(ctx, conn, publicationRemoveSQL, table); err != nil {
+		return fmt.Errorf("remove a table from publication %q: %w", p, err)
+	}
+	return nil
+}
+
+// tables returns the OIDs of the tables that the publication names.
+func (p Publication) tables(ctx context.Context, conn *pgx.Conn) (tables []uint32, _ error) {
+	const query = `
+		SELECT ARRAY(SELECT r.prrelid FROM pg_catalog.pg_publication p JOIN pg_catalog.pg_publication_rel r ON r.prpubid = p.oid
+		             WHERE p.pubname = $1 ORDER BY r.prrelid)`
+
+	if err := conn.QueryRow(ctx, query, string(p)).Scan(&tables); err != nil {
+		return nil, fmt.Errorf("read publication %q: %w", p, err)
+	}
+	return tables, nil
+}
+
+// noTable is the argument of a script that concerns none.
+const noTable = 0
+
 // run runs a script in a transaction of its own.
-func (p Publication) run(ctx context.Context, conn *pgx.Conn, script string, tables ...uint32) error {
-	return p.transact(ctx, conn, tables, func() error {
+func (p Publication) run(ctx context.Context, conn *pgx.Conn, script string, table uint32) error {
+	return p.transact(ctx, conn, table, func() error {
 		_, err := conn.Exec(ctx, script)
 		return err
 	})
@@ -85,9 +119,9 @@ func (p Publication) run(ctx context.Context, conn *pgx.Conn, script string, tab
 
 // transact sets a transaction up for a script. Under READ COMMITTED, what work
 // reads after taking a lock includes the work of whoever held it last.
-func (p Publication) transact(ctx context.Context, conn *pgx.Conn, tables []uint32, work func() error) error {
+func (p Publication) transact(ctx context.Context, conn *pgx.Conn, table uint32, work func() error) error {
 	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, publicationSettingsSQL, string(p), tables); err != nil {
+		if _, err := tx.Exec(ctx, publicationSettingsSQL, string(p), table); err != nil {
 			return err
 		}
 		return work()

@@ -96,6 +96,7 @@ func TestPublicationGivesUpOnLocks(t *testing.T) {
 	f := newFixture(t)
 	f.exec("CREATE TABLE other (id int PRIMARY KEY)")
 	f.begin("LOCK items, other")
+	f.exec("SET deadlock_timeout = '10ms'")
 
 	f.check(pub.Add(f.ctx, f.conn, f.oid("items")))
 	f.wantState(pub.Add(f.ctx, f.conn, f.oid("other")), "55P03")

@@ -1,7 +1,7 @@
 DO $$
 DECLARE
     publication name := current_setting('pgrank.publication');
-    target regclass := (current_setting('pgrank.tables')::oid[])[1];
+    target regclass := current_setting('pgrank.table')::oid;
 BEGIN
     -- A sender of PostgreSQL 14 that has seen a table unpublished goes on thinking so after the table
     -- is attached as a partition, until any publication changes.
@@ -30,6 +30,8 @@ BEGIN
             USING ERRCODE = 'lock_not_available';
     END IF;
 
+    -- Now that we hold the table's lock, DDL can queue behind us, and the application behind that.
+    SET LOCAL lock_timeout = '500ms';
     PERFORM FROM pg_partition_tree(target);  -- locks the partitions
 END
 $$
