@@ -26,6 +26,7 @@ const (
 	syntaxError       = "42601"
 	undefinedObject   = "42704"
 	objectInUse       = "55006"
+	lockNotAvailable  = "55P03"
 )
 
 // sessionSettings override those of the caller, the role and the database.
@@ -43,8 +44,9 @@ var sessionSettings = map[string]string{
 // Conn is a replication connection. It is not safe for concurrent use, except
 // for [Conn.PID].
 type Conn struct {
-	pg      *pgconn.PgConn
-	silence time.Duration // how long a stream waits for a byte
+	pg       *pgconn.PgConn
+	silence  time.Duration // how long a stream waits for a byte
+	tolerant bool          // of stray bytes
 }
 
 // Connect opens a replication connection to the database in config, which it

@@ -37,6 +37,10 @@ func (c *Conn) start(ctx context.Context, slot, publication string, from LSN) (*
 	if err := checkSlotName(slot); err != nil {
 		return nil, err
 	}
+	characters, publication, err := c.takeOverConversion(ctx, publication)
+	if err != nil {
+		return nil, err
+	}
 	command := fmt.Sprintf("START_REPLICATION SLOT %s LOGICAL %s (proto_version '1', messages 'true', publication_names %s)",
 		quoteIdentifier(slot), from, quoteLiteral(quoteIdentifier(publication)))
 
@@ -49,7 +53,7 @@ func (c *Conn) start(ctx context.Context, slot, publication string, from LSN) (*
 		return nil, err
 	}
 	l := newLink(ctx, hijacked.Conn, c.silence)
-	s := &Stream{slot: slot, link: l, messages: pgproto3.NewFrontend(l, nil)}
+	s := &Stream{slot: slot, link: l, messages: pgproto3.NewFrontend(l, nil), charset: characters}
 
 	_, err = backoff.Retry(ctx, func() (struct{}, error) {
 		err := s.request(command)

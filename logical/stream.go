@@ -8,6 +8,8 @@ import (
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/pgrank/pgrank/decode"
 )
 
 // Event is a pgoutput message or a keepalive.
@@ -31,12 +33,14 @@ type Event struct {
 // however long the caller takes between calls to [Stream.Next], and draws a
 // keepalive from an idle server every second.
 type Stream struct {
-	slot     string
-	link     *link
-	messages *pgproto3.Frontend // for receiving only
-	reporter *reporter
-	err      error // what ended the stream
-	closing  sync.Once
+	slot      string
+	link      *link
+	messages  *pgproto3.Frontend // for receiving only
+	reporter  *reporter
+	charset   charset // nil unless the text is ours to convert
+	converted []byte  // the latest message, if so
+	err       error   // what ended the stream
+	closing   sync.Once
 }
 
 // Next waits for the next event. It allocates only to hold an unusually large
@@ -88,7 +92,12 @@ func (s *Stream) receive() (Event, error) {
 		}
 		switch message := message.(type) {
 		case *pgproto3.CopyData:
-			return parseEvent(message.Data)
+			event, err := parseEvent(message.Data)
+			if err == nil && s.charset != nil && event.Data != nil {
+				s.converted, err = decode.Transcode(s.converted[:0], event.Data, s.charset.convert)
+				event.Data = s.converted
+			}
+			return event, err
 		case *pgproto3.ErrorResponse:
 			return Event{}, pgconn.ErrorResponseToPgError(message)
 		case *pgproto3.CopyDone, *pgproto3.CommandComplete:

@@ -131,23 +131,25 @@ func TestPromotedStandbyIsRepairedFrom(t *testing.T) {
 // The server would stop at the same place in the WAL every time, and keep all that follows.
 func TestSlotThatCannotBeDecodedIsReplaced(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ options, script string }{
-		"publication missing for a while": {"", `
+	for name, script := range map[string]string{
+		"publication missing for a while": `
 			DROP PUBLICATION %[1]s; COMMIT;
 			UPDATE players SET score = -score; COMMIT;
-			CREATE PUBLICATION %[1]s FOR TABLE players`},
-		"unused value that is not UTF-8": {"ENCODING 'SQL_ASCII' TEMPLATE template0", `
-			UPDATE players SET note = convert_from('\xff', 'SQL_ASCII'), score = -score -- %s`},
+			CREATE PUBLICATION %[1]s FOR TABLE players`,
+		// PostgreSQL 18 passes over the case above, but no version can print a label that its enum lacks.
+		"unused value that cannot be printed": `
+			CREATE FUNCTION unchecked(oid) RETURNS mood LANGUAGE internal AS 'int4up';
+			UPDATE players SET mood = unchecked(1), score = -score -- %s`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e := newEnvIn(newDatabase(t, firstServer, c.options), newDatabase(t, secondServer, ""))
+			e := newSplitEnv(t)
 			e.fillScores("players", 100)
-			e.source.exec(`ALTER TABLE players ADD note text`)
+			e.source.exec(`CREATE TYPE mood AS ENUM (); ALTER TABLE players ADD mood mood`)
 			e.buildOnce(scoreboard)
 			states := e.logStates()
 
-			e.source.exec(fmt.Sprintf(c.script, e.slotName()))
+			e.source.exec(fmt.Sprintf(script, e.slotName()))
 			e.start()
 			states.waitForRepair("board")
 			e.waitForSlotToPass(e.mark())

@@ -68,7 +68,7 @@ type Address struct {
 
 // Parse reads a URL or a list of keywords, and fills in the rest from libpq's environment variables.
 func Parse(role, connString string) (Address, error) {
-	config, err := pgx.ParseConfig(strings.TrimSpace(connString))
+	config, err := pgx.ParseConfig(nameHosts(strings.TrimSpace(connString)))
 	if err != nil {
 		// pgx's own text quotes the string, whose password it cannot find if it cannot parse it.
 		return Address{}, fmt.Errorf("cannot read the address of the %s, or a PG* variable that completes it.\n"+
@@ -77,8 +77,8 @@ func Parse(role, connString string) (Address, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "pgrank"
+	if err := takeKeywords(&config.Config).apply(&config.Config); err != nil {
+		return Address{}, fmt.Errorf("cannot use the address of the %s: %w", role, err)
 	}
 	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		return conn.Exec(ctx, pinRest).Close()
@@ -88,6 +88,9 @@ func Parse(role, connString string) (Address, error) {
 
 // ApplicationName is what the server will call our sessions.
 func (a Address) ApplicationName() string { return a.config.RuntimeParams["application_name"] }
+
+// Config returns a copy of the address as pgx has it, with no setting pinned.
+func (a Address) Config() *pgconn.Config { return a.config.Config.Copy() }
 
 // Running returns the same address, whose connections each run a statement first.
 func (a Address) Running(statement string) Address {
@@ -107,9 +110,14 @@ func (a Address) Connect(ctx context.Context) (*pgx.Conn, error) {
 	return a.connect(ctx, a.pin(pinned))
 }
 
-// Replicate opens a replication connection.
+// Replicate opens a replication connection. A value in its stream may be invalid UTF-8.
 func (a Address) Replicate(ctx context.Context) (*logical.Conn, error) {
-	return logical.Connect(ctx, &a.pin(pinned).Config)
+	conn, err := logical.Connect(ctx, &a.pin(pinned).Config)
+	if err != nil {
+		return nil, err
+	}
+	conn.TolerateStrayBytes()
+	return conn, nil
 }
 
 func (a Address) pin(settings map[string]string) *pgx.ConnConfig {

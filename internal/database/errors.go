@@ -12,16 +12,20 @@ import (
 
 // SQLSTATE codes, named as in PostgreSQL's errcodes.txt.
 const (
-	UnableToConnect   = "08001"
-	protocolViolation = "08P01"
-	UniqueViolation   = "23505"
-	DeadlockDetected  = "40P01"
-	UndefinedTable    = "42P01"
-	UndefinedObject   = "42704"
-	ObjectInUse       = "55006"
-	LockNotAvailable  = "55P03"
-	NoDataFound       = "P0002"
-	DataCorrupted     = "XX001"
+	UnableToConnect            = "08001"
+	protocolViolation          = "08P01"
+	invalidBytes               = "22021"
+	untranslatable             = "22P05"
+	UniqueViolation            = "23505"
+	DeadlockDetected           = "40P01"
+	InsufficientPrivilege      = "42501"
+	UndefinedTable             = "42P01"
+	UndefinedObject            = "42704"
+	ConfigurationLimitExceeded = "53400"
+	ObjectInUse                = "55006"
+	LockNotAvailable           = "55P03"
+	NoDataFound                = "P0002"
+	DataCorrupted              = "XX001"
 )
 
 // Refused reports whether a server turned down what was asked of it, as opposed to being away,
@@ -48,7 +52,10 @@ func CauseAndFix(err error) (cause, fix string) {
 	if !ok {
 		return err.Error(), ""
 	}
-	return strings.ReplaceAll(err.Error(), pgErr.Error(), pgErr.Message), pgErr.Hint
+	if fix = pgErr.Hint; fix == "" && (pgErr.Code == invalidBytes || pgErr.Code == untranslatable) {
+		fix = "A value has a byte or a character that cannot be converted to or from UTF-8. Correct the value, or do without its column."
+	}
+	return strings.ReplaceAll(err.Error(), pgErr.Error(), pgErr.Message), fix
 }
 
 // Explain returns the cause of err and then, on a line of its own, the fix.

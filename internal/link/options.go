@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgrank/pgrank/internal/database"
 )
 
 // Options are libpq's and postgres_fdw's, by name. An empty value takes one away. They can hold a password.
@@ -18,11 +20,11 @@ type Options map[string]string
 func ParseOptions(address string, settings []string) (Options, error) {
 	options := Options{}
 	if address = strings.TrimSpace(address); address != "" {
-		config, err := pgconn.ParseConfig(address)
+		parsed, err := database.Parse("link (--address)", address)
 		if err != nil {
-			return nil, errors.New("cannot read --address.\nWrite it as postgres://user:password@host:port/database, with special characters percent-encoded")
+			return nil, err
 		}
-		options = optionsOf(config)
+		options = optionsOf(parsed.Config())
 	}
 	for _, setting := range settings {
 		name, value, ok := strings.Cut(setting, "=")
@@ -38,7 +40,7 @@ func ParseOptions(address string, settings []string) (Options, error) {
 
 // optionsOf leaves out the paths of certificates, which are another machine's.
 func optionsOf(config *pgconn.Config) Options {
-	var hosts, ports []string
+	var hosts, ports, names, addresses []string
 	var encrypted []bool
 	// pgx lists a host once for each of the ways that its sslmode would try.
 	for _, try := range slices.Concat([]*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port, TLSConfig: config.TLSConfig}}, config.Fallbacks) {
@@ -46,7 +48,15 @@ func optionsOf(config *pgconn.Config) Options {
 		port := strconv.Itoa(int(try.Port))
 		if last := len(hosts) - 1; last < 0 || hosts[last] != try.Host || ports[last] != port {
 			hosts, ports = append(hosts, try.Host), append(ports, port)
+			names, addresses = append(names, try.Host), append(addresses, "")
 		}
+		// With hostaddr, TLS goes by another name than the one that is connected to.
+		if last := len(hosts) - 1; try.TLSConfig != nil && try.TLSConfig.ServerName != "" && try.TLSConfig.ServerName != try.Host {
+			names[last], addresses[last] = try.TLSConfig.ServerName, try.Host
+		}
+	}
+	if slices.Equal(names, hosts) {
+		addresses = nil
 	}
 
 	var sslmode string
@@ -63,7 +73,7 @@ func optionsOf(config *pgconn.Config) Options {
 		sslmode = "require"
 	}
 	return Options{
-		"host": strings.Join(hosts, ","), "port": strings.Join(ports, ","), "dbname": config.Database, "sslmode": sslmode,
-		"user": config.User, "password": config.Password,
+		"host": strings.Join(names, ","), "hostaddr": strings.Join(addresses, ","), "port": strings.Join(ports, ","),
+		"dbname": config.Database, "sslmode": sslmode, "user": config.User, "password": config.Password,
 	}
 }

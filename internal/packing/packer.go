@@ -2,7 +2,9 @@ package packing
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/codec"
@@ -65,6 +67,12 @@ func (p *packer) arrange(cells []batches.Cell) codec.Row {
 }
 
 func (p *packer) pack(cells []batches.Cell) (keyspace.Row, error) {
+	for i, cell := range cells {
+		if !utf8.Valid(cell.Text) {
+			return keyspace.Row{}, Refusal{fmt.Errorf("a value of column %q has a byte that cannot be converted to UTF-8.\n"+
+				"Correct the value, or leave the column out of the cache", p.pattern.Columns()[p.places[i]])}
+		}
+	}
 	value, err := p.pattern.Append(nil, p.arrange(cells))
 	if len(value) > rowLimit {
 		return keyspace.Row{}, errRowTooLarge
