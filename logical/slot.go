@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed" // for the queries
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
@@ -74,26 +73,51 @@ func Blockers(ctx context.Context, conn *pgx.Conn, pid uint32) ([]string, error)
 }
 
 // Slots returns every logical slot of the cluster, in order of name.
-func Slots(ctx context.Context, conn *pgx.Conn) ([]Slot, error) {
-	rows, _ := conn.Query(ctx, slotsSQL) // CollectRows reports the error
-	slots, err := pgx.CollectRows(rows, pgx.RowToStructByName[Slot])
+func Slots(ctx context.Context, conn *pgx.Conn) ([]Slot, error) { return readSlots(ctx, conn, nil) }
+
+// FindSlot returns the logical slot of that name, unless it is another database's.
+func FindSlot(ctx context.Context, conn *pgx.Conn, name string) (slot Slot, found bool, err error) {
+	slots, err := readSlots(ctx, conn, &name)
+	if len(slots) == 0 {
+		return Slot{}, false, err
+	}
+	return slots[0], true, nil
+}
+
+// readSlots asks where the log ends only if it finds a slot, since a server that cannot have one
+// may refuse to tell.
+func readSlots(ctx context.Context, conn *pgx.Conn, name *string) ([]Slot, error) {
+	const endSQL = `
+		SELECT CASE WHEN pg_catalog.pg_is_in_recovery() THEN pg_catalog.pg_last_wal_replay_lsn() ELSE pg_catalog.pg_current_wal_lsn() END`
+
+	var end LSN
+	rows, _ := conn.Query(ctx, slotsSQL, name) // CollectRows reports the error
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByNameLax[slotRow])
+	if err == nil && len(found) > 0 {
+		err = conn.QueryRow(ctx, endSQL).Scan(&end)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("list slots: %w", err)
+	}
+	slots := make([]Slot, len(found))
+	for i, row := range found {
+		row.RetainedBytes, row.LagBytes = bytesBetween(row.Restart, end), bytesBetween(row.Confirmed, end)
+		slots[i] = row.Slot
 	}
 	return slots, nil
 }
 
-// FindSlot returns the logical slot of that name, unless it is another database's.
-func FindSlot(ctx context.Context, conn *pgx.Conn, name string) (slot Slot, found bool, err error) {
-	slots, err := Slots(ctx, conn)
-	if err != nil {
-		return Slot{}, false, err
+type slotRow struct {
+	Slot
+	Restart LSN // the oldest log that the slot needs
+}
+
+// bytesBetween returns zero from no position, or from one past the end.
+func bytesBetween(from, end LSN) int64 {
+	if from == 0 || from > end {
+		return 0
 	}
-	i := slices.IndexFunc(slots, func(s Slot) bool { return s.Name == name && s.Local })
-	if i < 0 {
-		return Slot{}, false, nil
-	}
-	return slots[i], true, nil
+	return int64(end - from)
 }
 
 // DropSlot drops a slot if it exists. It fails with SQLSTATE 55006 while

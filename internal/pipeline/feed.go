@@ -52,7 +52,7 @@ func (f *feed) look(ctx context.Context, work func(poll.Moment, scan.Table, poll
 		return err
 	}
 	defer snapshot.Rollback(ctx) //nolint:errcheck // it only read, and a broken connection fails the next look
-	if moment.Lineage != f.writer.Lineage || !moment.Follows(offset) {
+	if !moment.Follows(f.writer.Lineage, offset) {
 		return errOtherSource
 	}
 	if err := checkTable(ctx, f.conns.Source, f.writer.Consumer, ""); err != nil {

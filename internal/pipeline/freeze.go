@@ -42,7 +42,7 @@ func (c *check) freeze(ctx context.Context) (lag, error) {
 		return noLag, err
 	}
 	if c.subject.Polled() {
-		if offset, err := poll.Decode(c.subject.Poll); err == nil && moment.Lineage == c.subject.Lineage && moment.Follows(offset) {
+		if offset, err := poll.Decode(c.subject.Poll); err == nil && moment.Follows(c.subject.Lineage, offset) {
 			return pollLag(moment.Since(offset)), nil
 		}
 		return noLag, nil

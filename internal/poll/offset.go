@@ -22,7 +22,8 @@ type Offset struct {
 	Position string `json:"position"` // for people
 	LSN      logical.LSN
 	AsOf     time.Time
-	Snapshot snapshot // all that it saw has been read
+	Snapshot snapshot  // all that it saw has been read
+	Started  time.Time `json:",omitzero"` // the source's server; zero in an offset from the first release
 
 	Floor *string // no row that is yet to be read has a stamp up to this; nil for no such stamp
 	Next  candidate
@@ -67,7 +68,7 @@ func (o Offset) Encode() []byte {
 
 // First returns the offset of an index that has been filled from the snapshot.
 func (m Moment) First(ctx context.Context, source *scan.Side) (Offset, error) {
-	o := Offset{LSN: m.LSN, AsOf: m.AsOf, Snapshot: m.snapshot}
+	o := Offset{LSN: m.LSN, AsOf: m.AsOf, Snapshot: m.snapshot, Started: m.started}
 	return o, source.Read(ctx, func() (err error) {
 		if o.Floor, err = source.Latest(ctx, m.Horizon.Add(-slack)); err == nil {
 			o.Next, err = m.nominate(ctx, source)
@@ -78,7 +79,7 @@ func (m Moment) First(ctx context.Context, source *scan.Side) (Offset, error) {
 
 // following returns the offset that a poll from o leads to.
 func (m Moment) following(ctx context.Context, source *scan.Side, o Offset) (_ Offset, err error) {
-	o.LSN, o.AsOf, o.Snapshot, o.Unfinished = m.LSN, m.AsOf, m.snapshot, nil
+	o.LSN, o.AsOf, o.Snapshot, o.Started, o.Unfinished = max(o.LSN, m.LSN), m.AsOf, m.snapshot, m.started, nil
 	if m.snapshot.Xmin >= o.Next.XID && m.Horizon.After(o.Next.Seen.Add(slack)) {
 		o.Floor = o.Next.Stamp
 		o.Next, err = m.nominate(ctx, source)
@@ -90,9 +91,6 @@ func (m Moment) nominate(ctx context.Context, source *scan.Side) (candidate, err
 	stamp, err := source.Latest(ctx, m.AsOf)
 	return candidate{Stamp: stamp, Seen: m.taken, XID: m.nextXID}, err
 }
-
-// Follows reports whether the moment can be a later one of the history that o is from.
-func (m Moment) Follows(o Offset) bool { return m.nextXID >= o.Snapshot.Xmax && m.LSN >= o.LSN }
 
 // Since bounds the rows that the snapshot sees and o has not read.
 //

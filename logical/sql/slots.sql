@@ -1,4 +1,4 @@
--- Every logical slot, with columns named as the fields of Slot.
+-- Every logical slot, or only this database's slot $1, with columns named as the fields of slotRow.
 SELECT slot_name::text AS name,
        plugin::text,
        database::text,
@@ -7,13 +7,7 @@ SELECT slot_name::text AS name,
        temporary,
        wal_status IS NOT DISTINCT FROM 'lost' AS lost,
        coalesce(confirmed_flush_lsn, '0/0') AS confirmed,
-       -- greatest ignores the NULL of a slot that has no position.
-       greatest(wal.head - restart_lsn, 0)::bigint AS retained_bytes,
-       greatest(wal.head - confirmed_flush_lsn, 0)::bigint AS lag_bytes
-FROM pg_catalog.pg_replication_slots,
-     (SELECT CASE WHEN pg_catalog.pg_is_in_recovery()
-                  THEN pg_catalog.pg_last_wal_replay_lsn()
-                  ELSE pg_catalog.pg_current_wal_lsn()
-             END) AS wal (head)
-WHERE slot_type = 'logical'
+       coalesce(restart_lsn, '0/0') AS restart
+FROM pg_catalog.pg_replication_slots
+WHERE slot_type = 'logical' AND ($1::text IS NULL OR slot_name = $1 AND database = pg_catalog.current_database())
 ORDER BY slot_name
