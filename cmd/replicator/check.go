@@ -107,6 +107,11 @@ func (r *checkReport) run(ctx context.Context, servers *servers, tables []string
 	}
 	onlyPolled := !slices.ContainsFunc(indexes, streamed) && (polled || len(indexes) > 0 && len(tables) == 0)
 	ofSource, sourceErr := checkSource(ctx, addresses.Source, source, installation, onlyPolled)
+	if alsoPolled := !onlyPolled && (polled || slices.ContainsFunc(indexes, catalog.Consumer.Polled)); alsoPolled && sourceErr == nil {
+		var ofPolling []preflight.Check
+		ofPolling, sourceErr = preflight.Polling(ctx, source)
+		ofSource = append(ofSource, ofPolling...)
+	}
 	ofTables, tablesErr := checkTables(ctx, addresses.Source, installation, tables, polled)
 	ofTarget, targetErr := preflight.Target(ctx, target)
 	identity, identityErr := preflight.Source(ctx, source, installation, indexes)
@@ -136,7 +141,16 @@ func checkSource(ctx context.Context, address database.Address, source *pgx.Conn
 	if polled {
 		return preflight.Polling(ctx, source)
 	}
-	return preflight.Replication(ctx, address, source, installed)
+	checks, err := preflight.Replication(ctx, address, source, installed)
+	if err != nil {
+		return nil, err
+	}
+	ofStandbys, err := preflight.Standbys(ctx, source)
+	if checks = append(checks, ofStandbys...); err != nil || preflight.Require(checks) != nil {
+		return checks, err
+	}
+	ofPlugin, err := preflight.Plugin(ctx, address, source)
+	return append(checks, ofPlugin...), err
 }
 
 // checkTables looks the names up in the user's own search_path.

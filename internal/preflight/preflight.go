@@ -103,15 +103,6 @@ func gather(ctx context.Context, conn *pgx.Conn, installed sql.Installation) (fa
 	return f, nil
 }
 
-// Polling checks that the source can be polled, which takes no setting and no right but SELECT.
-func Polling(ctx context.Context, source *pgx.Conn) ([]Check, error) {
-	f, err := gather(ctx, source, sql.Installation{})
-	if err != nil {
-		return nil, err
-	}
-	return []Check{f.version("source")}, nil
-}
-
 // Target checks the database that is to hold the side tables.
 func Target(ctx context.Context, target *pgx.Conn) ([]Check, error) {
 	f, err := gather(ctx, target, sql.Installation{})

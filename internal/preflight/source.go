@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/sql"
 )
 
@@ -29,7 +30,9 @@ func Source(ctx context.Context, source *pgx.Conn, installed sql.Installation, c
 	const name = "source identity"
 
 	identity, err := Identify(ctx, source)
-	if err != nil {
+	if database.Refused(err) {
+		return refusal(name, "the source cannot be told from another database", err), nil
+	} else if err != nil {
 		return Check{}, err
 	}
 	ok := Check{Name: name, Status: OK, Detail: "the source is database " + identity}
