@@ -12,8 +12,11 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 //go:embed installer migrations functions templates
@@ -30,6 +33,8 @@ var Describe string
 //
 //go:embed source/fingerprint.sql
 var Fingerprint string
+
+const lockNotAvailable = "55P03"
 
 // ErrNewer says that a newer release installed the schema pgrank.
 var ErrNewer = errors.New("the schema pgrank was installed by a newer release.\nUse that release's replicator")
@@ -52,6 +57,9 @@ type Installation struct {
 // Publication returns the name of the one that is streamed.
 func (i Installation) Publication() string { return cmp.Or(i.GivenPublication, i.Slot) }
 
+// Current reports whether the schema and its rows are those of this release.
+func (i Installation) Current() bool { return i.checksum == current().Checksum }
+
 // Installed returns what is installed, or fails with [ErrNewer].
 func Installed(ctx context.Context, target *pgx.Conn) (Installation, error) {
 	const query = `
@@ -67,14 +75,15 @@ func Installed(ctx context.Context, target *pgx.Conn) (Installation, error) {
 	}
 	if err != nil {
 		return Installation{}, fmt.Errorf("read the version of the schema pgrank: %w", err)
-	} else if i.Version > current().Version {
+	} else if i.Version > Version() {
 		return Installation{}, ErrNewer
 	}
 	return i, nil
 }
 
 // Install brings the schema pgrank up to date within tx, creating it if need be, and records the
-// indexes that were restored without their catalog. It can fail with [ErrNewer].
+// indexes that were restored without their catalog. It can fail with [ErrNewer]. It refuses to upgrade
+// under a daemon of an older release, and fails with SQLSTATE 55P03 if readers keep it out for ten seconds.
 func Install(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.Exec(ctx, `SELECT pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext('pgrank install'), 0)`); err != nil {
 		return fmt.Errorf("lock the schema pgrank: %w", err)
@@ -84,10 +93,21 @@ func Install(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	statement := `SELECT pgrank.adopt_all()` // all that the script would do
-	if installed.checksum != current().Checksum {
+	if !installed.Current() {
 		statement = Script()
 	}
-	if _, err := tx.Exec(ctx, statement); err != nil {
+	// The script waits only briefly for a lock. The pause lets through the readers that queued behind it.
+	_, err = backoff.Retry(ctx, func() (struct{}, error) {
+		err := pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error {
+			_, err := savepoint.Exec(ctx, statement)
+			return err
+		})
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != lockNotAvailable {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(10*time.Second))
+	if err != nil {
 		return fmt.Errorf("install the schema pgrank: %w", err)
 	}
 	return nil

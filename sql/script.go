@@ -2,8 +2,10 @@ package sql
 
 import (
 	"crypto/sha256"
+	_ "embed" // for the checksums
 	"fmt"
 	"io/fs"
+	"strconv"
 	"strings"
 	"sync"
 	"text/template"
@@ -11,7 +13,7 @@ import (
 
 // A release is the embedded SQL, with fields named as the files under installer/ use them.
 type release struct {
-	Version  int    // the number of migrations
+	Version  int
 	Checksum string // of all the files
 	Describe string
 
@@ -21,20 +23,33 @@ type release struct {
 }
 
 type file struct {
-	Number int    // its place among its kind, from 1
+	Number int    // its place among its kind, from 1; for a migration, the version that it came with
 	Name   string // its path within its kind's directory, without .sql
 	Text   string
 }
 
-var current = sync.OnceValue(func() release {
+// checksums has a line for each version of the SQL, in order. A test asks for another line whenever the
+// SQL changes, so an installer can always tell a newer schema from an older one.
+//
+//go:embed checksums.txt
+var checksums string
+
+// Version returns the version of the SQL that [Install] installs. It rises with every change.
+func Version() int { return len(strings.Fields(checksums)) }
+
+var current = sync.OnceValue(func() release { return embedded(Version()) })
+
+func embedded(version int) release {
 	r := release{
-		Describe:   Describe,
+		Version: version, Describe: Describe,
 		Migrations: read("migrations/*.sql"), Functions: read("functions/*.sql"), Templates: read("templates/*/*.sql"),
 	}
-	r.Version = len(r.Migrations)
+	for i, migration := range r.Migrations {
+		r.Migrations[i].Number, _ = strconv.Atoi(migration.Name[:4]) // a test checks the names
+	}
 	r.Checksum = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.render("install.sql"))))
 	return r
-})
+}
 
 // Release names the release, and is the extension's version.
 func (r release) Release() string { return fmt.Sprintf("%d.%s", r.Version, r.Checksum) }

@@ -8,6 +8,14 @@ CREATE OR REPLACE FUNCTION pgrank.public_functions() RETURNS text[]
 LANGUAGE sql IMMUTABLE
 RETURN '{rank_of, top, by_rank, by_value, around, percentile, rank_for, size, count_between, percent_rank_of, cume_dist_of}'::text[];
 
+-- Whether an object in an index's schema, or in the schema pgrank, is one that pgrank made.
+CREATE OR REPLACE FUNCTION pgrank.is_ours(schema_name text, kind text, name text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN schema_name <> 'pgrank' THEN name ^@ '_' OR name = ANY (pgrank.public_views() || pgrank.public_functions())
+            ELSE kind = 'ROUTINE' OR name IN (
+                'installation', 'templates', 'consumers', 'caches', 'positions', 'passes', 'verified', 'failing_rows', 'waits',
+                'release', 'indexes', 'restored', 'status', 'offsets', 'delta', 'answering') END;
+
 -- What pgrank made in an index's schema, or in its own. They can be dropped in the order of their steps.
 CREATE OR REPLACE FUNCTION pgrank.objects(schema_name text)
 RETURNS TABLE (step integer, kind text, identity text, name text, owner oid, acl aclitem[])
@@ -25,11 +33,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         UNION ALL
         SELECT 7, 'COLLATION', c.oid::regcollation::text, c.collname, c.collowner, NULL FROM pg_collation c WHERE c.collnamespace = n.oid
     ) o (step, kind, identity, name, owner, acl)
-    WHERE n.nspname = schema_name AND CASE
-        WHEN schema_name <> 'pgrank' THEN o.name ^@ '_' OR o.name = ANY (pgrank.public_views() || pgrank.public_functions())
-        ELSE o.kind = 'ROUTINE' OR o.name IN (
-            'installation', 'templates', 'consumers', 'caches', 'positions', 'passes',
-            'release', 'indexes', 'restored', 'status', 'offsets', 'delta', 'answering') END
+    WHERE n.nspname = schema_name AND pgrank.is_ours(schema_name, o.kind, o.name)
 $$;
 
 -- False once somebody has dropped a part of the index.
@@ -46,7 +50,7 @@ RETURN EXISTS (
     SELECT FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace, pgrank.release r
     WHERE (n.nspname, p.proname) = (index_name, '_definition') AND strpos(p.prosrc, format('"checksum": "%s"', r.checksum)) > 0);
 
--- The first template makes the tables. The others can be run again at any time.
+-- The first template makes the tables. The others can be run again at any time, also under readers.
 CREATE OR REPLACE FUNCTION pgrank.generate(index_name text, with_tables boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET jit = off AS $$
 DECLARE
@@ -54,11 +58,10 @@ DECLARE
                                'name', i.name, 'checksum', own.checksum, 'slot', own.slot,
                                'source_table', i.source_table, 'capture', i.capture, 'definition', i.definition, 'layout', i.layout)))
                     FROM pgrank.indexes i, pgrank.installation own WHERE i.name = index_name);
-    kept text[];
+    kept CONSTANT text[] := ARRAY(SELECT o.identity FROM pgrank.objects(index_name) o);
+    routines CONSTANT text[] := pgrank.routine_rows(index_name);
     template text;
 BEGIN
-    PERFORM pgrank.drop_objects(index_name, '^ROUTINE _');  -- their signatures are free to change
-    kept := ARRAY(SELECT o.identity FROM pgrank.objects(index_name) o);
     FOR template IN
         SELECT t.body FROM pgrank.templates t
         WHERE t.name ^@ 'index/' AND (with_tables OR t.name <> 'index/00_tables')
@@ -67,6 +70,7 @@ BEGIN
         PERFORM pgrank.run_template(template, scope);
     END LOOP;
     PERFORM pgrank.secure(index_name, kept);
+    PERFORM pgrank.retire_routines(index_name, routines);
 END
 $$;
 

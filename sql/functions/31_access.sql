@@ -23,11 +23,17 @@ BEGIN
 END
 $$;
 
+-- The statement that makes one item of an ACL, as aclexplode gives it, on "KIND name".
+CREATE OR REPLACE FUNCTION pgrank.grant_statement(privilege text, object text, grantee oid, grantable boolean) RETURNS text
+LANGUAGE sql STABLE
+RETURN format('GRANT %s ON %s TO %s%s;', privilege, object, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
+              CASE WHEN grantable THEN ' WITH GRANT OPTION' END);
+
 -- What has been granted on an index, as statements that grant it again.
 CREATE OR REPLACE FUNCTION pgrank.grants(index_name text) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT coalesce(string_agg(format('GRANT %s ON %s %I.%I TO %s%s;', a.privilege_type, replace(o.kind, 'VIEW', 'TABLE'), index_name, o.name,
-               coalesce(nullif(a.grantee, 0)::regrole::text, 'PUBLIC'), CASE WHEN a.is_grantable THEN ' WITH GRANT OPTION' END), ' '), '')
+    SELECT coalesce(string_agg(pgrank.grant_statement(
+               a.privilege_type, format('%s %I.%I', replace(o.kind, 'VIEW', 'TABLE'), index_name, o.name), a.grantee, a.is_grantable), ' '), '')
     FROM pgrank.objects(index_name) o, aclexplode(o.acl) a
     WHERE a.grantee <> o.owner AND o.name = ANY (pgrank.public_views() || pgrank.public_functions())
 $$;

@@ -4,7 +4,7 @@
 -- The indexes that were restored whole but that the catalog has no row for. Anybody could name a
 -- function _definition, so only those of the installation's owner count. It is read and not called,
 -- since a view calls a function with the rights of whoever reads the view.
-CREATE OR REPLACE VIEW pgrank.restored AS
+SELECT pgrank.define_view('pgrank', 'restored', $view$
 SELECT name, recorded ->> 'source_table' AS source_table, recorded ->> 'capture' AS capture, recorded ->> 'slot' AS slot
 FROM (SELECT n.nspname::text AS name, p.prosrc
       FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
@@ -13,13 +13,30 @@ FROM (SELECT n.nspname::text AS name, p.prosrc
         AND EXISTS (SELECT FROM pg_class WHERE (relname, relnamespace) = ('by_key', n.oid))
       OFFSET 0) unrecorded,
      CAST(replace(replace(substring(prosrc FROM '''(.*)'''), '''''', ''''), E'\\\\', E'\\') AS jsonb) recorded
-WHERE recorded ->> 'name' = name;  -- or else somebody has renamed the schema
+WHERE recorded ->> 'name' = name  -- or else somebody has renamed the schema
+$view$);
+
+-- Renders an index's functions and views from the installed templates. If that is impossible, the index
+-- keeps those that it has and waits for a repair, and the caller goes on with the other indexes.
+CREATE OR REPLACE FUNCTION pgrank.upgrade_index(index_name text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pgrank.generate(index_name, with_tables => false);
+EXCEPTION
+    WHEN lock_not_available OR transaction_rollback OR insufficient_resources THEN
+        RAISE;  -- not this index's fault
+    WHEN OTHERS OR assert_failure THEN
+        RAISE WARNING 'cannot upgrade rank index "%": %', index_name, SQLERRM
+            USING HINT = '"replicator run" repairs it, or says in pgrank.status what is in the way.';
+        PERFORM pgrank.demote(index_name, NULL, false, 'it could not be upgraded: ' || SQLERRM);
+END
+$$;
 
 -- Makes the installation's row and the templates those of the release, and renders the indexes from them.
 CREATE OR REPLACE FUNCTION pgrank.unpack() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF EXISTS (SELECT FROM pgrank.installation JOIN pgrank.release USING (version, checksum)) THEN
+    IF EXISTS (SELECT FROM pgrank.installation JOIN pgrank.release USING (version, checksum)) AND EXISTS (SELECT FROM pgrank.templates) THEN
         RETURN;
     END IF;
     PERFORM pg_advisory_xact_lock(hashtext('pgrank install'), 0);
@@ -35,7 +52,7 @@ BEGIN
     END IF;
     DELETE FROM pgrank.templates;
     INSERT INTO pgrank.templates SELECT * FROM pgrank.packed_templates();
-    PERFORM pgrank.generate(i.name, with_tables => false) FROM pgrank.indexes i WHERE pgrank.intact(i.name);
+    PERFORM pgrank.upgrade_index(i.name) FROM pgrank.indexes i WHERE NOT pgrank.is_rendered(i.name);
 END
 $$;
 
@@ -55,7 +72,7 @@ BEGIN
     END IF;
     INSERT INTO pgrank.positions (name) VALUES (index_name);
     IF NOT (recorded @> (SELECT jsonb_build_object('name', index_name, 'checksum', r.checksum) FROM pgrank.release r) AND pgrank.intact(index_name)) THEN
-        PERFORM pgrank.generate(index_name, with_tables => false);
+        PERFORM pgrank.upgrade_index(index_name);
     END IF;
 END
 $$;

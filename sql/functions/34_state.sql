@@ -1,16 +1,25 @@
 -- The state of an index or a cache, and who may write it.
 --
---   pending --> building --> ready <--> stale        any of them --> failed --> pending
+--   pending --> building --> ready <--> stale        any of them --> failed --> ready or pending
 
-CREATE OR REPLACE VIEW pgrank.status AS
-SELECT i.name, i.kind, i.source_table, i.capture, i.state,
-       coalesce(p.poll ->> 'position', p.lsn::text) AS position, p.current_as_of, i.error
-FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
-UNION ALL
-SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL FROM pgrank.restored;
+-- waiting_for calls no function of ours, since whoever reads the view would need the right to execute it.
+-- A daemon holds an advisory lock, which a standby cannot see. Between two tries the daemon holds none.
+SELECT pgrank.define_view('pgrank', 'status', $view$
+SELECT listed.*,
+       (SELECT CASE WHEN pg_is_in_recovery() OR EXISTS (
+                        SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database AND d.datname = current_database()
+                        WHERE (l.locktype, l.classid, l.objid, l.objsubid) = ('advisory', hashtext('pgrank daemon')::oid, 0, 2) AND l.granted)
+                    THEN coalesce(w.by_name ->> listed.name, w.for_all)
+                    ELSE coalesce(w.for_all, 'a daemon: no daemon is running, so start "replicator run"') END
+        FROM (SELECT) always LEFT JOIN pgrank.waits w ON w.noted > statement_timestamp() - interval '10 seconds') AS waiting_for
+FROM (SELECT i.name, i.kind, i.source_table, i.capture, i.state,
+             coalesce(p.poll ->> 'position', p.lsn::text) AS position, p.current_as_of, i.error
+      FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
+      UNION ALL
+      SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL FROM pgrank.restored) listed
+$view$);
 
-CREATE OR REPLACE VIEW pgrank.offsets AS
-SELECT name, source_table, capture, position FROM pgrank.status;
+SELECT pgrank.define_view('pgrank', 'offsets', 'SELECT name, source_table, capture, position FROM pgrank.status');
 
 -- True, or an error if the index has no whole answer, or if a link would read that as the types it used to have.
 CREATE OR REPLACE FUNCTION pgrank.require_answer(index_name text) RETURNS boolean
@@ -31,7 +40,7 @@ BEGIN
     ELSIF known.state = 'failed' THEN
         RAISE EXCEPTION 'rank index "%" has failed: %', index_name, known.error
             USING ERRCODE = 'object_not_in_prerequisite_state',
-                  HINT = format('Remove the cause, then run "replicator index rebuild %I".', index_name);
+                  HINT = format('Remove the cause. The daemon tries again by itself, and at once after "replicator index rebuild %I".', index_name);
     END IF;
     RAISE EXCEPTION 'rank index "%" is not built yet', index_name
         USING ERRCODE = 'object_not_in_prerequisite_state',

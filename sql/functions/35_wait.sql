@@ -1,27 +1,66 @@
 -- Reading your own writes.
 
--- True once every index that answers has applied all that committed before the LSN. One that is
--- still being built gives no answers to be out of date, and is waited for only if no other answers.
--- A cache is waited for only while it is ready, so that a Redis that is away holds nobody up.
-CREATE OR REPLACE FUNCTION pgrank.wait_for(lsn pg_lsn, timeout interval DEFAULT '10s') RETURNS boolean
-LANGUAGE plpgsql STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+-- The name of an index that has yet to apply all that committed before the LSN, or NULL. One that is
+-- still being built gives no answers to be out of date, and counts only if no other answers.
+-- A cache counts only while it is ready, so that a Redis that is away holds nobody up.
+CREATE OR REPLACE FUNCTION pgrank.any_behind(lsn pg_lsn) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT CASE WHEN bool_or(i.state IN ('ready', 'stale'))
+                        THEN min(i.name) FILTER (WHERE i.state IN ('ready', 'stale') AND (p.lsn >= any_behind.lsn) IS NOT TRUE)
+                        ELSE coalesce(min(i.name), (SELECT min(r.name) FROM pgrank.restored r)) END
+            FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
+            WHERE i.state = 'ready' OR i.kind = 'index' AND i.state <> 'failed');
+END
+$$;
+
+-- The same among the named indexes and caches, which are behind until they are ready. Raises if one has failed.
+CREATE OR REPLACE FUNCTION pgrank.named_behind(lsn pg_lsn, names text[]) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    typed text;
+    known record;
+    behind text;
+BEGIN
+    FOREACH typed IN ARRAY names LOOP
+        SELECT s.name, s.kind, s.state, s.error, p.lsn INTO known FROM pgrank.status s LEFT JOIN pgrank.positions p USING (name)
+        WHERE s.name IN (typed, pgrank.parse_name(typed)) ORDER BY s.name = typed DESC LIMIT 1;
+        IF NOT FOUND THEN
+            PERFORM pgrank.find_consumer(typed, NULL, missing_ok => false);
+        ELSIF known.state = 'failed' THEN
+            PERFORM pgrank.refuse('object_not_in_prerequisite_state', format('%s "%s" has failed: %s', known.kind, known.name, known.error),
+                'Remove the cause. The daemon tries again by itself.');
+        ELSIF (known.state = 'ready' AND known.lsn >= named_behind.lsn) IS NOT TRUE THEN
+            behind := coalesce(behind, known.name);
+        END IF;
+    END LOOP;
+    RETURN behind;
+END
+$$;
+
+-- True once the named indexes, or without names all that answer, have applied all that committed before
+-- the LSN. On a timeout it leaves the name of one that has not in the setting pgrank.behind, for pgrank.sync.
+CREATE OR REPLACE FUNCTION pgrank.wait_for(lsn pg_lsn, timeout interval DEFAULT '10s', indexes text[] DEFAULT NULL) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     started timestamptz := clock_timestamp();
     waited interval;
+    behind text;
 BEGIN
-    IF current_setting('transaction_isolation') NOT IN ('read committed', 'read uncommitted') THEN
+    IF lsn IS NULL OR timeout IS NULL THEN
+        RETURN NULL;
+    ELSIF current_setting('transaction_isolation') NOT IN ('read committed', 'read uncommitted') THEN
         RAISE EXCEPTION 'pgrank.wait_for cannot see an index move in a % transaction', upper(current_setting('transaction_isolation'))
             USING ERRCODE = 'invalid_transaction_state', HINT = 'Call it in a READ COMMITTED transaction.';
     END IF;
     LOOP
-        IF (SELECT coalesce(bool_and((p.lsn >= wait_for.lsn) IS TRUE) FILTER (WHERE i.state IN ('ready', 'stale')),
-                            count(*) = 0 AND NOT EXISTS (SELECT FROM pgrank.restored))
-            FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
-            WHERE i.state = 'ready' OR i.kind = 'index' AND i.state <> 'failed') THEN
+        behind := CASE WHEN indexes IS NULL THEN pgrank.any_behind(lsn) ELSE pgrank.named_behind(lsn, indexes) END;
+        IF behind IS NULL THEN
             RETURN true;
         END IF;
         waited := clock_timestamp() - started;
         IF waited >= timeout THEN
+            PERFORM set_config('pgrank.behind', behind, true);
             RETURN false;
         END IF;
         PERFORM pg_sleep_for(least(waited / 32, '50ms'));
@@ -42,7 +81,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE PROCEDURE pgrank.sync(timeout interval DEFAULT '10s')
+CREATE OR REPLACE PROCEDURE pgrank.sync(timeout interval DEFAULT '10s', indexes text[] DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
     forbidden text;
@@ -74,8 +113,10 @@ BEGIN
     mark := pgrank.mark();
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    IF NOT pgrank.wait_for(mark, timeout) THEN
-        RAISE EXCEPTION 'the rank indexes did not catch up within %', timeout
+    IF NOT pgrank.wait_for(mark, timeout, indexes) THEN
+        RAISE EXCEPTION 'the rank indexes did not catch up within %: %', timeout, (
+            SELECT concat(s.kind, ' "', s.name, '" is ', replace(s.state, 'ready', 'behind'), ' (' || s.error || ')', ', and waits for ' || s.waiting_for)
+            FROM pgrank.status s WHERE s.name = current_setting('pgrank.behind'))
             USING ERRCODE = 'query_canceled', HINT = 'See that "replicator run" is running. The view pgrank.status shows how far each index is.';
     END IF;
 END

@@ -104,7 +104,7 @@ CREATE OR REPLACE FUNCTION pgrank.refit_cache(cache_name text, source jsonb) RET
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     UPDATE pgrank.consumers
     SET layout = pgrank.replan_cache(name, source), table_oid = (source ->> 'oid')::oid,
-        state = CASE WHEN state = 'stale' THEN 'stale' ELSE 'building' END
+        state = CASE WHEN state IN ('stale', 'failed') THEN state ELSE 'building' END
     WHERE name = cache_name
 $$;
 

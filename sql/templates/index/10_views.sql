@@ -1,19 +1,21 @@
-CREATE OR REPLACE VIEW {{schema}}.entries AS
+SELECT pgrank.define_view({{index_name}}, 'entries', $body$
 SELECT {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
 FROM {{schema}}._entry e
-WHERE {{> guard}} AND e.keyed AND e.ordered;
+WHERE {{> guard}} AND e.keyed AND e.ordered
+$body$);
 
-CREATE OR REPLACE VIEW {{schema}}.partitions AS
+SELECT pgrank.define_view({{index_name}}, 'partitions', $body$
 SELECT {{#partition}}b.{{column}}::{{type}}{{collate}} AS {{identifier}}, {{/partition}}
        root.entries[cardinality(root.entries)] AS {{size_name}}
 FROM {{schema}}._bucket b
 JOIN {{schema}}._node root USING (id)
-WHERE {{> guard}} AND b.kind = 0;
+WHERE {{> guard}} AND b.kind = 0
+$body$);
 
 -- A filter on the rank ends each partition's scan early. The planner does not price that in, but
 -- a LIMIT that it cannot evaluate makes it prefer the index. Where equal values are identical, a
 -- partition column comes from the bucket, so that a filter on it picks partitions.
-CREATE OR REPLACE VIEW {{schema}}.ranked AS
+SELECT pgrank.define_view({{index_name}}, 'ranked', $body$
 SELECT r.rank, r.dense_rank, r.row_number,
        {{#outputs , }}{{#from_bucket}}b.{{column}}::{{type}}{{collate}}{{/from_bucket}}{{^from_bucket}}r.{{column}}{{/from_bucket}} AS {{identifier}}{{/outputs}}
 FROM {{schema}}._bucket b,
@@ -27,4 +29,5 @@ LATERAL (
     WINDOW ties AS (ORDER BY {{#order , }}term{{n}} {{direction}}{{/order}} ROWS UNBOUNDED PRECEDING),
            places AS (ORDER BY {{#within , }}term{{n}} {{direction}}{{/within}} ROWS UNBOUNDED PRECEDING)
 ) r
-WHERE {{> guard}} AND b.kind = 0;
+WHERE {{> guard}} AND b.kind = 0
+$body$);

@@ -76,10 +76,11 @@ BEGIN
 END
 $body$;
 
-CREATE OR REPLACE VIEW {{schema}}.by_key AS
+SELECT pgrank.define_view({{index_name}}, 'by_key', $body$
 SELECT r.rank, r.dense_rank, r.row_number, {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
 FROM {{schema}}._entry e, {{schema}}.rank_of({{#key , }}e.{{column}}{{/key}}) r
-WHERE {{> guard}} AND e.keyed AND e.ordered;
+WHERE {{> guard}} AND e.keyed AND e.ordered
+$body$);
 
 CREATE OR REPLACE FUNCTION {{schema}}.around({{#arguments key}}n bigint{{/arguments}}) RETURNS SETOF {{schema}}.ranked
 {{> public}} ROWS 20 AS $body$

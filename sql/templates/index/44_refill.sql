@@ -37,12 +37,19 @@ $body$;
 CREATE OR REPLACE FUNCTION {{schema}}._begin_refill() RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
-    IF NOT EXISTS (SELECT FROM {{input_table}}) THEN
-        PERFORM {{schema}}._uncount();
-        RETURN true;
+    IF EXISTS (SELECT FROM {{input_table}}) THEN
+        BEGIN
+            PERFORM {{schema}}._index();
+            RETURN false;
+        EXCEPTION WHEN program_limit_exceeded THEN
+            -- An unfinished first build has kept a row that is too long. Start again with the B-trees in
+            -- place, so that they refuse such a row as it comes. CREATE INDEX would still read deleted rows.
+            TRUNCATE {{input_table}};
+            PERFORM {{schema}}._index();
+        END;
     END IF;
-    PERFORM {{schema}}._index();
-    RETURN false;
+    PERFORM {{schema}}._uncount();
+    RETURN true;
 END
 $body$;
 
