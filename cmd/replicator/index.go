@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,6 +55,28 @@ type indexDetails struct {
 	indexStatus
 	Query  string  `json:"query"`
 	Upkeep *string `json:"upkeep"` // null unless grouped
+	// FailingRow is null unless one source row is known to have made the index fail.
+	FailingRow *rowKey `json:"failing_row"`
+}
+
+type rowKey struct {
+	Columns []string  `json:"columns"`
+	Key     []*string `json:"key"`
+}
+
+func failingRow(ctx context.Context, c targetDB, index catalog.Consumer) (*rowKey, error) {
+	if !c.Current() {
+		return nil, nil
+	}
+	key, err := index.FailingRow(ctx, c.Conn)
+	if len(key) != len(index.Identity) {
+		return nil, err
+	}
+	var r rowKey
+	for k, column := range index.Identity {
+		r.Columns, r.Key = append(r.Columns, index.Columns[column]), append(r.Key, &key[k])
+	}
+	return &r, nil
 }
 
 var upkeeps = map[string]string{
@@ -65,6 +89,9 @@ func (d indexDetails) print(w io.Writer) {
 	row(w, fmt.Sprintf("-- %s: %s, by %s", d.Name, d.State, d.Capture))
 	if d.Error != nil {
 		row(w, "-- "+*d.Error)
+	}
+	if r := d.FailingRow; r != nil {
+		row(w, fmt.Sprintf("-- the row that fails it: (%s) = (%s)", strings.Join(r.Columns, ", "), literals(r.Key)))
 	}
 	if d.Upkeep != nil {
 		row(w, fmt.Sprintf("-- upkeep: %s (%s)", *d.Upkeep, upkeeps[*d.Upkeep]))
@@ -81,8 +108,12 @@ func indexShowCommand(servers *servers) *cobra.Command {
 	}, func(cmd *cobra.Command, args []string) (r report, err error) {
 		err = servers.withConsumer(cmd.Context(), catalog.Index, args[0], func(c targetDB, index catalog.Consumer) error {
 			explained, err := rank.Explain(cmd.Context(), c.Conn, index.Name)
+			if err != nil {
+				return err
+			}
+			failing, err := failingRow(cmd.Context(), c, index)
 			if err == nil {
-				r = indexDetails{statusOf(index), explained.Query, orNull(explained.Upkeep)}
+				r = indexDetails{statusOf(index), explained.Query, orNull(explained.Upkeep), failing}
 			}
 			return err
 		})

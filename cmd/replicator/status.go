@@ -50,11 +50,14 @@ type indexLag struct {
 	indexStatus
 	LagBytes   *int64   `json:"lag_bytes"`   // WAL written past its position; null if it is polled
 	LagSeconds *float64 `json:"lag_seconds"` // since current_as_of
+	WaitingFor *string  `json:"waiting_for"`
 }
 
 type statusReport struct {
 	Indexes []indexLag  `json:"indexes"`
 	Slot    *slotStatus `json:"slot"`
+	// SlotUnneeded says that the slot retains WAL for no index or cache.
+	SlotUnneeded bool `json:"slot_unneeded"`
 }
 
 func (r statusReport) print(w io.Writer) {
@@ -69,11 +72,21 @@ func (r statusReport) print(w io.Writer) {
 		}
 		row(w, i.Name, string(i.Kind), i.SourceTable, string(i.State), asOf, lag)
 	}
+	gap := "\n"
+	for _, i := range r.Indexes {
+		if i.WaitingFor != nil {
+			fmt.Fprint(w, gap)
+			row(w, fmt.Sprintf("%s waits for %s.", i.Name, *i.WaitingFor))
+			gap = ""
+		}
+	}
 	switch {
 	case r.Slot == nil:
 		fmt.Fprintln(w, "\nThere is no slot. \"replicator run\" makes one when an index needs it.")
 	case r.Slot.Lost:
 		fmt.Fprintf(w, "\nSlot %s is lost.\n", r.Slot.Name)
+	case r.SlotUnneeded:
+		fmt.Fprintf(w, "\nSlot %s retains %s of WAL, and no index or cache needs it. Run \"replicator slot drop\".\n", r.Slot.Name, byteCount(r.Slot.RetainedBytes))
 	case r.Slot.Active:
 		fmt.Fprintf(w, "\nSlot %s is being read, and retains %s of WAL.\n", r.Slot.Name, byteCount(r.Slot.RetainedBytes))
 	default:
@@ -102,12 +115,12 @@ func statusCommand(servers *servers) *cobra.Command {
 }
 
 func status(survey monitor.Survey) (report, error) {
-	r := statusReport{Indexes: []indexLag{}}
+	r := statusReport{Indexes: []indexLag{}, SlotUnneeded: survey.SlotUnneeded()}
 	if survey.Slot != nil {
 		r.Slot = new(statusOfSlot(*survey.Slot, true))
 	}
 	for _, c := range survey.Consumers {
-		r.Indexes = append(r.Indexes, indexLag{statusOf(c), survey.LagBytes(c), survey.LagSeconds(c)})
+		r.Indexes = append(r.Indexes, indexLag{statusOf(c), survey.LagBytes(c), survey.LagSeconds(c), orNull(survey.WaitingFor[c.Name])})
 	}
 	if survey.CutOff() {
 		return r, problem(errors.Join(troubles(survey.Consumers), errCutOff))

@@ -75,11 +75,14 @@ func (c *Claim) SetPoll(ctx context.Context, tx pgx.Tx, poll []byte) error {
 }
 
 // Refit fits the consumer to its table, as [Table.Describe] found it, before a build or a repair. It
-// refuses a table that can no longer be followed. The consumer is then stale if it still answers, and
-// otherwise building.
+// refuses a table that can no longer be followed. The consumer is then stale if it still answers, failed
+// if it was, and otherwise building. Readers queue behind what it does, so it waits only briefly for a lock.
 func (c *Claim) Refit(ctx context.Context, tx pgx.Tx, description []byte) (err error) {
 	const query = `SELECT CASE $3 WHEN 'index' THEN pgrank.refit($1, $2) ELSE pgrank.refit_cache($1, $2) END`
 
+	if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '500ms'`); err != nil {
+		return err
+	}
 	if _, err := tx.Exec(ctx, query, c.Name, description, c.Kind); err != nil {
 		return err
 	}
@@ -98,8 +101,10 @@ func (c *Claim) Filled(ctx context.Context, tx pgx.Tx, lineage string, table Tab
 		return err
 	}
 	c.Lineage, c.Partitions, c.Fingerprint = lineage, table.Partitions, table.Fingerprint
-	_, err := tx.Exec(ctx, record, c.Name, c.Lineage, c.Fingerprint, asOf, c.Partitions)
-	return err
+	if _, err := tx.Exec(ctx, record, c.Name, c.Lineage, c.Fingerprint, asOf, c.Partitions); err != nil {
+		return err
+	}
+	return c.MarkVerified(ctx, tx.Conn())
 }
 
 // MarkReady ends a build or a repair.
@@ -111,9 +116,13 @@ func (c *Claim) MarkReady(ctx context.Context, tx pgx.Tx) error {
 	return nil
 }
 
-// Demote gives the consumer up, as failed or else to be repaired. It reports false, and does nothing,
-// if that has been taken already.
-func (c *Claim) Demote(ctx context.Context, target *pgx.Conn, failed bool, reason string) (bool, error) {
+// Demote gives the consumer up to be repaired. It reports false, and does nothing, if that has been
+// taken already.
+func (c *Claim) Demote(ctx context.Context, target *pgx.Conn, reason string) (bool, error) {
+	return c.demote(ctx, target, false, reason)
+}
+
+func (c *Claim) demote(ctx context.Context, target *pgx.Conn, failed bool, reason string) (bool, error) {
 	var demoted bool
 	if err := target.QueryRow(ctx, `SELECT pgrank.demote($1, $2, $3, $4)`, c.Name, c.Writer, failed, reason).Scan(&demoted); err != nil {
 		return false, fmt.Errorf("give up %s: %w", c, err)
@@ -129,7 +138,7 @@ func (c *Claim) Postpone(ctx context.Context, target *pgx.Conn, reason string, n
 		UPDATE pgrank.consumers SET error = $2 WHERE name = $1`
 
 	return pgx.BeginFunc(ctx, target, func(tx pgx.Tx) error {
-		demoted, err := c.Demote(ctx, target, false, reason)
+		demoted, err := c.Demote(ctx, target, reason)
 		if demoted {
 			_, err = tx.Exec(ctx, record, c.Name, reason, now)
 		}

@@ -33,8 +33,11 @@ const (
 	Building State = "building" // gives no answers yet
 	Ready    State = "ready"
 	Stale    State = "stale"  // answers from its last good state while it is repaired
-	Failed   State = "failed" // gives no answers until somebody acts
+	Failed   State = "failed" // gives no answers, and is tried again now and then
 )
+
+// Dropping is the error of a failed cache whose keys are being removed, and which is not to be tried again.
+const Dropping = "it is being dropped"
 
 // Consumer is an index or a cache, as the catalog recorded it at one moment.
 type Consumer struct {

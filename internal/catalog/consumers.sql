@@ -1,5 +1,7 @@
 -- The consumer named $1, of the kind $2 if that is not empty, or all of them if $1 is NULL. The columns
 -- are named as the fields of Consumer.
+--
+-- Commands that only read never upgrade, so this must work on the catalog of every release.
 WITH wanted AS MATERIALIZED (SELECT CASE WHEN $1::text IS NOT NULL THEN pgrank.find_consumer($1, nullif($2, ''), false) END AS name)
 SELECT i.name, i.kind, i.source_table AS "table", i.capture, i.state, coalesce(i.error, '') AS error,
        coalesce(p.lsn, '0/0') AS position, p.poll, coalesce(s.position, '') AS "offset", coalesce(p.writer::text, '') AS writer,

@@ -18,8 +18,11 @@ var ErrRowTooLarge = errors.New("one row has more than 64 MiB in the columns tha
 // type's input function and nothing else. Every field is written with a comma after it, and the
 // last comma becomes the closing parenthesis.
 
-// changeRecords returns a literal of the index's type _change for each change.
-func (w *Writer) changeRecords(changes *batches.Changes) (pgtype.FlatArray[[]byte], error) {
+// textArray passes records as a text[].
+type textArray = pgtype.FlatArray[[]byte]
+
+// changeRecords returns a literal of the index's type _change for each change, up to one that is too large.
+func (w *Writer) changeRecords(changes *batches.Changes) (textArray, error) {
 	const chunkSize = 64 << 10
 
 	records := make([][]byte, 0, changes.Len())
@@ -28,7 +31,7 @@ func (w *Writer) changeRecords(changes *batches.Changes) (pgtype.FlatArray[[]byt
 	var record, chunk []byte
 	for change := range changes.All() {
 		if textSize(change.Row) > rowLimit {
-			return nil, ErrRowTooLarge
+			return records, ErrRowTooLarge
 		}
 		record = append(record[:0], '(', boolean(change.Retracts), ',', boolean(change.Row != nil), ',')
 		if change.Origin == nil {

@@ -16,11 +16,15 @@ func (w *Writer) BeginRefill(ctx context.Context, tx pgx.Tx) (empty bool, err er
 
 // Load adds rows where [Writer.BeginRefill] found none. It can fail with [ErrRowTooLarge].
 func (w *Writer) Load(ctx context.Context, tx pgx.Tx, inserts *batches.Changes) error {
+	statement := "SELECT " + w.object("_load") + "($1)"
 	records, err := w.changeRecords(inserts)
 	if err == nil {
-		_, err = tx.Exec(ctx, "SELECT "+w.object("_load")+"($1)", records)
+		_, err = tx.Exec(ctx, statement, records)
 	}
-	return err
+	if err != nil {
+		return &batchError{err, inserts, records, statement}
+	}
+	return nil
 }
 
 // Uncount drops the tree, so that the refill ends by deriving it and the groups afresh.

@@ -28,13 +28,15 @@ func (w *Writer) Apply(ctx context.Context, tx pgx.Tx, changes *batches.Changes)
 	if changes.Len() == 0 {
 		return nil
 	}
-	records, err := w.changeRecords(changes)
-	if err != nil {
-		return err
-	}
 	w.unsettled += int64(changes.Len())
-	_, err = tx.Exec(ctx, "SELECT "+w.object("_apply")+"($1, $2)", records, w.unsettled)
-	return err
+	records, err := w.changeRecords(changes)
+	if err == nil {
+		_, err = tx.Exec(ctx, "SELECT "+w.object("_apply")+"($1, $2)", records, w.unsettled)
+	}
+	if err != nil {
+		return &batchError{err, changes, records, "SELECT " + w.object("_apply") + "($1, 1)"}
+	}
+	return nil
 }
 
 // Settle brings the counts up to date where Apply has put that off.

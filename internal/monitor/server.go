@@ -89,9 +89,14 @@ func (s *surveyor) ready(w http.ResponseWriter, _ *http.Request) {
 			reasons = append(reasons, fmt.Sprintf("%s is %s", c, c.State))
 		}
 	}
-	if len(reasons) > 0 {
-		http.Error(w, strings.Join(reasons, "\n"), http.StatusServiceUnavailable)
-		return
+	code := http.StatusServiceUnavailable
+	if len(reasons) == 0 {
+		code, reasons = http.StatusOK, []string{"ok"}
 	}
-	fmt.Fprintln(w, "ok")
+	for _, c := range survey.Consumers {
+		if reason := survey.WaitingFor[c.Name]; reason != "" {
+			reasons = append(reasons, fmt.Sprintf("%s waits for %s", c, reason))
+		}
+	}
+	http.Error(w, strings.Join(reasons, "\n"), code) // which writes plain text under any code
 }

@@ -18,9 +18,10 @@ import (
 
 // A Survey is an installation at one moment.
 type Survey struct {
-	Consumers []catalog.Consumer
-	Slot      *logical.Slot // nil for none
-	now       time.Time     // by the source's clock
+	Consumers  []catalog.Consumer
+	WaitingFor map[string]string // by name, for those that wait
+	Slot       *logical.Slot     // nil for none
+	now        time.Time         // by the source's clock
 }
 
 // Take makes a survey, which is empty where nothing is installed.
@@ -36,6 +37,9 @@ func Take(ctx context.Context, conns database.Pair) (s Survey, _ error) {
 		s.Slot = &slot
 	}
 	if s.Consumers, err = catalog.List(ctx, conns.Target); err != nil {
+		return s, err
+	}
+	if s.WaitingFor, err = catalog.WaitingFor(ctx, conns.Target); err != nil {
 		return s, err
 	}
 	if err := conns.Source.QueryRow(ctx, `SELECT now()`).Scan(&s.now); err != nil {
@@ -58,6 +62,11 @@ func (s Survey) LagSeconds(c catalog.Consumer) *float64 {
 		return nil
 	}
 	return new(max(0, s.now.Sub(c.CurrentAsOf).Seconds()))
+}
+
+// SlotUnneeded reports whether there is a slot that no consumer needs and no daemon moves.
+func (s Survey) SlotUnneeded() bool {
+	return s.Slot != nil && !s.Slot.Active && !slices.ContainsFunc(s.Consumers, func(c catalog.Consumer) bool { return !c.Polled() })
 }
 
 // CutOff reports whether the slot cannot continue a consumer that is still said to be ready.

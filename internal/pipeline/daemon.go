@@ -35,6 +35,8 @@ type Options struct {
 	Counters *monitor.Counters
 	// Meter is called for each build, repair or check, with an estimate of the rows to read, or -1 for none.
 	Meter func(of catalog.Consumer, rows int64) Meter
+
+	waits *waits // a daemon's own
 }
 
 // A Meter shows the progress of a build, a repair or a check.
@@ -73,7 +75,14 @@ func Run(ctx context.Context, o Options) error {
 // found Redis away, or applied all that was committed before the call. If a daemon is running, Once
 // leaves the work to it.
 func Once(ctx context.Context, o Options, wanted func(catalog.Consumer) bool) ([]catalog.Consumer, error) {
-	return (&goal{wanted: wanted}).reach(ctx, o)
+	consumers, err := (&goal{wanted: wanted}).reach(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if compared, err := verifyUpgraded(ctx, o, wanted); err != nil || !compared {
+		return consumers, err
+	}
+	return (&goal{wanted: wanted}).reach(ctx, o) // repairs what the comparison found
 }
 
 // Named picks one consumer for [Once].
@@ -90,10 +99,13 @@ type daemon struct {
 	connected bool // both servers have answered
 	started   bool // a session has got as far as looking after the indexes
 	retried   bool // the failed indexes have had their one more try
+
+	retries    map[string]*retry
+	remembered remembered
 }
 
 func (d *daemon) run(ctx context.Context) error {
-	d.Target = d.Target.Running(enlist)
+	d.Target, d.waits = d.Target.Running(enlist), newWaits()
 	var failures streak
 	for {
 		s := session{daemon: d}
@@ -117,6 +129,8 @@ func (d *daemon) run(ctx context.Context) error {
 			return err
 		}
 		d.Log.Warn("interrupted; will try again", "in", pause.Round(time.Millisecond), "error", database.Explain(err))
+		d.waits.noteError(everyConsumer, err, pause)
+		d.recordObstacle(ctx)
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}

@@ -5,10 +5,12 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/sql"
 )
 
-// enlist marks a session on the target as a daemon's, for evict to find.
-const enlist = `SELECT pg_catalog.pg_advisory_lock_shared(pg_catalog.hashtext('pgrank daemon'), 1)`
+// enlist marks a session on the target as a daemon's, for evict to find, and with its version, for the installer.
+var enlist = fmt.Sprintf(`SELECT pg_advisory_lock_shared(hashtext('pgrank daemon'), 1), pg_advisory_lock_shared(hashtext('pgrank version'), %d)`, sql.Version())
 
 // evict ends the transactions of earlier daemons. One that is paused or cut off would keep its
 // indexes locked.

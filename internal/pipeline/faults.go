@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/indexing"
 	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/reconcile"
 )
@@ -36,6 +37,7 @@ const (
 	errSlotLost     outOfStep = "the replication slot or the publication was lost"
 	errGap          outOfStep = "the replication slot has moved past changes that were never applied"
 	errOtherSource  outOfStep = "the source was restored, promoted or replaced"
+	errMayHaveLost  outOfStep = "an older pgrank followed it on a release of PostgreSQL that can leave changes out"
 	errBrokenTree   outOfStep = "a part of its tree is missing"
 	errNoOffset     outOfStep = "its offset cannot be read"
 	errDrift        outOfStep = "reconciling found drift"
@@ -71,22 +73,32 @@ func blame(claim *catalog.Claim, err error) error {
 
 var oneLine = strings.NewReplacer(".\n", ". ", "\n", ". ")
 
-// record demotes the consumer. Its writer's transaction must be target's own, or on its way out.
+// record has the consumer repaired or failed. Its writer's transaction must be on its way out, or else
+// be target's own and the fault repairable.
 func (f *fault) record(ctx context.Context, target *pgx.Conn, log *slog.Logger) error {
-	failed := !repairable(f.cause)
-	demoted, err := f.claim.Demote(ctx, target, failed, oneLine.Replace(database.Explain(f.cause)))
-	if !demoted {
+	// The server's message can quote a row's values. The catalog may hold those, but a log may not.
+	kind, reason, logged := string(f.claim.Kind), oneLine.Replace(database.Explain(f.cause)), f.cause.Error()
+	if code := database.SQLState(f.cause); code != "" {
+		logged = fmt.Sprintf("SQLSTATE %s; replicator status has the message", code)
+	}
+	if repairable(f.cause) {
+		demoted, err := f.claim.Demote(ctx, target, reason)
+		if demoted {
+			log.Warn(kind+" needs a repair", kind, f.claim.Name, "reason", logged)
+		}
 		return err
 	}
-	// The server's message can quote a row's values. The catalog may hold those, but a log may not.
-	kind, reason := string(f.claim.Kind), f.cause.Error()
-	if code := database.SQLState(f.cause); code != "" {
-		reason = fmt.Sprintf("SQLSTATE %s; replicator status has the message", code)
+
+	key, err := indexing.FailingRow(ctx, target, f.cause)
+	if err != nil {
+		return err
 	}
-	if failed {
-		log.Error(kind+" failed", kind, f.claim.Name, "reason", reason)
-	} else {
-		log.Warn(kind+" needs a repair", kind, f.claim.Name, "reason", reason)
+	for i, value := range key {
+		key[i] = strings.ToValidUTF8(value, "\uFFFD")
 	}
-	return nil
+	failed, err := f.claim.Fail(ctx, target, reason, key)
+	if failed && (f.claim.State != catalog.Failed || f.claim.Error != reason) {
+		log.Error(kind+" failed", kind, f.claim.Name, "reason", logged)
+	}
+	return err
 }

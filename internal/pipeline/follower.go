@@ -33,6 +33,7 @@ const forever = logical.LSN(math.MaxUint64)
 type follower struct {
 	Options
 	conns       database.Pair
+	scope       scope
 	publication string
 	stream      *logical.Stream
 	backlog     *backlog
@@ -129,7 +130,7 @@ func (f *follower) applyUntil(goal logical.LSN) error {
 
 // apply writes a batch to every consumer in one transaction, so that they move together.
 func (f *follower) apply(ctx context.Context, b batch) error {
-	if err := awaitVisible(ctx, f.conns.Source, b.xids); err != nil {
+	if err := f.awaitVisible(ctx, b.xids); err != nil {
 		return err
 	}
 	asOf, err := f.clock.reached(ctx, f.conns.Source, b)
@@ -184,6 +185,9 @@ func (f *follower) commit(ctx context.Context, b batch) error {
 	f.stream.Confirm(f.stored)
 	if f.changed {
 		f.Counters.Batch(time.Since(f.begun))
+	}
+	if f.changed || f.commits > 1 { // the first batch is often empty
+		f.waits.clear(f.scope)
 	}
 	return nil
 }

@@ -30,11 +30,13 @@ type job struct {
 	rows, differences int64 // read and written
 }
 
+var errGaveWay = errors.New("it gave way to a statement that needs the table to itself")
+
 // A filler brings a consumer to a snapshot, and ends that. It returns the sink for what follows.
 type filler func(context.Context, sighting) (sink, error)
 
 // run ends with the consumer ready: in the main stream's backlog, or for the poller to take up.
-func (j *job) run(ctx context.Context, name string, main *follower) (err error) {
+func (j *job) run(ctx context.Context, name string, main *mainStream) (err error) {
 	started := time.Now()
 	if j.conns, err = j.Connect(ctx); err != nil {
 		return err
@@ -43,8 +45,21 @@ func (j *job) run(ctx context.Context, name string, main *follower) (err error) 
 	if err := enlistJob(ctx, j.conns.Source, j.installed.Slot); err != nil {
 		return err
 	}
+	work, err := activityOn(ctx, j.conns)
+	if err != nil {
+		return err
+	}
+	work.name, work.slot, work.readsTable, work.isJob = name, j.installed.Slot+jobInfix, true, true
+	end := j.waits.begin(work)
+	defer func() {
+		if end() && err != nil {
+			err = errGaveWay
+		}
+	}()
 	if j.claim, err = catalog.Take(ctx, j.conns.Target, name); err != nil {
 		return err
+	} else if j.claim.Error == catalog.Dropping {
+		return catalog.ErrTaken
 	}
 	kind, fill := string(j.claim.Kind), filler(j.fillIndex)
 	if j.claim.Kind == catalog.Cache {
@@ -64,7 +79,7 @@ func (j *job) run(ctx context.Context, name string, main *follower) (err error) 
 	case main == nil:
 		err = catalog.ErrTaken // by a namesake, since the catalog was read
 	default:
-		err = j.fromSlot(ctx, fill, main.backlog)
+		err = j.fromSlot(ctx, fill, main)
 	}
 	if err == nil {
 		j.Log.Info(kind+" is ready", kind, name, "rows", j.rows, "written", j.differences, "took", time.Since(started).Round(time.Millisecond))
@@ -101,7 +116,7 @@ func (j *job) fromPoll(ctx context.Context) error {
 
 // fromSlot fills the consumer from a temporary slot's snapshot, and follows that slot until it meets the
 // main one. The WAL is the buffer meanwhile.
-func (j *job) fromSlot(ctx context.Context, fill filler, main *backlog) error {
+func (j *job) fromSlot(ctx context.Context, fill filler, main *mainStream) error {
 	// The table is published by now, so the slot streams all that its snapshot does not see.
 	slot, err := newTemporarySlot(ctx, j.Options, j.conns.Source, j.installed.Slot+jobInfix)
 	if err != nil {
@@ -128,6 +143,7 @@ func (j *job) fromSlot(ctx context.Context, fill filler, main *backlog) error {
 		return err
 	}
 	defer temporary.close()
+	temporary.scope = scope{name: j.claim.Name}
 	temporary.patient = true // so that the consumer is handed over at a commit, with nothing under way
 	temporary.feed([]sink{to}, j.batchBytes())
 	return j.join(ctx, to, temporary, main)
@@ -150,7 +166,7 @@ func (j *job) refit(ctx context.Context) error {
 
 // join hands the consumer over to the main stream. That has to stand still for the last lap, so the
 // earlier laps go on until they are short, or get no shorter.
-func (j *job) join(ctx context.Context, to sink, temporary *follower, main *backlog) error {
+func (j *job) join(ctx context.Context, to sink, temporary *follower, main *mainStream) error {
 	lap := func() (time.Duration, error) {
 		started := time.Now()
 		mark, err := logical.Mark(ctx, j.conns.Source)
@@ -169,13 +185,26 @@ func (j *job) join(ctx context.Context, to sink, temporary *follower, main *back
 		last = took
 	}
 
-	return main.admit(ctx, func() (*consumer, error) {
+	markReady := func() error { return j.write(ctx, func(tx pgx.Tx) error { return j.claim.MarkReady(ctx, tx) }) }
+	if main.oldSender {
+		catchUp := func() error {
+			_, err := lap()
+			return err
+		}
+		if err := j.endMain(ctx, main, catchUp); err != nil {
+			return err
+		} else if err := catchUp(); err != nil {
+			return err
+		}
+		return markReady()
+	}
+	return main.backlog.admit(ctx, func() (*consumer, error) {
 		if _, err := lap(); err != nil {
 			return nil, err
 		}
 		// A commit that seems to have failed may not have, and the slot must not move on without a ready
 		// consumer. If it did fail, the next job takes that back.
-		err := j.write(ctx, func(tx pgx.Tx) error { return j.claim.MarkReady(ctx, tx) })
+		err := markReady()
 		return newConsumer(j.claim, to), err
 	})
 }

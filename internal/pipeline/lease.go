@@ -32,6 +32,7 @@ type lease struct {
 	*daemon
 	conns     database.Pair
 	streaming atomic.Bool
+	prepared  atomic.Bool // the catalog is this release's
 }
 
 // acquire waits until no other daemon is running.
@@ -64,6 +65,9 @@ func (l *lease) try(ctx context.Context) (locked bool, err error) {
 		_, err = l.conns.Target.Exec(ctx, evict)
 		return true, err
 	}
+	if l.goal == nil {
+		return false, nil
+	}
 	installed, consumers, err := readCatalog(ctx, l.conns.Target)
 	if err != nil || installed.Version == 0 {
 		return false, err
@@ -71,14 +75,20 @@ func (l *lease) try(ctx context.Context) (locked bool, err error) {
 	return false, l.goal.check(ctx, l.conns, consumers)
 }
 
-// keep returns once a server is gone or silent, or the source would have its commits wait for us.
+// keep also observes the daemon's sessions. It returns once a server is gone or silent, or the source would have its commits wait for us.
 func (l *lease) keep(ctx context.Context) error {
+	o := observer{waits: l.waits, conns: l.conns}
 	for {
 		if err := l.promptly(ctx, "target", l.conns.Target.Ping); err != nil {
 			return err
 		}
 		if err := l.promptly(ctx, "source", l.watchSource); err != nil {
 			return err
+		}
+		if l.prepared.Load() {
+			if err := l.promptly(ctx, "source or the target", o.observe); err != nil {
+				return err
+			}
 		}
 		if err := sleep(ctx, pollInterval); err != nil {
 			return err

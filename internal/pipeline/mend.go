@@ -31,6 +31,7 @@ func (s *session) mend(ctx context.Context, c catalog.Consumer) error {
 	case err == nil:
 		s.followed[c.Name] = j.claim.Writer
 		s.Counters.Built(c)
+		s.waits.clear(scope{name: c.Name})
 		if c.Error == keyspace.ErrLost.Error() { // as it may be again, by a Redis that evicts
 			s.attempts[c.Name] = attempts{streak: streak{next: respite(began)}}
 		}
@@ -42,6 +43,7 @@ func (s *session) mend(ctx context.Context, c catalog.Consumer) error {
 	case ofRedis(err):
 		tried.next = respite(began).Add(tried.fail())
 		s.attempts[c.Name] = tried
+		s.waits.noteError(scope{name: c.Name}, err, time.Until(tried.next))
 		return s.postpone(ctx, j.claim, c.Error, err)
 	case isFault:
 		if err := f.record(ctx, s.conns.Target, s.Log); err != nil || !repairable(f) {
@@ -52,7 +54,7 @@ func (s *session) mend(ctx context.Context, c catalog.Consumer) error {
 		s.Log.Warn("build interrupted; will try again", string(c.Kind), c.Name, "error", database.Explain(err))
 	}
 
-	tried.fail()
+	s.waits.noteError(scope{name: c.Name}, err, tried.fail())
 	s.attempts[c.Name] = tried
 	if s.goal != nil && time.Since(tried.first) > patience {
 		return fmt.Errorf("%w on %s: %s", errGaveUp, c, database.Explain(err))

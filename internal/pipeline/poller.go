@@ -17,16 +17,29 @@ import (
 type poller struct {
 	*daemon
 	conns database.Pair
+	work  activity
 	feeds map[string]*feed
 	// locked are the indexes whose last turn met a lock.
 	locked map[string]bool
 }
 
-func (p *poller) run(ctx context.Context) (err error) {
+func (p *poller) run(ctx context.Context) error {
+	for {
+		// A poll that gave way goes on from its last batch, on new connections.
+		if err := (&poller{daemon: p.daemon}).serve(ctx); !errors.Is(err, errGaveWay) {
+			return err
+		}
+	}
+}
+
+func (p *poller) serve(ctx context.Context) (err error) {
 	if p.conns, err = p.Connect(ctx); err != nil {
 		return err
 	}
 	defer p.conns.Close()
+	if p.work, err = activityOn(ctx, p.conns); err != nil {
+		return err
+	}
 	// An index whose table or side tables are locked misses its turn, and holds neither the others up,
 	// nor its table's lock.
 	for _, conn := range []*pgx.Conn{p.conns.Source, p.conns.Target} {
@@ -69,11 +82,19 @@ func (p *poller) round(ctx context.Context) (time.Duration, error) {
 			f, index = &feed{Options: p.Options, conns: p.conns, writer: &indexing.Writer{Claim: claim}}, claim.Consumer
 		}
 
+		p.work.name, p.work.readsTable = index.Name, true
+		end := p.waits.begin(p.work)
 		due, err := p.turn(ctx, f, index)
+		if err == nil {
+			p.waits.clear(p.work.scope)
+		}
 		switch {
+		case end():
+			return 0, errGaveWay
 		case errors.Is(err, catalog.ErrTaken):
 			continue
 		case database.SQLState(err) == database.LockNotAvailable:
+			p.waits.noteError(p.work.scope, err, p.pace())
 			if p.locked[index.Name] = true; !wasLocked[index.Name] {
 				p.Log.Warn("cannot poll while the table or the side tables are locked", "index", index.Name)
 			}

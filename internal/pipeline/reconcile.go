@@ -75,7 +75,7 @@ func checkOnSchedule(ctx context.Context, o Options) error {
 				continue
 			}
 			tried[subject.Name] = time.Now()
-			if drifted(ctx, o, subject) {
+			if checkOnce(ctx, o, subject) == drifted {
 				if err := subject.Demote(ctx, conns.Target, errDrift.Error()); err != nil {
 					return err
 				}
@@ -87,23 +87,33 @@ func checkOnSchedule(ctx context.Context, o Options) error {
 	}
 }
 
-// drifted runs a scheduled check, and reports whether the consumer is ready but needs a repair.
-func drifted(ctx context.Context, o Options, subject catalog.Consumer) bool {
+// An outcome is what a scheduled check has found of a ready consumer.
+type outcome int
+
+const (
+	unfinished outcome = iota
+	sound
+	drifted // it needs a repair
+)
+
+// checkOnce runs a scheduled check.
+func checkOnce(ctx context.Context, o Options, subject catalog.Consumer) outcome {
 	c := check{Options: o, subject: subject, scheduled: true}
 	switch err := c.run(ctx); {
 	case ctx.Err() != nil || c.subject.State != catalog.Ready:
 	case errors.Is(err, reconcile.ErrUnreadable):
 		o.Log.Warn("the side tables cannot be read", string(subject.Kind), subject.Name, "sqlstate", database.SQLState(err))
-		return true
+		return drifted
 	case err != nil:
 		o.Log.Warn("could not finish a check; will try again", string(subject.Kind), subject.Name, "error", database.Explain(err))
 	case c.pass.Drift() > 0:
 		o.Counters.Drift(subject, c.pass.Drift())
 		o.Log.Warn("found drift", string(subject.Kind), subject.Name,
 			"missing", c.pass.Missing, "extra", c.pass.Extra, "changed", c.pass.Changed, "bad_counts", c.pass.BadCounts)
-		return true
+		return drifted
 	default:
 		o.Log.Info("found no drift", string(subject.Kind), subject.Name, "rows", c.pass.Compared)
+		return sound
 	}
-	return false
+	return unfinished
 }

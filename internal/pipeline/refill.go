@@ -61,10 +61,10 @@ func (r *refill) run(ctx context.Context, asOf time.Time, last func(pgx.Tx) erro
 	if err != nil {
 		return err
 	}
-	if empty {
-		err = r.copy(ctx)
-	} else {
+	if !empty {
 		err = r.compare(ctx)
+	} else if err = r.keep(ctx); err == nil {
+		err = r.copy(ctx)
 	}
 	if err != nil {
 		return err

@@ -25,10 +25,11 @@ type session struct {
 	installed sql.Installation
 	group     *errgroup.Group
 
-	main      *follower         // nil until there is a slot or a need for one
+	main      *mainStream       // nil until there is a slot or a need for one
 	lineage   string            // of the source that main reads
 	followed  map[string]string // for each consumer that main was given, its writer's token
 	polling   bool              // a poller has been started
+	verifying bool              // and so has the comparison of what an older release stored
 	attempts  map[string]attempts
 	withdrawn map[string]bool // the failed caches whose keys are gone
 	published []uint32        // the tables that the publication was last cut down to
@@ -66,6 +67,7 @@ func (s *session) work(ctx context.Context) (err error) {
 	if err := s.clearUp(ctx); err != nil {
 		return err
 	}
+	s.lease.prepared.Store(true)
 	if s.goal == nil && s.ReconcileEvery != nil && *s.ReconcileEvery > 0 {
 		s.group.Go(func() error { return checkOnSchedule(ctx, s.Options) })
 	}
@@ -103,6 +105,9 @@ func (s *session) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	consumers, err := catalog.List(ctx, s.conns.Target)
+	if err == nil {
+		err = s.restoreCatalog(ctx, consumers)
+	}
 	for _, c := range consumers {
 		if err == nil && c.State == catalog.Failed && !s.retried && s.goal.needs(c) {
 			err = c.Demote(ctx, s.conns.Target, "")
@@ -118,6 +123,9 @@ func (s *session) tend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkCatalog(ctx, consumers); err != nil {
+		return err
+	}
 	if err := s.unpublish(ctx, consumers); err != nil {
 		return err
 	}
@@ -128,7 +136,7 @@ func (s *session) tend(ctx context.Context) error {
 		s.polling = true
 		s.group.Go(func() error { return (&poller{daemon: s.daemon}).run(ctx) })
 	}
-	if s.main == nil {
+	if s.main == nil || s.main.ended {
 		if opened, err := s.openMain(ctx, consumers); opened || err != nil {
 			return err
 		}
@@ -137,6 +145,10 @@ func (s *session) tend(ctx context.Context) error {
 		s.Log.Info("running", "indexes", len(consumers))
 	}
 	s.started = true
+	if !s.verifying && s.goal == nil {
+		s.verifying = true
+		s.group.Go(func() error { return verifyAll(ctx, s.Options) })
+	}
 
 	for _, c := range consumers {
 		if c.State == catalog.Ready && !c.Polled() && c.Writer != s.followed[c.Name] {
@@ -153,6 +165,11 @@ func (s *session) tend(ctx context.Context) error {
 			if c.State == state && s.goal.needs(c) && time.Now().After(s.attempts[c.Name].next) {
 				return s.mend(ctx, c)
 			}
+		}
+	}
+	if s.goal == nil {
+		if tried, err := s.retryOne(ctx, consumers); tried || err != nil {
+			return err
 		}
 	}
 	return sleep(ctx, s.pace())

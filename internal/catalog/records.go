@@ -1,0 +1,59 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Unlike [List] and [Find], the functions of this file need this release's catalog.
+
+// Unverified returns the names of the consumers whose rows were stored by a release that could get them
+// wrong unnoticed, and have not been compared with their tables since.
+func Unverified(ctx context.Context, target *pgx.Conn) (names []string, _ error) {
+	const query = `SELECT ARRAY(SELECT name FROM pgrank.consumers WHERE filled_as_of IS NOT NULL EXCEPT SELECT name FROM pgrank.verified)`
+
+	if err := target.QueryRow(ctx, query).Scan(&names); err != nil {
+		return nil, fmt.Errorf("list the indexes and caches that are to be compared: %w", err)
+	}
+	return names, nil
+}
+
+// MarkVerified takes the consumer off the list of [Unverified].
+func (c Consumer) MarkVerified(ctx context.Context, target *pgx.Conn) error {
+	const query = `INSERT INTO pgrank.verified SELECT name FROM pgrank.consumers WHERE name = $1 FOR KEY SHARE ON CONFLICT DO NOTHING`
+
+	if _, err := target.Exec(ctx, query, c.Name); err != nil {
+		return fmt.Errorf("record that %s has been compared: %w", c, err)
+	}
+	return nil
+}
+
+// FailingRow returns the key of the source row that made the consumer fail, or nil if no one row is known
+// to have. The key is the user's data, so it must never reach a log or an error.
+func (c Consumer) FailingRow(ctx context.Context, target *pgx.Conn) (key []string, _ error) {
+	if c.State != Failed {
+		return nil, nil
+	}
+	if err := target.QueryRow(ctx, `SELECT (SELECT key FROM pgrank.failing_rows WHERE name = $1)`, c.Name).Scan(&key); err != nil {
+		return nil, fmt.Errorf("look up the row that failed %s: %w", c, err)
+	}
+	return key, nil
+}
+
+// Fail gives the consumer up as failed, because of the source row with the key unless that is nil. It
+// reports false, and does nothing, if the consumer has been taken already.
+func (c *Claim) Fail(ctx context.Context, target *pgx.Conn, reason string, key []string) (failed bool, _ error) {
+	err := pgx.BeginFunc(ctx, target, func(tx pgx.Tx) (err error) {
+		if failed, err = c.demote(ctx, target, true, reason); !failed {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM pgrank.failing_rows WHERE name = $1`, c.Name); err != nil || key == nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `INSERT INTO pgrank.failing_rows VALUES ($1, $2)`, c.Name, key)
+		return err
+	})
+	return failed && err == nil, err
+}
