@@ -19,7 +19,8 @@ import (
 )
 
 var (
-	binary replicator.Binary
+	scratch string // a directory that lasts as long as the tests
+	binary  replicator.Binary
 	// Tests share these two servers. One that stops a server, changes its settings or holds a
 	// writing transaction open, which stalls the creation of every slot, takes a privateServer.
 	firstServer, secondServer *pgtemp.Server
@@ -39,16 +40,15 @@ func runTests(m *testing.M) (err error) {
 			return fmt.Errorf("read PGRANK_TEST_SEED: %w", err)
 		}
 	}
-	dir, err := os.MkdirTemp("", "pgrank-tests-")
-	if err != nil {
+	if scratch, err = os.MkdirTemp("", "pgrank-tests-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer os.RemoveAll(scratch)
 
 	ctx := context.Background()
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		binary, err = replicator.Build(ctx, dir, replicator.RaceBuilt())
+		binary, err = replicator.Build(ctx, scratch, replicator.RaceBuilt())
 		return err
 	})
 	for _, server := range []**pgtemp.Server{&firstServer, &secondServer} {

@@ -73,3 +73,32 @@ func TestWaitForPosition(t *testing.T) {
 		}
 	})
 }
+
+func TestWaitingForNamedIndexes(t *testing.T) {
+	t.Parallel()
+	e := newPrivateEnv(t)
+	e.fillScores("players", 20)
+	e.fillScores("teams", 20)
+	e.create(scoreboard)
+	e.start()
+	e.target.exec(`CALL pgrank.sync('1min', indexes => '{Board}')`)
+	e.compareRanks(scoreboard)
+
+	// Another index is stale, and cannot be repaired.
+	e.create(scoreboardOf("league", "teams"), "--wait")
+	_, release := e.target.hold(`LOCK league._node IN SHARE MODE`)
+	e.target.exec(`BEGIN; SELECT pgrank.demote('league', NULL, false, 'a test'); UPDATE league.entries SET score = 0; COMMIT`)
+	e.source.exec(`UPDATE players SET score = -score`)
+	e.target.exec(`CALL pgrank.sync('1min', '{board}')`)
+	e.compareRanks(scoreboard)
+	expectWords(t, e.target.refuses("57014", `CALL pgrank.sync('50ms', '{league}')`), `index "league" is stale (a test)`)
+	release()
+
+	expectWords(t, e.target.refuses("42704", `CALL pgrank.sync(indexes => '{board, nobody}')`), "nobody")
+	e.source.exec(`DROP TABLE teams`)
+	expectWords(t, e.target.refuses(notInPrerequisiteState, `CALL pgrank.sync('1min', '{league}')`), "league", "no longer exists")
+	if !value[bool](e.target, `SELECT pgrank.wait_for(NULL) IS NULL AND pgrank.wait_for('0/1', NULL) IS NULL AND pgrank.wait_for('FF/0', '0s', '{}')
+	                                  AND NOT pgrank.wait_for('FF/0', '0s', '{board}')`) {
+		t.Error("wait_for is wrong for NULL, for no names, or on a timeout")
+	}
+}

@@ -25,8 +25,14 @@ type Binary struct {
 // Build compiles the replicator into dir. The binary sees none of the caller's connection
 // settings, so it reaches only the servers that it is pointed at.
 func Build(ctx context.Context, dir string, race bool) (Binary, error) {
+	return build(ctx, "", dir, race)
+}
+
+// build compiles the module that holds the directory tree.
+func build(ctx context.Context, tree, dir string, race bool) (Binary, error) {
 	path := filepath.Join(dir, "replicator")
 	build := exec.CommandContext(ctx, "go", "build", fmt.Sprintf("-race=%t", race), "-o", path, "github.com/pgrank/pgrank/cmd/replicator")
+	build.Dir = tree
 	if output, err := build.CombinedOutput(); err != nil {
 		return Binary{}, fmt.Errorf("build the replicator: %w\n%s", err, output)
 	}
