@@ -29,7 +29,8 @@ func (d Definition) Polled() bool { return !strings.EqualFold(d.capture(), "wal"
 func (d Definition) capture() string { return cmp.Or(strings.TrimSpace(d.Capture), "wal") }
 
 // Create validates a definition and records it in tx, on a target where the schema pgrank is
-// installed. Names are looked up in the search_path of the two sessions. It returns the index's name.
+// installed. Names and literals mean what they do in source's session, with UTC for its time zone.
+// It returns the index's name.
 func Create(ctx context.Context, source *pgx.Conn, tx pgx.Tx, d Definition) (string, error) {
 	description, err := catalog.DescribeNamed(ctx, source, tx, d.Table)
 	if err != nil {

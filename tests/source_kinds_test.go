@@ -1,8 +1,6 @@
 package tests
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 )
 
@@ -95,16 +93,9 @@ func TestGeneratedColumnsUnderReplicaIdentityFull(t *testing.T) {
 func TestLimitsOnColumnsAndRows(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
-	numbered := func(format string, n int) string {
-		var items []string
-		for i := range n {
-			items = append(items, fmt.Sprintf(format, i))
-		}
-		return strings.Join(items, ", ")
-	}
-	e.source.exec(`CREATE TABLE wide (id int PRIMARY KEY, ` + numbered("c%d int NOT NULL DEFAULT 0", 501) + `)`)
-	e.expectRefusal(2, definition{name: "sorted", table: "wide", orderBy: numbered("c%d", 31)}.command(), "31")
-	e.expectRefusal(2, definition{name: "selected", table: "wide", orderBy: "c0", selects: numbered("c%d", 501)}.command(), "500")
+	e.source.exec(`CREATE TABLE wide (id int PRIMARY KEY, ` + numberedList("c%d int NOT NULL DEFAULT 0", 501) + `)`)
+	e.expectRefusal(2, definition{name: "sorted", table: "wide", orderBy: numberedList("c%d", 31)}.command(), "31")
+	e.expectRefusal(2, definition{name: "selected", table: "wide", orderBy: "c0", selects: numberedList("c%d", 501)}.command(), "500")
 
 	e.fillScores("players", 10)
 	nameless := definition{name: "nameless", table: "players", key: "id", orderBy: "score"}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,11 +40,26 @@ func (c Consumer) Locate(ctx context.Context, source *pgx.Conn, publication stri
 
 // Describe returns what [Claim.Refit] needs to know of a table, or nil if it is gone.
 func (t Table) Describe(ctx context.Context, source *pgx.Conn) ([]byte, error) {
-	var description []byte
-	if err := source.QueryRow(ctx, sql.Describe, t.OID).Scan(&description); err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	session, err := database.UserSession(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	return t.describeFor(ctx, source, session)
+}
+
+// describeFor puts the user's session in the description.
+func (t Table) describeFor(ctx context.Context, source *pgx.Conn, session database.Session) ([]byte, error) {
+	var description map[string]json.RawMessage
+	err := source.QueryRow(ctx, sql.Describe, t.OID).Scan(&description)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
 		return nil, fmt.Errorf("describe table %d: %w", t.OID, err)
 	}
-	return description, nil
+	if description["session"], err = json.Marshal(session); err != nil {
+		return nil, err
+	}
+	return json.Marshal(description)
 }
 
 // DescribeNamed is [Table.Describe] for a name that a user typed, which it looks up in source's
@@ -59,8 +75,12 @@ func DescribeNamed(ctx context.Context, source *pgx.Conn, target pgx.Tx, typed s
 		_, err := target.Exec(ctx, `SELECT pgrank.refuse_missing_table($1)`, typed)
 		return nil, err
 	}
+	session, err := database.UserSession(ctx, source)
+	if err != nil {
+		return nil, err
+	}
 	err = database.Qualifying(ctx, source, func() error {
-		description, err = Table{OID: *oid}.Describe(ctx, source)
+		description, err = Table{OID: *oid}.describeFor(ctx, source, session)
 		return err
 	})
 	return description, err

@@ -20,7 +20,10 @@ import (
 type formulas struct {
 	Generate string   // the query; empty if there are no such columns
 	Inputs   []string // the columns that it takes
-	held     []string
+	Schemas  []string // those of users' functions and types in it
+
+	held       []string
+	searchPath string // in which those functions look names up; empty until it is first needed
 }
 
 func loadFormulas(ctx context.Context, target *pgx.Conn, cache catalog.Consumer) (formulas, error) {
@@ -36,7 +39,7 @@ func loadFormulas(ctx context.Context, target *pgx.Conn, cache catalog.Consumer)
 }
 
 // compute appends the generated cells to each row.
-func (f formulas) compute(ctx context.Context, source *pgx.Conn, rows [][]batches.Cell) error {
+func (f *formulas) compute(ctx context.Context, source *pgx.Conn, rows [][]batches.Cell) error {
 	objects := make([]map[string]string, len(rows))
 	for i, cells := range rows {
 		objects[i] = make(map[string]string, len(f.Inputs))
@@ -50,17 +53,49 @@ func (f formulas) compute(ctx context.Context, source *pgx.Conn, rows [][]batche
 	if err != nil {
 		return err
 	}
-	result := source.PgConn().ExecParams(ctx, f.Generate, [][]byte{argument}, nil, nil, nil).Read()
-	if refusal, ok := errors.AsType[*pgconn.PgError](result.Err); ok && database.Refused(refusal) {
-		refusal.Hint = "If a function of yours does not qualify its names, run ALTER FUNCTION ... SET search_path. Or leave the column out."
+	generated, err := f.run(ctx, source, argument)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && database.Refused(refusal) {
+		refusal.Hint = "If a function of yours needs another search_path than this role has, run ALTER FUNCTION ... SET search_path. Or leave the column out."
 	}
-	if result.Err != nil {
-		return fmt.Errorf("compute the generated columns: %w", result.Err)
+	if err != nil {
+		return fmt.Errorf("compute the generated columns: %w", err)
 	}
-	for i, texts := range result.Rows {
+	for i, texts := range generated {
 		for _, text := range texts {
 			rows[i] = append(rows[i], cellOf(text))
 		}
 	}
+	return nil
+}
+
+// run returns the rows of the query, in which users' functions find names as they do in the user's own session.
+func (f *formulas) run(ctx context.Context, source *pgx.Conn, argument []byte) ([][][]byte, error) {
+	var batch pgconn.Batch // one transaction
+	if len(f.Schemas) > 0 {
+		if err := f.findSearchPath(ctx, source); err != nil {
+			return nil, err
+		}
+		batch.ExecParams(`SELECT pg_catalog.set_config('search_path', $1, true)`, [][]byte{[]byte(f.searchPath)}, nil, nil, nil)
+	}
+	batch.ExecParams(f.Generate, [][]byte{argument}, nil, nil, nil)
+	results, err := source.PgConn().ExecBatch(ctx, &batch).ReadAll()
+	if err != nil {
+		return nil, err
+	}
+	return results[len(results)-1].Rows, nil
+}
+
+func (f *formulas) findSearchPath(ctx context.Context, source *pgx.Conn) error {
+	if f.searchPath != "" {
+		return nil
+	}
+	session, err := database.UserSession(ctx, source)
+	if err != nil {
+		return err
+	}
+	for _, schema := range slices.Concat(session.Schemas, f.Schemas) {
+		f.searchPath += pgx.Identifier{schema}.Sanitize() + ", "
+	}
+	f.searchPath += "pg_temp"
 	return nil
 }

@@ -52,7 +52,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION pgrank.render(template text, scope jsonb) RETURNS text
-LANGUAGE sql STABLE
+LANGUAGE sql STABLE SET standard_conforming_strings = on
 RETURN pgrank.render_within(template, scope, '{}');
 
 -- Renders the body of the section that a tag opens.
@@ -122,8 +122,9 @@ CREATE OR REPLACE FUNCTION pgrank.render_script(template text, scope jsonb) RETU
 LANGUAGE sql STABLE
 RETURN pgrank.render(replace(template, '$body$', format('$body_%s$', encode(sha256(jsonb_send(scope)), 'hex'))), scope);
 
+-- Making a function can read the literals of its expressions, so this has the settings of their normal form.
 CREATE OR REPLACE FUNCTION pgrank.run_template(template text, scope jsonb) RETURNS void
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET standard_conforming_strings = on SET lc_monetary = 'C' SET xmloption = content SET array_nulls = on AS $$
 BEGIN
     EXECUTE pgrank.render_script(template, scope);
 END

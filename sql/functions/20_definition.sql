@@ -1,10 +1,11 @@
--- A definition is what the user asked for, parsed and freed of the caller's search_path:
+-- A definition is what the user asked for, parsed and freed of the settings of their session:
 --
 --   select, group_by                     [{name, sql}]
 --   where                                sql, or null
 --   partition_by, order_by, tie_break    [{name, collation, descending, nulls_first}]
 --   capture                              see pgrank.parse_capture
 --   bypass_rls                           boolean
+--   money_scale                          only if a literal looks like money; see 22_literals.sql
 --
 -- sql is a column's quoted name, or an expression in normal form. collation and nulls_first are null
 -- where the user left them out.
@@ -21,19 +22,23 @@ BEGIN
     normal := CASE WHEN keys IS NULL AND typed ~ ('^' || pgrank.identifier_pattern() || '$') AND source -> 'columns' ? pgrank.parse_name(typed)::name
                    THEN quote_ident(pgrank.parse_name(typed)::name)
                    ELSE pgrank.normalize_expression(source, typed, keys) END;
-    planned := CASE WHEN keys IS NULL THEN pgrank.plan_value(source, normal) ELSE pgrank.plan_result(source, normal, keys) END;
+    IF flag = '--select' AND pgrank.named_column(source, normal) IS NULL THEN
+        RETURN normal;  -- there can be hundreds, so only pgrank.plan_output plans them
+    END IF;
+    planned := pgrank.plan_value(source, normal);
     IF flag = '--where' AND planned ->> 'base_type' <> 'boolean' THEN
         PERFORM pgrank.refuse('datatype_mismatch', format('it has type %s, and is no condition', planned ->> 'type'), 'Compare it with something.');
     ELSIF flag = '--group-by' THEN
         PERFORM pgrank.check_orderable(planned, NULL);
     END IF;
     RETURN normal;
-EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR feature_not_supported OR invalid_schema_name THEN
+EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR feature_not_supported OR invalid_schema_name OR statement_too_complex THEN
     GET STACKED DIAGNOSTICS fix = PG_EXCEPTION_HINT;
     PERFORM pgrank.refuse(SQLSTATE, format('cannot use %s in %s: %s', left(typed, 200), flag, SQLERRM), CASE
         WHEN SQLSTATE = '42703' THEN pgrank.column_names(source) || ' An expression cannot see the names that AS gives, and text goes in single quotes.'
         WHEN SQLSTATE = '42883' THEN 'The function or operator must exist in the target database for these types. A cast may be missing.'
         WHEN fix <> '' THEN fix
+        WHEN SQLSTATE = '54001' THEN 'Nest it less deeply: write a long chain of OR as IN (...), or move a part into an immutable function.'
         WHEN SQLSTATE = '42P16' THEN 'A row of no declared type cannot be stored. Use its fields one by one, or cast it to a composite type.'
         WHEN SQLSTATE = '42601' AND flag <> '--where' THEN 'Write each item as a column, or as: expression AS name.'
         WHEN SQLSTATE = '42803' THEN 'Add the column to --group-by, or put it in one aggregate, such as max().'
@@ -69,7 +74,7 @@ LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN argument !~ '''' THEN '''' || argument || ''''
             ELSE '"' || regexp_replace(argument, '["$`\\]', '\\\&', 'g') || '"' END;
 
-CREATE OR REPLACE FUNCTION pgrank.parse_terms(list text, flag text) RETURNS jsonb
+CREATE OR REPLACE FUNCTION pgrank.parse_terms(session jsonb, list text, flag text) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
     modifiers CONSTANT text := '(?:\s+(ASC|DESC))?(?:\s+NULLS\s+(FIRST|LAST))?';
@@ -93,8 +98,7 @@ BEGIN
                 'Write each item as: name [COLLATE collation] [ASC | DESC] [NULLS FIRST | NULLS LAST], with commas between items.');
         END IF;
 
-        SELECT format('%s.%I', c.collnamespace::regnamespace, c.collname) INTO known_collation
-        FROM pg_catalog.pg_collation c WHERE c.oid = to_regcollation(part[2]);
+        known_collation := pgrank.find_collation(session, part[2]);
         IF part[2] IS NOT NULL AND known_collation IS NULL THEN
             PERFORM pgrank.refuse('undefined_object', format('collation %s does not exist in the target database', part[2]),
                 'Most collation names need double quotes, as in COLLATE "C". The catalog pg_collation lists them.');
@@ -109,18 +113,20 @@ BEGIN
 END
 $$;
 
--- Functions, operators and collations are looked up in the caller's search_path.
-CREATE OR REPLACE FUNCTION pgrank.parse_definition(
+-- Reads a definition as the source's session would.
+CREATE OR REPLACE FUNCTION pgrank.read_definition(
     source jsonb, order_by text, partition_by text, tie_break text, select_list text, where_clause text, group_by text,
     capture text, bypass_rls boolean) RETURNS jsonb
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET jit = off AS $$
 DECLARE
+    session CONSTANT jsonb := source -> 'session';
     condition text;
     groups jsonb;
+    definition jsonb;
 BEGIN
     IF octet_length(concat(order_by, partition_by, tie_break, select_list, where_clause, group_by)) > 65536 THEN
         PERFORM pgrank.refuse('program_limit_exceeded', 'the definition is longer than 64 KiB', 'Move its expressions into immutable functions.');
-    ELSIF cardinality(pgrank.list_items(select_list)) > 500 THEN
+    ELSIF cardinality(pgrank.list_items(pgrank.conforming(session, select_list))) > 500 THEN
         PERFORM pgrank.refuse('too_many_columns', '--select has more than 500 items', 'Join to the table for the rest.');
     ELSIF cardinality(pgrank.list_items(order_by)) = 0 THEN
         PERFORM pgrank.refuse('invalid_parameter_value', '--order-by is empty', 'Name what to rank by, as in --order-by ''score DESC''.');
@@ -128,19 +134,34 @@ BEGIN
     capture := pgrank.parse_capture(capture);
     PERFORM pgrank.check_table(source, capture, coalesce(bypass_rls, false));
 
-    condition := nullif(btrim(array_to_string(pgrank.phrases(where_clause), '')), '');
-    groups := pgrank.parse_items(source, '--group-by', group_by);
-    RETURN jsonb_build_object(
+    condition := nullif(btrim(array_to_string(pgrank.phrases(pgrank.conforming(session, where_clause)), '')), '');
+    groups := pgrank.parse_items(source, '--group-by', pgrank.conforming(session, group_by));
+    definition := jsonb_build_object(
         'group_by', groups,
-        'select', pgrank.parse_items(source, '--select', select_list, pgrank.keys(groups)),
+        'select', pgrank.parse_items(source, '--select', pgrank.conforming(session, select_list), pgrank.keys(groups)),
         'where', CASE WHEN condition IS NOT NULL THEN pgrank.parse_expression(source, '--where', condition) END,
-        'partition_by', pgrank.parse_terms(partition_by, '--partition-by'),
-        'order_by', pgrank.parse_terms(order_by, '--order-by'),
-        'tie_break', pgrank.parse_terms(tie_break, '--tie-break'),
+        'partition_by', pgrank.parse_terms(session, partition_by, '--partition-by'),
+        'order_by', pgrank.parse_terms(session, order_by, '--order-by'),
+        'tie_break', pgrank.parse_terms(session, tie_break, '--tie-break'),
         'capture', capture,
         'bypass_rls', coalesce(bypass_rls, false));
+    IF definition::text ~ '\$[\d,]+\.\d\d' THEN
+        definition := definition || jsonb_build_object('money_scale', session -> 'money_scale');
+    END IF;
+    RETURN definition;
 END
 $$;
+
+-- The same, with the caller's session if the source has none. A name that the source's search_path does
+-- not find is looked up in the caller's.
+CREATE OR REPLACE FUNCTION pgrank.parse_definition(
+    source jsonb, order_by text, partition_by text, tie_break text, select_list text, where_clause text, group_by text,
+    capture text, bypass_rls boolean) RETURNS jsonb
+LANGUAGE sql
+RETURN pgrank.read_definition(
+    source || jsonb_build_object('session', coalesce(source -> 'session', pgrank.session()) || jsonb_build_object(
+        'schemas', pgrank.join_schemas(source -> 'session' -> 'schemas', pgrank.session() -> 'schemas'))),
+    order_by, partition_by, tie_break, select_list, where_clause, group_by, capture, bypass_rls);
 
 -- The expressions of the --group-by items; NULL if there are none.
 CREATE OR REPLACE FUNCTION pgrank.keys(group_by jsonb) RETURNS text[]

@@ -84,14 +84,17 @@ CREATE OR REPLACE FUNCTION pgrank.plan_column(source jsonb, name text) RETURNS j
 LANGUAGE plpgsql AS $$
 DECLARE
     described jsonb := pgrank.storable_column(source, name);
-    planned jsonb := described - '{number, parts, generated, inputs, equals, indexed, readable}'::text[] || jsonb_build_object('source', name, 'sql', quote_ident(name));
+    planned jsonb := described - '{number, parts, generated, inputs, equals, indexed, readable}'::text[] || jsonb_build_object(
+        'source', name, 'sql', quote_ident(name), 'schemas', pgrank.function_schemas('{}', ARRAY[to_regtype(described ->> 'type')::oid]));
+    formula jsonb;
 BEGIN
     IF described ->> 'generated' IS NULL THEN
         RETURN planned || '{"role": "held"}';
     END IF;
     PERFORM pgrank.check_formula(source, name);
+    formula := pgrank.plan_expression(source, described ->> 'generated');
     RETURN planned || jsonb_build_object(
-        'role', 'generated', 'formula', described -> 'generated', 'uses', pgrank.plan_expression(source, described ->> 'generated') -> 'uses');
+        'role', 'generated', 'formula', described -> 'generated', 'uses', formula -> 'uses', 'schemas', (planned -> 'schemas') || (formula -> 'schemas'));
 END
 $$;
 

@@ -65,7 +65,8 @@ DECLARE
     given jsonb;
     operand text;
 BEGIN
-    PERFORM pgrank.plan_expression(source, format('num_nulls(%s)', o)) FROM pgrank.aggregate_operands(call) o;
+    PERFORM pgrank.plan_expression(source, format('num_nulls(%s)', o)) FROM pgrank.aggregate_operands(call) o
+    WHERE pgrank.named_column(source, o) IS NULL;
     planned := planned || jsonb_build_object('sql', call, 'nullable', function <> 'count');
     IF function NOT IN ('count', 'sum', 'avg', 'min', 'max') OR pgrank.phrases(argument) && '{DISTINCT, ORDER}' THEN
         RETURN planned;
@@ -88,7 +89,7 @@ BEGIN
         'function', function,
         'summed', CASE WHEN function IN ('sum', 'avg') THEN given ->> 'type' END))
         || jsonb_build_object(
-        'operand', CASE WHEN operand IS NOT NULL THEN pgrank.plan_value(source, operand) END,
+        'operand', CASE WHEN operand = given ->> 'sql' THEN given WHEN operand IS NOT NULL THEN pgrank.plan_value(source, operand) END,
         'scale', CASE WHEN function IN ('sum', 'avg') AND given ->> 'type' = 'numeric'
                       THEN pgrank.plan_expression(source, format('scale(%s)', operand)) END);
 END
@@ -126,7 +127,8 @@ BEGIN
         SELECT coalesce(jsonb_object_agg(pgrank.aggregate_name(a ->> 'sql'), a), '{}') FROM jsonb_array_elements(aggregates) a));
     RETURN examined - '{tree, mutable}'::text[] || jsonb_build_object(
         'role', 'result', 'sql', expression, 'formula', split.formula, 'aggregates', aggregates,
-        'nullable', pgrank.plan_expression(source, split.formula) -> 'nullable');
+        'nullable', coalesce(source -> 'columns' -> split.formula,  -- one aggregate and no more
+                             pgrank.plan_expression(source, split.formula)) -> 'nullable');
 END
 $$;
 

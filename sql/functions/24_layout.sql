@@ -13,6 +13,7 @@
 --   polled      whether changes are found by polling
 --   stamp       {name, type} of the source column that a poll goes by, or null
 --   locale      the source database's default collation, where it is not the target's
+--   search_path the schemas in which users' functions look names up; absent if the index calls none that does
 --   bucket_size, fanout
 --
 -- The identity is how the stream names a row. It is the key, unless the index is grouped or the
@@ -70,6 +71,20 @@ BEGIN
 END
 $$;
 
+-- The column of a layout for an entry column's expression.
+CREATE OR REPLACE FUNCTION pgrank.plan_output(source jsonb, sql text, keys text[]) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    fix text;
+BEGIN
+    RETURN CASE WHEN sql <> ALL (keys) THEN pgrank.plan_result(source, sql, keys) ELSE pgrank.plan_value(source, sql) END;
+EXCEPTION WHEN invalid_object_definition OR ambiguous_function OR collation_mismatch THEN
+    GET STACKED DIAGNOSTICS fix = PG_EXCEPTION_HINT;
+    PERFORM pgrank.refuse(SQLSTATE,
+        format('cannot use %s in %s: %s', left(sql, 200), CASE WHEN sql = ANY (keys) THEN '--group-by' ELSE '--select' END, SQLERRM), fix);
+END
+$$;
+
 CREATE OR REPLACE FUNCTION pgrank.rank_columns() RETURNS text[]
 LANGUAGE sql IMMUTABLE RETURN '{rank, dense_rank, row_number}'::text[];
 
@@ -88,15 +103,18 @@ CREATE OR REPLACE FUNCTION pgrank.plan_columns(wanted jsonb, source jsonb) RETUR
 LANGUAGE plpgsql AS $$
 DECLARE
     columns jsonb := '[]';
+    used jsonb;
     planned jsonb;
-    i integer := 0;
 BEGIN
-    WHILE i < jsonb_array_length(wanted) LOOP
-        planned := wanted -> i;
-        i := i + 1;
-        CONTINUE WHEN pgrank.column_for(planned, columns) IS NOT NULL;
-        columns := columns || (planned - '{uses, aggregates}'::text[] || jsonb_build_object('column', 'c' || jsonb_array_length(columns) + 1));
-        wanted := wanted || (SELECT coalesce(jsonb_agg(pgrank.plan_column(source, name)), '[]') FROM jsonb_array_elements_text(planned -> 'uses') name);
+    WHILE wanted <> '[]' LOOP
+        used := '[]';
+        FOR planned IN SELECT jsonb_array_elements(wanted) LOOP
+            CONTINUE WHEN pgrank.column_for(planned, columns) IS NOT NULL;
+            columns := columns || (planned - '{uses, aggregates}'::text[] || jsonb_build_object('column', 'c' || jsonb_array_length(columns) + 1));
+            used := used || coalesce(planned -> 'uses', '[]');
+        END LOOP;
+        wanted := to_jsonb(ARRAY(
+            SELECT pgrank.plan_column(source, name) FROM jsonb_array_elements_text(used) WITH ORDINALITY u (name, n) GROUP BY name ORDER BY min(n)));
     END LOOP;
     RETURN columns;
 END
@@ -138,7 +156,9 @@ DECLARE
     identity jsonb;
     outputs jsonb;
     aggregates jsonb;
+    filter jsonb;
     columns jsonb;
+    schemas jsonb;
     layout jsonb;
 BEGIN
     PERFORM pgrank.check_table(source, capture, (definition -> 'bypass_rls')::boolean);
@@ -154,21 +174,22 @@ BEGIN
             'The key, --partition-by, --order-by and --tie-break may have 31 between them, and so may --group-by and the primary key.');
     END IF;
 
-    SELECT jsonb_agg(CASE WHEN o ->> 'sql' <> ALL (keys) THEN pgrank.plan_result(source, o ->> 'sql', keys)
-                          ELSE pgrank.plan_value(source, o ->> 'sql') END || o ORDER BY n) INTO outputs
+    SELECT jsonb_agg(pgrank.plan_output(source, o ->> 'sql', keys) || o ORDER BY n) INTO outputs
     FROM jsonb_array_elements(pgrank.plan_outputs(definition, key, source)) WITH ORDINALITY l (o, n);
 
     -- One aggregate that needs its whole group makes the others' bookkeeping pointless.
     SELECT jsonb_agg(DISTINCT CASE WHEN outputs @? '$[*].aggregates[*] ? (!exists(@.function))' THEN a - '{function, operand, scale, summed}'::text[] ELSE a END)
     INTO aggregates FROM jsonb_path_query(outputs, '$[*].aggregates[*]') a;
 
+    IF definition ->> 'where' IS NOT NULL THEN
+        filter := pgrank.plan_expression(source, definition ->> 'where');
+    END IF;
     columns := pgrank.plan_columns(
         (SELECT jsonb_agg(c - 'name' ORDER BY n) FROM jsonb_array_elements(outputs || identity) WITH ORDINALITY l (c, n))
         || jsonb_path_query_array(coalesce(aggregates, '[]'), '$[*].* ? (exists(@.role))')
-        || (SELECT coalesce(jsonb_agg(pgrank.plan_column(source, name)), '[]')
-            FROM jsonb_array_elements_text(CASE WHEN definition ->> 'where' IS NOT NULL
-                                                THEN pgrank.plan_expression(source, definition ->> 'where') -> 'uses' END) name),
+        || (SELECT coalesce(jsonb_agg(pgrank.plan_column(source, name)), '[]') FROM jsonb_array_elements_text(filter -> 'uses') name),
         source);
+    schemas := jsonb_path_query_array(columns || coalesce(filter, '[]'), '$[*].schemas[*]');
     SELECT jsonb_agg(o || jsonb_build_object('column', pgrank.column_for(o, columns)) ORDER BY n) INTO outputs
     FROM jsonb_array_elements(outputs) WITH ORDINALITY l (o, n);
     SELECT jsonb_agg(k || jsonb_build_object('column', pgrank.column_for(k, columns)) ORDER BY n) INTO identity
@@ -196,9 +217,12 @@ BEGIN
         'fanout', fanout);
     -- Only a term gains by having no NULLs. Any other column may get them without a new layout.
     layout := layout || jsonb_build_object('columns', (
-        SELECT jsonb_agg(CASE WHEN jsonb_path_exists(layout - '{columns, outputs}'::text[], '$.*[*] ? (@.column == $column)', c)
-                              THEN c ELSE c || '{"nullable": true}' END ORDER BY n)
-        FROM jsonb_array_elements(columns) WITH ORDINALITY l (c, n)));
+        SELECT jsonb_agg(CASE WHEN terms ? (c ->> 'column') THEN c ELSE c || '{"nullable": true}' END - 'schemas' ORDER BY n)
+        FROM jsonb_path_query_array(layout - '{columns, outputs}'::text[], '$.*[*].column') terms,
+             jsonb_array_elements(columns) WITH ORDINALITY l (c, n)));
+    IF schemas <> '[]' THEN
+        layout := layout || jsonb_build_object('search_path', pgrank.user_schemas(source, schemas));
+    END IF;
 
     IF EXISTS (SELECT FROM unnest('{partition_by, key}'::text[]) list, jsonb_array_elements(layout -> list) t
                GROUP BY list, t -> 'column' HAVING count(*) > 1) THEN

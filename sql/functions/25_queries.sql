@@ -20,7 +20,7 @@ RETURN (
 
 -- The query whose answer on the source an index must equal.
 CREATE OR REPLACE FUNCTION pgrank.defining_query(i pgrank.indexes) RETURNS text
-LANGUAGE sql IMMUTABLE
+LANGUAGE sql STABLE
 RETURN format(
     E'SELECT rank() OVER w, dense_rank() OVER w,\n'
      '       row_number() OVER (%1$sORDER BY %3$s), *\n'
@@ -30,9 +30,9 @@ RETURN format(
     pgrank.print_terms(i.definition -> 'order_by'),
     concat_ws(', ', pgrank.print_terms(i.definition -> 'order_by'), pgrank.print_terms(i.definition -> 'tie_break'),
               (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'key') k)),
-    pgrank.print_select(i.layout -> 'outputs'),
+    pgrank.print_expression(pgrank.print_select(i.layout -> 'outputs'), coalesce((i.definition -> 'money_scale')::integer, 2)),
     i.source_table,
-    E'\n      WHERE ' || (i.definition ->> 'where'),
+    E'\n      WHERE ' || pgrank.print_expression(i.definition ->> 'where', coalesce((i.definition -> 'money_scale')::integer, 2)),
     E'\n      GROUP BY ' || (SELECT string_agg(n::text, ', ') FROM generate_series(1, jsonb_array_length(i.definition -> 'group_by')) n));
 
 -- The queries that read an index's rows, by name: from the source, where its table now has the name

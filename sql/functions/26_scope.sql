@@ -158,6 +158,8 @@ BEGIN
         'derived', (scope -> 'generated') || (scope -> 'computed'),
         'derives', layout ->> 'where' IS NOT NULL OR pgrank.columns(layout, '{generated, computed}') <> '[]',
         'polled', layout -> 'polled',
+        'user_functions', layout ? 'search_path',
+        'search_path', pgrank.search_path(layout -> 'search_path'),
         'where', coalesce(layout ->> 'where', 'true'),
         'hides_entries', layout ->> 'where' IS NOT NULL AND NOT grouped,
         'key_nullable', scope -> 'key' @> '[{"nullable": true}]',

@@ -2,7 +2,7 @@
 
 -- Validates and records an index and makes its objects. Returns its name.
 CREATE OR REPLACE FUNCTION pgrank.define_index(typed_name text, source jsonb, definition jsonb, if_not_exists boolean) RETURNS text
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET jit = off AS $$
 DECLARE
     index_name text := pgrank.parse_name(typed_name);
     existing pgrank.indexes;
@@ -18,7 +18,7 @@ BEGIN
     PERFORM pg_advisory_xact_lock(hashtext('pgrank index'), hashtext(index_name));
 
     SELECT i.* INTO existing FROM pgrank.indexes i WHERE i.name = index_name;
-    IF FOUND AND if_not_exists AND (existing.source_table, existing.definition) = (source ->> 'name', definition) THEN
+    IF FOUND AND if_not_exists AND (existing.source_table, existing.definition - 'money_scale') = (source ->> 'name', definition - 'money_scale') THEN
         RETURN index_name;
     ELSIF FOUND THEN
         PERFORM pgrank.refuse('duplicate_object',
@@ -43,6 +43,7 @@ BEGIN
             USING HINT = format('Write %I DESC NULLS LAST to rank them last.', term ->> 'name');
     END LOOP;
     PERFORM pgrank.review_stamp(source, layout -> 'stamp' ->> 'name');
+    PERFORM pgrank.review_money(source -> 'session', layout);
 
     INSERT INTO pgrank.indexes (name, source_table, table_oid, capture, definition, layout)
     VALUES (index_name, source ->> 'name', (source ->> 'oid')::oid, definition ->> 'capture', definition, layout);
@@ -59,14 +60,14 @@ LANGUAGE sql AS $$
     FROM pgrank.installation WHERE NOT target_is_source
 $$;
 
--- Names are looked up in the caller's search_path.
+-- The definition is read as the caller's session would read it.
 CREATE OR REPLACE FUNCTION pgrank.create_index(
     name text, source_table text, order_by text, partition_by text DEFAULT NULL, tie_break text DEFAULT NULL,
     select_list text DEFAULT NULL, where_clause text DEFAULT NULL, group_by text DEFAULT NULL, capture text DEFAULT 'wal',
     if_not_exists boolean DEFAULT false, bypass_rls boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    source jsonb := pgrank.describe(to_regclass(pgrank.table_name(source_table)));
+    source jsonb := pgrank.describe_for(pgrank.session(), to_regclass(pgrank.table_name(source_table)));
 BEGIN
     PERFORM pgrank.require_source('Use "replicator index create".');
     IF source IS NULL THEN

@@ -15,6 +15,7 @@ CREATE OR REPLACE FUNCTION pgrank.link_script(index_name text, server text, dbli
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     home oid := to_regnamespace(quote_ident(index_name));
+    layout jsonb := (SELECT i.layout FROM pgrank.indexes i WHERE i.name = index_name);
     views jsonb;
     functions jsonb;
 BEGIN
@@ -41,6 +42,9 @@ BEGIN
     RETURN pgrank.render_script((SELECT t.body FROM pgrank.templates t WHERE t.name = 'scripts/link'), jsonb_build_object(
         'schema', quote_ident(index_name), 'index_name', quote_literal(index_name),
         'server', quote_ident(server), 'server_name', quote_literal(server), 'dblink', quote_ident(dblink_schema),
-        'views', views, 'functions', functions));
+        'views', views, 'functions', functions,
+        -- A link's functions run no expression, but reading a row runs the checks of its domains.
+        'user_functions', layout ? 'search_path' AND pgrank.function_schemas('{}', ARRAY[format('%I.ranked', index_name)::regtype::oid]) <> '[]',
+        'search_path', pgrank.search_path(layout -> 'search_path')));
 END
 $$;

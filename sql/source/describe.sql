@@ -86,7 +86,8 @@ SELECT jsonb_build_object(
                 FROM part p JOIN pg_type t ON t.oid = p.type WHERE p.attnum = a.attnum),
             'collation', (SELECT format('%s.%I', collnamespace::regnamespace, collname)
                           FROM pg_collation WHERE oid = a.attcollation),
-            'nullable', NOT a.attnotnull,
+            'nullable', NOT a.attnotnull OR EXISTS (  -- NOT NULL can be NOT VALID from PostgreSQL 18 on
+                SELECT FROM pg_constraint WHERE (conrelid, contype, conkey[1]) = (c.oid, 'n', a.attnum) AND NOT convalidated),
             'generated', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (c.oid, a.attnum) AND a.attgenerated <> ''),
             'inputs', (  -- the numbers of the columns that a generated one is computed from
                 SELECT jsonb_agg(DISTINCT m[1]::integer) FROM pg_attrdef, regexp_matches(adbin::text, ':varattno (-?\d+)', 'g') m

@@ -5,8 +5,6 @@
 {{#stored}}
 (SELECT {{#held}}v.{{column}}, {{/held}}
         {{^derives}}v.ordered{{/derives}}
-        {{#derives}}(SELECT record_image_eq(ROW({{#derived}}v.{{column}}::{{base_type}}, {{/derived}}v.ordered),
-                                            ROW({{#derived}}d.{{column}}::{{base_type}}, {{/derived}}d.ordered))
-                     FROM ({{> derived}}) d){{/derives}} AS sound
+        {{#derives}}{{#user_functions}}{{schema}}._sound(v.*){{/user_functions}}{{^user_functions}}({{> sound}}){{/user_functions}}{{/derives}} AS sound
  FROM {{relation}} v WHERE v.keyed)
 {{/stored}}

@@ -1,4 +1,16 @@
 {{#groups}}
+{{#user_functions}}
+CREATE OR REPLACE FUNCTION {{schema}}._write_shifted_groups(shifts {{schema}}._shift[], counted boolean) RETURNS {{schema}}._move[]
+LANGUAGE sql {{> as_user}}
+    {{> write_shifted_groups}};
+END;
+
+CREATE OR REPLACE FUNCTION {{schema}}._write_all_groups(counted boolean) RETURNS {{schema}}._move[]
+LANGUAGE sql {{> as_user}}
+    {{> write_all_groups}};
+END;
+{{/user_functions}}
+
 -- Brings the entries of groups in line with rows that have come and gone. Unless counted, it trusts
 -- no counter and looks at every group.
 CREATE OR REPLACE FUNCTION {{schema}}._regroup(shifts {{schema}}._shift[], counted boolean) RETURNS void
@@ -8,9 +20,13 @@ DECLARE
     moves {{schema}}._move[];
 BEGIN
     IF counted THEN
-        WITH shift AS (SELECT * FROM unnest(shifts)), change AS MATERIALIZED ({{> group_changes}}), {{> write_rows}} INTO moves;
+        {{#user_functions}}SELECT {{schema}}._write_shifted_groups(shifts, counted){{/user_functions}}
+        {{^user_functions}}{{> write_shifted_groups}}{{/user_functions}}
+        INTO moves;
     ELSE
-        WITH shift AS ({{> every_shift}}), change AS MATERIALIZED ({{> group_changes}}), {{> write_rows}} INTO moves;
+        {{#user_functions}}SELECT {{schema}}._write_all_groups(counted){{/user_functions}}
+        {{^user_functions}}{{> write_all_groups}}{{/user_functions}}
+        INTO moves;
     END IF;
     IF cardinality(moves) > 0 THEN
         PERFORM {{schema}}._count_moves(moves);

@@ -1,6 +1,20 @@
 -- What the daemon calls to write source rows.
 
 {{#input}}
+{{#user_functions}}
+CREATE OR REPLACE FUNCTION {{schema}}._write_changes(changes text[], counted boolean, OUT moves {{input_move}}[], OUT missing bigint)
+LANGUAGE sql {{> as_user}}
+    {{> write_changes}};
+END;
+
+{{#derives}}
+CREATE OR REPLACE FUNCTION {{schema}}._sound(v {{table}}) RETURNS boolean
+LANGUAGE sql STABLE {{> as_user}}
+    {{> sound}};
+END;
+{{/derives}}
+{{/user_functions}}
+
 -- Applies one batch. `so_far` is the number of changes in the transaction, these included. A few are
 -- counted at once. More are left to _settle, since a recount may yet turn out to be cheaper.
 CREATE OR REPLACE FUNCTION {{schema}}._apply(changes text[], so_far bigint) RETURNS void
@@ -19,27 +33,8 @@ BEGIN
         counted := false;
     END IF;
 
-    WITH change AS MATERIALIZED (
-        SELECT held.ctid AS tid, c.adds, held.ordered AS was_ordered, v.*, {{#derives}}d.*{{/derives}}{{^derives}}c.adds AS ordered{{/derives}},
-               {{#watched}}held.{{column}} AS held_{{column}}, {{/watched}}
-               NOT (c.retracts AND c.adds) OR record_image_ne(
-                   ROW({{#held}}held.{{column}}::{{base_type}}, {{/held}}{{#derived}}held.{{column}}::{{base_type}}, {{/derived}}held.ordered),
-                   ROW({{#held}}v.{{column}}::{{base_type}}, {{/held}}{{#derived}}d.{{column}}::{{base_type}}, {{/derived}}
-                       {{#derives}}d.ordered{{/derives}}{{^derives}}true{{/derives}})) AS differs,
-               -- A poll cannot tell an insert from an update.
-               {{^polled}}c.retracts AND held.ctid IS NULL OR {{/polled}}c.carried IS NOT NULL AND origin.keyed IS NULL AS lost
-        FROM unnest(changes::{{schema}}._change[]) c
-        CROSS JOIN LATERAL (SELECT {{#identity , }}c.origin_{{column}} AS {{column}}{{/identity}}) o
-        LEFT JOIN LATERAL (SELECT e.ctid, e.* FROM {{table}} e
-                           WHERE c.retracts AND e.keyed AND {{e.identity = c}} LIMIT 1) held ON true
-        LEFT JOIN LATERAL (SELECT e.* FROM {{table}} e
-                           WHERE c.carried IS NOT NULL AND e.keyed AND {{e.identity = o}} LIMIT 1) origin ON true
-        CROSS JOIN LATERAL (
-            SELECT {{#held , }}CASE WHEN c.carried[{{n}}] THEN origin.{{column}} ELSE c.{{column}} END AS {{column}}{{/held}}) v
-        {{#derives}}
-        LEFT JOIN LATERAL (SELECT * FROM ({{> derived}}) d WHERE c.adds OFFSET 0) d ON true
-        {{/derives}}),
-    {{> write_rows}}, (SELECT count(*) FROM change c WHERE c.lost)
+    {{#user_functions}}SELECT * FROM {{schema}}._write_changes(changes, counted){{/user_functions}}
+    {{^user_functions}}{{> write_changes}}{{/user_functions}}
     INTO moves, missing;
 
     IF missing > 0 THEN
@@ -54,10 +49,10 @@ $body$;
 
 -- Adds rows to a table that _begin_refill found empty, where there is nothing to look up or to count.
 CREATE OR REPLACE FUNCTION {{schema}}._load(changes text[]) RETURNS void
-LANGUAGE sql {{> writer}} AS $body$
+LANGUAGE sql {{> writer}} {{#user_functions}}{{> as_user}}{{/user_functions}}{{^user_functions}}AS $body${{/user_functions}}
     WITH new_rows AS (SELECT * FROM unnest(changes::{{schema}}._change[]))
-    {{> insert_rows}}
-$body$;
+    {{> insert_rows}};
+{{#user_functions}}END{{/user_functions}}{{^user_functions}}$body${{/user_functions}};
 
 -- Removes every row. TRUNCATE would wait for readers and empty their snapshots.
 CREATE OR REPLACE FUNCTION {{schema}}._clear() RETURNS void

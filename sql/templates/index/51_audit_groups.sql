@@ -1,4 +1,11 @@
 {{#groups}}
+{{#user_functions}}
+CREATE OR REPLACE FUNCTION {{schema}}._compare_groups(after_text text, after {{schema}}._shift, counted boolean, OUT last text, OUT wrong jsonb)
+LANGUAGE sql STABLE {{> as_user}}
+    {{> compare_groups}};
+END;
+{{/user_functions}}
+
 -- Derives afresh some groups that come after one, and returns those whose entries differ, as
 -- [{kind, key}]. `last` is the next call's argument, or NULL if there are no more.
 CREATE OR REPLACE FUNCTION {{schema}}._audit_groups(after_text text, OUT last text, OUT wrong jsonb)
@@ -8,22 +15,9 @@ DECLARE
     after {{schema}}._shift := after_text::{{schema}}._shift;
     counted CONSTANT boolean := false;
 BEGIN
-    WITH page AS MATERIALIZED (
-        SELECT DISTINCT * FROM (
-            SELECT * FROM ({{#input}}{{> groups_after}}{{/input}} UNION ALL {{> groups_after}}) e ORDER BY {{e.key FORWARD}} LIMIT 10000) e),
-    shift AS (
-        SELECT 1 AS diff, {{#shifted , }}e.{{column}}{{/shifted}}
-        FROM page, LATERAL (SELECT * FROM {{schema}}._input e WHERE e.ordered AND {{e.key = page}} OFFSET 0) e
-        UNION ALL
-        SELECT 0, {{#shifted , }}{{#in_key}}page.{{column}}{{/in_key}}{{^in_key}}NULL{{/in_key}}{{/shifted}} FROM page),
-    change AS ({{> group_changes}})
-    SELECT (SELECT ROW(0, {{#shifted , }}{{#in_key}}page.{{column}}{{/in_key}}{{^in_key}}NULL{{/in_key}}{{/shifted}})::{{schema}}._shift::text
-            FROM page ORDER BY {{page.key BACKWARD}} LIMIT 1),
-           coalesce(jsonb_agg(jsonb_build_object(
-               'kind', CASE WHEN c.tid IS NULL THEN 'missing' WHEN c.adds THEN 'changed' ELSE 'extra' END,
-               'key', ARRAY[{{#key , }}coalesce(c.{{column}}::text COLLATE "C", c.held_{{column}}::text){{/key}}])), '[]')
-    INTO last, wrong
-    FROM change c WHERE c.differs;
+    {{#user_functions}}SELECT * FROM {{schema}}._compare_groups(after_text, after, counted){{/user_functions}}
+    {{^user_functions}}{{> compare_groups}}{{/user_functions}}
+    INTO last, wrong;
 END
 $body$;
 {{/groups}}

@@ -10,7 +10,7 @@ SERVER {{server}} OPTIONS (schema_name {{index_name}}, table_name '{{view}}');
 -- A connection that stays open is the session's to run anything on. So it stays only for a user
 -- who could have opened it, and for any other lasts one call.
 CREATE OR REPLACE FUNCTION {{schema}}._call(function_name text, literals text[]) RETURNS SETOF text
-LANGUAGE plpgsql AS $body$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $body$
 DECLARE
     server CONSTANT text := {{server_name}};
     query CONSTANT text := format('SELECT pgrank.require_answer(%1$L); SELECT %1$I.%2$I(%3$s)::text',
@@ -43,7 +43,8 @@ $body$;
 CREATE OR REPLACE FUNCTION {{schema}}.{{function}}({{declarations}}) RETURNS {{#set}}SETOF {{/set}}{{type}}
 LANGUAGE sql STABLE SECURITY DEFINER {{#set}}ROWS {{rows}}{{/set}}
 SET search_path = pg_catalog, pg_temp SET datestyle = ISO SET intervalstyle = postgres SET extra_float_digits = 3
-SET lc_monetary = 'C' SET xmloption = content SET array_nulls = on AS $body$
-    SELECT answer::{{type}} FROM {{schema}}._call('{{function}}', ARRAY[{{#parameters , }}format('%L', ${{n}}){{/parameters}}]::text[]) answer
-$body$;
+SET lc_monetary = 'C' SET xmloption = content SET array_nulls = on
+{{#user_functions}}{{> as_user}}{{/user_functions}}{{^user_functions}}AS $body${{/user_functions}}
+    SELECT answer::{{type}} FROM {{schema}}._call('{{function}}', ARRAY[{{#parameters , }}format('%L', ${{n}}){{/parameters}}]::text[]) answer;
+{{#user_functions}}END{{/user_functions}}{{^user_functions}}$body${{/user_functions}};
 {{/functions}}

@@ -1,0 +1,4 @@
+-- Whether the other columns of the input's row `v` follow from its held ones.
+SELECT record_image_eq(ROW({{#derived}}v.{{column}}::{{base_type}}, {{/derived}}v.ordered),
+                       ROW({{#derived}}d.{{column}}::{{base_type}}, {{/derived}}d.ordered))
+FROM ({{> derived}}) d
