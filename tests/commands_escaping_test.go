@@ -77,3 +77,12 @@ func TestNamesAndCachedValuesAreEscaped(t *testing.T) {
 		t.Errorf("cache get gave the name as %q, want %q", cached.Name, name)
 	}
 }
+
+func TestWarningIsEscaped(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	column := identifier(controls + "\nforged")
+	e.source.exec(`CREATE TABLE players (id integer PRIMARY KEY, ` + column + ` integer)`)
+	nullable := definition{name: "board", table: "players", orderBy: column + " DESC"}
+	expectWords(t, e.printed(0, nullable.command()...), `warning: column "`+escapedControls+`\nforged"`)
+}

@@ -3,12 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
@@ -21,7 +18,6 @@ import (
 // define has create record an index or a cache, once the servers are fit for one. It changes nothing
 // unless it succeeds, and returns the name that create does.
 func define(ctx context.Context, addresses database.Addresses, polled bool, create func(source *pgx.Conn, tx pgx.Tx) (string, error)) (name string, err error) {
-	warn := func(n *pgconn.Notice) { fmt.Fprintf(os.Stderr, "warning: %s\n%s\n", n.Message, n.Hint) }
 	var conns database.Pair
 	if conns.Source, err = addresses.Source.ConnectAsUser(ctx, warn); err != nil {
 		return "", err

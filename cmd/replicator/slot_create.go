@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -74,7 +73,7 @@ func createSlot(ctx context.Context, address database.Address, source *pgx.Conn,
 		return err
 	}
 	defer conn.Close()
-	return pipeline.EnsureSlot(ctx, slog.New(slog.NewTextHandler(os.Stderr, nil)), conns, conn, installed)
+	return pipeline.EnsureSlot(ctx, slog.New(slog.NewTextHandler(stderr, nil)), conns, conn, installed)
 }
 
 // changePublication drops the slot, whose WAL may be older than the publication.

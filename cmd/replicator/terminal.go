@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 
@@ -43,4 +44,9 @@ func serverMessages(err error) (messages []string) {
 		}
 	}
 	return messages
+}
+
+// warn prints a server's notice and then, on a line of its own, the fix.
+func warn(n *pgconn.Notice) {
+	fmt.Fprintf(stderr, "warning: %s\n%s\n", printable.Line(n.Message), printable.Line(n.Hint))
 }
