@@ -39,9 +39,9 @@ groups:
         annotations:
           summary: "The {{ $labels.kind }} {{ $labels.name }} is {{ $value | humanizeDuration }} behind its table."
 
-      # Set the threshold well below max_slot_wal_keep_size.
+      # At half of max_slot_wal_keep_size, or at 4 GiB if that comes first. Past the limit the slot is lost.
       - alert: PgrankRetainingWAL
-        expr: pgrank_retained_wal_bytes > 4 * 2^30
+        expr: pgrank_retained_wal_bytes > clamp_max(pgrank_retained_wal_limit_bytes / 2, 4 * 2^30)
         for: 5m
         labels: {severity: critical}
         annotations:

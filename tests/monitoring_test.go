@@ -3,6 +3,7 @@ package tests
 import (
 	"encoding/json"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"regexp"
@@ -142,6 +143,43 @@ func TestStandbyReportsTheLagOfAStuckDaemon(t *testing.T) {
 	e.source.exec(`ALTER SYSTEM SET synchronous_standby_names = '*'`) // under which neither daemon streams
 	e.source.exec(`SELECT pg_reload_conf()`)
 	standby.waitFor("/readyz", http.StatusServiceUnavailable, "no daemon is reading the slot")
+}
+
+// captured returns what the group of a pattern matches in a file.
+func captured(t *testing.T, file, pattern string) string {
+	t.Helper()
+	text, err := os.ReadFile(file)
+	must(t, err)
+	match := regexp.MustCompile(pattern).FindSubmatch(text)
+	if match == nil {
+		t.Fatalf("%s has nothing like %s", file, pattern)
+	}
+	return string(match[1])
+}
+
+func TestWALAlertFiresBeforeTheSlotIsLost(t *testing.T) {
+	t.Parallel()
+	const limit = "pgrank_retained_wal_limit_bytes"
+	divisor, err := strconv.ParseFloat(captured(t, "../deploy/alerts.yml", `expr: pgrank_retained_wal_bytes > clamp_max\(`+limit+` / (\S+),`), 64)
+	must(t, err)
+	e := newPrivateEnv(t)
+	e.fillScores("players", 1)
+	e.buildOnce(scoreboard)
+	_, served := e.startListening()
+	if got := served.metric(limit); !math.IsInf(got, 1) {
+		t.Errorf("with no limit, %s is %g", limit, got)
+	}
+
+	for _, setting := range []string{captured(t, "../docker-compose.yml", `max_slot_wal_keep_size=(\w+)`), "100MB"} {
+		e.source.exec(`ALTER SYSTEM SET max_slot_wal_keep_size = ` + literal(setting))
+		e.source.exec(`SELECT pg_reload_conf()`)
+		e.source.waitUntil(`current_setting('max_slot_wal_keep_size') = $1`, setting)
+		lostAt := value[float64](e.source, `SELECT pg_size_bytes($1)`, setting)
+		eventually(t, limit+" to be "+setting, func() bool { return served.metric(limit) == lostAt })
+		if retained, firesAt := served.metric("pgrank_retained_wal_bytes"), lostAt/divisor; firesAt <= retained || firesAt >= lostAt {
+			t.Errorf("under %s the alert fires at %g bytes, and a healthy slot retains %g", setting, firesAt, retained)
+		}
+	}
 }
 
 func TestStatusWatchOutlastsAProblem(t *testing.T) {

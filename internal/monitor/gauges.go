@@ -1,6 +1,8 @@
 package monitor
 
 import (
+	"math"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pgrank/pgrank/internal/catalog"
@@ -12,12 +14,18 @@ var (
 	lagBytes   = prometheus.NewDesc("pgrank_lag_bytes", "WAL written past the position of a streamed index or cache.", ofConsumer, nil)
 	lagSeconds = prometheus.NewDesc("pgrank_lag_seconds", "Time since an index or a cache is known to have been current.", ofConsumer, nil)
 	retained   = prometheus.NewDesc("pgrank_retained_wal_bytes", "WAL that the slot keeps on the source.", nil, nil)
+	walLimit   = prometheus.NewDesc("pgrank_retained_wal_limit_bytes", "WAL that the slot may keep before the source invalidates it, or +Inf.", nil, nil)
 )
 
 // gauges turns a survey into metrics.
 func (s Survey) gauges(metrics chan<- prometheus.Metric) {
 	if s.Slot != nil {
 		metrics <- gauge(retained, float64(s.Slot.RetainedBytes))
+		limit := math.Inf(1)
+		if s.walLimit >= 0 {
+			limit = float64(s.walLimit)
+		}
+		metrics <- gauge(walLimit, limit)
 	}
 	for _, c := range s.Consumers {
 		for _, possible := range []catalog.State{catalog.Pending, catalog.Building, catalog.Ready, catalog.Stale, catalog.Failed} {

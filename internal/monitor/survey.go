@@ -22,10 +22,14 @@ type Survey struct {
 	WaitingFor map[string]string // by name, for those that wait
 	Slot       *logical.Slot     // nil for none
 	now        time.Time         // by the source's clock
+
+	walLimit int64 // max_slot_wal_keep_size in bytes, or negative for none
 }
 
 // Take makes a survey, which is empty where nothing is installed.
 func Take(ctx context.Context, conns database.Pair) (s Survey, _ error) {
+	const clockAndLimit = `SELECT now(), pg_size_bytes(current_setting('max_slot_wal_keep_size'))`
+
 	installed, err := sql.Installed(ctx, conns.Target)
 	if err != nil || installed.Version == 0 {
 		return s, err
@@ -42,8 +46,8 @@ func Take(ctx context.Context, conns database.Pair) (s Survey, _ error) {
 	if s.WaitingFor, err = catalog.WaitingFor(ctx, conns.Target); err != nil {
 		return s, err
 	}
-	if err := conns.Source.QueryRow(ctx, `SELECT now()`).Scan(&s.now); err != nil {
-		return s, fmt.Errorf("read the source's clock: %w", err)
+	if err := conns.Source.QueryRow(ctx, clockAndLimit).Scan(&s.now, &s.walLimit); err != nil {
+		return s, fmt.Errorf("read the source's clock and its limit on WAL: %w", err)
 	}
 	return s, nil
 }
