@@ -12,7 +12,7 @@ FUZZTIME ?= 30s
 VERSION ?= $(shell git describe --tags --always --dirty)
 DIST ?= dist
 
-.PHONY: build dist install-extension demo test test-all torture shipping bench fuzz lint postgres postgres-or-docker redis
+.PHONY: compatible build dist install-extension demo test test-all torture shipping bench fuzz lint postgres postgres-or-docker redis
 
 build:
 	go build -o bin/replicator ./cmd/replicator
@@ -54,6 +54,10 @@ fuzz:
 			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $$package; \
 		done; \
 	done
+
+# Fails if a released migration has changed, or an exported Go name has broken.
+compatible:
+	scripts/compatible
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run

@@ -131,7 +131,7 @@ func (r *checkReport) run(ctx context.Context, servers *servers, tables []string
 	}
 	r.add(&r.TargetGrants, ofTarget...)
 	if installErr != nil {
-		r.add(&r.TargetGrants, preflight.Check{Name: "schema", Status: preflight.Problem, Detail: database.Explain(installErr),
+		r.add(&r.TargetGrants, preflight.Check{Name: "schema", Status: preflight.Problem, Detail: database.OneLine(installErr),
 			Fix: "Use the role and the release that installed the schema pgrank."})
 	}
 	return nil

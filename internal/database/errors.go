@@ -63,3 +63,8 @@ func Explain(err error) string {
 	cause, fix := CauseAndFix(err)
 	return strings.TrimSpace(cause + "\n" + fix)
 }
+
+// OneLine is [Explain] with the fix as a further sentence.
+func OneLine(err error) string {
+	return strings.NewReplacer(".\n", ". ", "\n", ". ").Replace(Explain(err))
+}

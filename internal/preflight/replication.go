@@ -45,7 +45,7 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 		conn.Close()
 		return append(checks, Check{Name: "replication right", Status: OK, Detail: "role " + f.Role + " may replicate"}), nil
 	case database.Refused(err):
-		return append(checks, judgeRight("replication right", false, database.Explain(err),
+		return append(checks, judgeRight("replication right", false, database.OneLine(err),
 			"ALTER ROLE "+f.Role+" REPLICATION", "grant it your provider's replication role")), nil
 	}
 	return nil, err
