@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -25,8 +26,16 @@ var (
 	printing = []string{"bytea_output", "datestyle", "extra_float_digits", "intervalstyle", "lc_monetary", "search_path", "standard_conforming_strings", "timezone"}
 )
 
-// sessionKey is where a connection's custom data holds its [Session].
+// A connection's custom data holds its [Session] under sessionKey, or a [recentSession] that was read on another.
 const sessionKey = "pgrank session"
+
+// sessionLifetime spares a new connection to those who ask every second, as the retries of a failed index do.
+const sessionLifetime = 10 * time.Second
+
+type recentSession struct {
+	Session
+	read time.Time
+}
 
 // A Session is what decides how the user's own sessions read SQL.
 type Session struct {
@@ -60,8 +69,13 @@ func (a Address) ConnectAsUser(ctx context.Context, warn func(*pgconn.Notice)) (
 // UserSession returns the settings that conn would have if pgrank had pinned none. A pinned setting
 // hides the server's default, so for a connection of [Address.Connect]'s it briefly opens another.
 func UserSession(ctx context.Context, conn *pgx.Conn) (Session, error) {
-	if session, ok := conn.PgConn().CustomData()[sessionKey].(Session); ok {
-		return session, nil
+	switch known := conn.PgConn().CustomData()[sessionKey].(type) {
+	case Session:
+		return known, nil
+	case recentSession:
+		if time.Since(known.read) < sessionLifetime {
+			return known.Session, nil
+		}
 	}
 	config := conn.Config()
 	if !unpin(config) {
@@ -73,7 +87,11 @@ func UserSession(ctx context.Context, conn *pgx.Conn) (Session, error) {
 		return Session{}, fmt.Errorf("connect to read the default settings: %w", err)
 	}
 	defer Close(other)
-	return readSession(ctx, other)
+	session, err := readSession(ctx, other)
+	if err == nil {
+		conn.PgConn().CustomData()[sessionKey] = recentSession{session, time.Now()}
+	}
+	return session, err
 }
 
 // Qualifying runs work in a transaction where a user's connection prints names and values as
