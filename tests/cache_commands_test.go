@@ -149,7 +149,9 @@ func TestCacheRefusals(t *testing.T) {
 	e.run("run", "--once", "--redis", "Valkey://:hunter2@"+locked.Address)
 
 	e.source.exec(`
-		CREATE FUNCTION one() RETURNS int IMMUTABLE RETURN 1;
+		CREATE SCHEMA elsewhere;
+		SET LOCAL search_path = public, elsewhere; -- which the daemon's role does not have
+		CREATE FUNCTION elsewhere.one() RETURNS int IMMUTABLE RETURN 1;
 		CREATE FUNCTION next(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n + one(); END';
 		CREATE TABLE counts (id int PRIMARY KEY, after int GENERATED ALWAYS AS (next(id)) STORED);
 		INSERT INTO counts VALUES (1)`)
