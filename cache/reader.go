@@ -10,7 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/pgrank/pgrank/codec"
-	"github.com/pgrank/pgrank/internal/keyspace"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
 
 var (

@@ -3,7 +3,7 @@ package cache
 import (
 	"context"
 
-	"github.com/pgrank/pgrank/internal/keyspace"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
 
 // Stats are the sizes of a cache, in bytes unless they are counts.

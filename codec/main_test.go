@@ -16,8 +16,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/pgtemp"
-	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/throwaway/pgtemp/pgdocker"
 )
 
 // The server starts on first use, so that fuzzing goes without one.

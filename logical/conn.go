@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 
-	"github.com/pgrank/pgrank/internal/pinning"
+	"github.com/pgrank/pgrank/internal/database/pinning"
 )
 
 // LSN is a position in the write-ahead log. Zero is no position.

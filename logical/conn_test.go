@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgrank/pgrank/internal/proxy"
+	"github.com/pgrank/pgrank/internal/throwaway/proxy"
 )
 
 // proxy starts a proxy that drops the named startup parameters, and returns the way through it.

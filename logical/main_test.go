@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"go.uber.org/goleak"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
-	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/throwaway/pgtemp/pgdocker"
 )
 
 // patience bounds every test, so that a wait for what never happens fails.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
 )
 
 func TestPublicationGetsPastAnAutovacuum(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
 )
 
 func TestOnlyConfirmConfirms(t *testing.T) {

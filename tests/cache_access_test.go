@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
 )
 
 // createDocumentedUsers runs the manual's ACL SETUSER lines on every node, and returns each user's password.

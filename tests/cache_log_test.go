@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/pgrank/pgrank/internal/keyspace"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
 
 // A cutter breaks a real link after so many commands, even inside a pipeline, and keeps those that

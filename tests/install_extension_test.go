@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
 )
 
 func TestExtension(t *testing.T) {

@@ -3,7 +3,7 @@ package tests
 import (
 	"testing"
 
-	"github.com/pgrank/pgrank/internal/proxy"
+	"github.com/pgrank/pgrank/internal/throwaway/proxy"
 )
 
 func TestLinkThroughAProxy(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
-	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/throwaway/pgtemp/pgdocker"
 	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/reconcile"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 )
 
 // The writers of these tests keep to leagues 0 and 1, and the damage to 2 and 3. Otherwise a write

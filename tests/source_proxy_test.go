@@ -3,7 +3,7 @@ package tests
 import (
 	"testing"
 
-	"github.com/pgrank/pgrank/internal/proxy"
+	"github.com/pgrank/pgrank/internal/throwaway/proxy"
 )
 
 // behindSelectiveProxy returns the way to a database through a proxy that forwards few startup parameters.

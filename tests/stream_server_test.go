@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
 )
 
 func TestIdleDaemonWritesLittleYetFreesWAL(t *testing.T) {

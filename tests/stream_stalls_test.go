@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgrank/pgrank/internal/proxy"
+	"github.com/pgrank/pgrank/internal/throwaway/proxy"
 	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
 

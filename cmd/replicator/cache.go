@@ -12,8 +12,8 @@ import (
 	"github.com/pgrank/pgrank/codec"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/packing"
 	"github.com/pgrank/pgrank/internal/pipeline"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
 )
 
 func cacheCommand(servers *servers) *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/codec"
-	"github.com/pgrank/pgrank/internal/packing"
 	"github.com/pgrank/pgrank/internal/pipeline"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
 	"github.com/pgrank/pgrank/sql"
 )
 

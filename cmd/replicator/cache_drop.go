@@ -10,7 +10,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/packing"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
 )
 
 func cacheDropCommand(servers *servers) *cobra.Command {

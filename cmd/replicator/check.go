@@ -12,10 +12,10 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/internal/admin/preflight"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/packing"
-	"github.com/pgrank/pgrank/internal/preflight"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
 	"github.com/pgrank/pgrank/rank"
 	"github.com/pgrank/pgrank/sql"
 )

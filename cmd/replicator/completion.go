@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/printable"
+	"github.com/pgrank/pgrank/internal/cli/printable"
 )
 
 // addCompletion gives examples to the commands that cobra makes, and has the shell complete the names

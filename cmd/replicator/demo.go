@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/internal/demo"
+	"github.com/pgrank/pgrank/internal/cli/demo"
 	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/rank"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/internal/link"
+	"github.com/pgrank/pgrank/internal/admin/link"
 )
 
 // removeLinks is the command link --remove.

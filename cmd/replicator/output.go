@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/internal/printable"
+	"github.com/pgrank/pgrank/internal/cli/printable"
 )
 
 // A report is a command's result. Its JSON fields are only ever added to.

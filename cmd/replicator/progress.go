@@ -8,8 +8,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/cli/printable"
 	"github.com/pgrank/pgrank/internal/pipeline"
-	"github.com/pgrank/pgrank/internal/printable"
 )
 
 // barMeter draws a progress bar on the terminal.

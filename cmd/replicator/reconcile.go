@@ -13,7 +13,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/pipeline"
-	"github.com/pgrank/pgrank/internal/reconcile"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 )
 
 type reconciliation struct {

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/term"
 
+	"github.com/pgrank/pgrank/internal/cli/printable"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/printable"
 )
 
 // Whatever may quote a name, a value or a server is written to one of these, or is a [report]. The

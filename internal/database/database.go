@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgrank/pgrank/internal/pinning"
+	"github.com/pgrank/pgrank/internal/database/pinning"
 	"github.com/pgrank/pgrank/logical"
 )
 

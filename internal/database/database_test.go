@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgrank/pgrank/internal/proxy"
+	"github.com/pgrank/pgrank/internal/throwaway/proxy"
 )
 
 func TestPinnedSettingsArrive(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgrank/pgrank/internal/pinning"
+	"github.com/pgrank/pgrank/internal/database/pinning"
 )
 
 // SQLSTATE codes, named as in PostgreSQL's errcodes.txt.

@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgrank/pgrank/internal/pinning"
+	"github.com/pgrank/pgrank/internal/database/pinning"
 )
 
 //go:embed session.sql

@@ -8,10 +8,10 @@ import (
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/keyspace"
-	"github.com/pgrank/pgrank/internal/packing"
-	"github.com/pgrank/pgrank/internal/reconcile"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/scan"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 	"github.com/pgrank/pgrank/logical"
 )
 

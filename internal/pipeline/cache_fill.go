@@ -5,8 +5,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/internal/keyspace"
-	"github.com/pgrank/pgrank/internal/packing"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
 
 // cacheFiller makes sure of Redis, before the job costs the source anything.

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/packing"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
 	"github.com/pgrank/pgrank/logical"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/reconcile"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/scan"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 	"github.com/pgrank/pgrank/sql"
 )
 

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pgrank/pgrank/internal/admin/preflight"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/indexing"
-	"github.com/pgrank/pgrank/internal/keyspace"
 	"github.com/pgrank/pgrank/internal/monitor"
-	"github.com/pgrank/pgrank/internal/packing"
-	"github.com/pgrank/pgrank/internal/preflight"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
+	indexing "github.com/pgrank/pgrank/internal/store/index"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/sql"
 )

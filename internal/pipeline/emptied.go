@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/packing"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
 	"github.com/pgrank/pgrank/sql"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/indexing"
-	"github.com/pgrank/pgrank/internal/keyspace"
-	"github.com/pgrank/pgrank/internal/reconcile"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
+	indexing "github.com/pgrank/pgrank/internal/store/index"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 )
 
 // A fault is an error that concerns one consumer and will not pass by itself. If its rows are merely

@@ -10,10 +10,10 @@ import (
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/indexing"
-	"github.com/pgrank/pgrank/internal/poll"
-	"github.com/pgrank/pgrank/internal/reconcile"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/poll"
+	"github.com/pgrank/pgrank/internal/source/scan"
+	indexing "github.com/pgrank/pgrank/internal/store/index"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 )
 
 // A feed writes one polled index: by polls, and by sweeps, which reconcile it in place and so find

@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/poll"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/poll"
+	"github.com/pgrank/pgrank/internal/source/scan"
 	"github.com/pgrank/pgrank/logical"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/poll"
+	"github.com/pgrank/pgrank/internal/source/poll"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/sql"
 )

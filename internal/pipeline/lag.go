@@ -8,8 +8,8 @@ import (
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/reconcile"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/scan"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 	"github.com/pgrank/pgrank/logical"
 )
 

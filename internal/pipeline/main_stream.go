@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pgrank/pgrank/internal/admin/preflight"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/keyspace"
-	"github.com/pgrank/pgrank/internal/preflight"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 	"github.com/pgrank/pgrank/logical"
 )
 

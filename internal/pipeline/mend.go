@@ -8,8 +8,8 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/keyspace"
-	"github.com/pgrank/pgrank/internal/packing"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
 
 // attempts is what is known of a consumer's unsuccessful jobs.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/indexing"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/scan"
+	indexing "github.com/pgrank/pgrank/internal/store/index"
 )
 
 // A poller keeps the polled indexes that are ready current, in turns, on one pair of connections.

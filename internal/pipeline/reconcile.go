@@ -7,7 +7,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/reconcile"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 )
 
 // A Verdict is the outcome of [Check].

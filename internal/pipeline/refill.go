@@ -9,9 +9,9 @@ import (
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/indexing"
-	"github.com/pgrank/pgrank/internal/reconcile"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/scan"
+	indexing "github.com/pgrank/pgrank/internal/store/index"
+	"github.com/pgrank/pgrank/internal/verify/reconcile"
 )
 
 // A refill brings the side tables to a snapshot, by applying what differs.

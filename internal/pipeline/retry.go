@@ -11,7 +11,7 @@ import (
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/scan"
 )
 
 // A retry schedules the next try at a failed consumer. A try can read the whole table, so tries are rare

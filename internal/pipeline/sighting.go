@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/scan"
+	"github.com/pgrank/pgrank/internal/source/scan"
 	"github.com/pgrank/pgrank/logical"
 )
 

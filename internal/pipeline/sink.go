@@ -8,8 +8,8 @@ import (
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/indexing"
-	"github.com/pgrank/pgrank/internal/packing"
+	packing "github.com/pgrank/pgrank/internal/store/cache"
+	indexing "github.com/pgrank/pgrank/internal/store/index"
 	"github.com/pgrank/pgrank/logical"
 )
 

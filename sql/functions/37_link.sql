@@ -1,4 +1,4 @@
--- The target's part in a link, which is an index's likeness on a separate source. See internal/link.
+-- The target's part in a link, which is an index's likeness on a separate source. See internal/admin/link.
 
 -- A digest of all that a link's objects must have as the index does. The sessions of a source's links
 -- list theirs in the setting pgrank.link_shapes, and pgrank.require_answer refuses any other.

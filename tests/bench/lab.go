@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
 	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
 

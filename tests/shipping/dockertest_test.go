@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
-	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/throwaway/pgtemp/pgdocker"
 )
 
 // useDocker asks for containers of postgres:17, from one engine and no other.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
 )
 
 // A stack runs the Compose file's services as plain processes. It changes only their addresses:

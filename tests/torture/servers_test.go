@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/internal/pgtemp"
-	_ "github.com/pgrank/pgrank/internal/pgtemp/pgdocker"
-	"github.com/pgrank/pgrank/internal/proxy"
+	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
+	_ "github.com/pgrank/pgrank/internal/throwaway/pgtemp/pgdocker"
+	"github.com/pgrank/pgrank/internal/throwaway/proxy"
 )
 
 //go:embed sql/sessions.sql

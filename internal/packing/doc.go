@@ -1,3 +1,0 @@
-// Package packing joins a cache to its table. It defines one, chooses its pattern, fills it from a
-// snapshot, applies batches to it, and compares it with the source.
-package packing

@@ -1,0 +1,110 @@
+package poll
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/pgrank/pgrank/internal/source/scan"
+	"github.com/pgrank/pgrank/logical"
+)
+
+// slack allows for a stamp that is rounded to seconds, or is taken from the application's clock just
+// before its transaction begins.
+const slack = 2 * time.Second
+
+// An Offset says which rows have been read. It is stored as JSON.
+type Offset struct {
+	Position string `json:"position"` // for people
+	LSN      logical.LSN
+	AsOf     time.Time
+	Snapshot snapshot  // all that it saw has been read
+	Started  time.Time `json:",omitzero"` // the source's server; zero in an offset from the first release
+
+	Floor *string // no row that is yet to be read has a stamp up to this; nil for no such stamp
+	Next  candidate
+
+	Unfinished *unfinished `json:",omitempty"`
+}
+
+// A candidate is a stamp that becomes the floor once every transaction that could write it, or a
+// lesser one, has ended: those that had begun by a time, and those that had an ID by then. Anybody can
+// see the latter, and they include prepared transactions.
+type candidate struct {
+	Stamp *string
+	Seen  time.Time
+	XID   uint64
+}
+
+// An unfinished poll has read its rows up to a place in the table. Those that it has yet to read
+// either stay where they are, or are written again and fall to the next poll.
+type unfinished struct {
+	Place string
+	File  uint32 // of the table; another has other places
+	Then  Offset
+}
+
+// Decode reads what [Offset.Encode] wrote.
+func Decode(text []byte) (o Offset, err error) {
+	if err := json.Unmarshal(text, &o); err != nil {
+		return o, fmt.Errorf("read the offset: %w", err)
+	}
+	return o, nil
+}
+
+// Encode returns the offset as JSON.
+func (o Offset) Encode() []byte {
+	o.Position = strconv.FormatUint(o.Snapshot.Xmin, 10)
+	if o.Floor != nil {
+		o.Position += ", past " + *o.Floor
+	}
+	text, _ := json.Marshal(o) // no field can fail
+	return text
+}
+
+// First returns the offset of an index that has been filled from the snapshot.
+func (m Moment) First(ctx context.Context, source *scan.Side) (Offset, error) {
+	o := Offset{LSN: m.LSN, AsOf: m.AsOf, Snapshot: m.snapshot, Started: m.started}
+	return o, source.Read(ctx, func() (err error) {
+		if o.Floor, err = source.Latest(ctx, m.Horizon.Add(-slack)); err == nil {
+			o.Next, err = m.nominate(ctx, source)
+		}
+		return err
+	})
+}
+
+// following returns the offset that a poll from o leads to.
+func (m Moment) following(ctx context.Context, source *scan.Side, o Offset) (_ Offset, err error) {
+	o.LSN, o.AsOf, o.Snapshot, o.Started, o.Unfinished = max(o.LSN, m.LSN), m.AsOf, m.snapshot, m.started, nil
+	if m.snapshot.Xmin >= o.Next.XID && m.Horizon.After(o.Next.Seen.Add(slack)) {
+		o.Floor = o.Next.Stamp
+		o.Next, err = m.nominate(ctx, source)
+	}
+	return o, err
+}
+
+func (m Moment) nominate(ctx context.Context, source *scan.Side) (candidate, error) {
+	stamp, err := source.Latest(ctx, m.AsOf)
+	return candidate{Stamp: stamp, Seen: m.taken, XID: m.nextXID}, err
+}
+
+// Since bounds the rows that the snapshot sees and o has not read.
+//
+// They were written by transactions that had not ended then and have now, or by their
+// subtransactions, whose IDs are later. So one that stays open for long costs nothing until it ends.
+func (m Moment) Since(o Offset) scan.Since {
+	first := o.Snapshot.Xmax
+	for _, xid := range append([]uint64{o.Snapshot.Xmin}, o.Snapshot.Open...) {
+		if !slices.Contains(m.snapshot.Open, xid) {
+			first = min(first, xid)
+		}
+	}
+	if m.nextXID-first >= math.MaxInt32 { // too long ago for 32 bits to tell
+		return scan.Since{Stamp: o.Floor}
+	}
+	return scan.Since{XID: new(uint32(first)), Stamp: o.Floor}
+}

@@ -1,0 +1,39 @@
+package index
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/batches"
+)
+
+// BeginRefill starts a build or a repair. It reports whether there are no entries to compare with.
+func (w *Writer) BeginRefill(ctx context.Context, tx pgx.Tx) (empty bool, err error) {
+	err = tx.QueryRow(ctx, "SELECT "+w.object("_begin_refill")+"()").Scan(&empty)
+	return empty, err
+}
+
+// Load adds rows where [Writer.BeginRefill] found none. It can fail with [ErrRowTooLarge].
+func (w *Writer) Load(ctx context.Context, tx pgx.Tx, inserts *batches.Changes) error {
+	statement := "SELECT " + w.object("_load") + "($1)"
+	records, err := w.changeRecords(inserts)
+	if err == nil {
+		_, err = tx.Exec(ctx, statement, records)
+	}
+	if err != nil {
+		return &batchError{err, inserts, records, statement}
+	}
+	return nil
+}
+
+// Uncount drops the tree, so that the refill ends by deriving it and the groups afresh.
+func (w *Writer) Uncount(ctx context.Context, tx pgx.Tx) error { return w.call(ctx, tx, "_uncount") }
+
+// EndRefill settles the counts. It fails with SQLSTATE XX001 unless the side tables hold as many rows
+// as the source did.
+func (w *Writer) EndRefill(ctx context.Context, tx pgx.Tx, rows int64) error {
+	w.unsettled = 0
+	_, err := tx.Exec(ctx, "SELECT "+w.object("_end_refill")+"($1)", rows)
+	return err
+}
