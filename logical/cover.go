@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/internal/failure"
 )
 
 //go:embed sql/publication_cover.sql
@@ -26,6 +28,9 @@ func (e *CoverError) Error() string {
 	}
 	return e.Cause + ".\nRun " + e.SQL
 }
+
+// Is reports that somebody must act before the error can go away.
+func (e *CoverError) Is(target error) bool { return target == failure.Fail }
 
 // Covers fails with a [*CoverError] unless the publication names the table, does
 // it no harm, and sends all its changes whole and under the OID of the partition

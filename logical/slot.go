@@ -3,6 +3,7 @@ package logical
 import (
 	"context"
 	_ "embed" // for the queries
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pglogrepl"
@@ -59,6 +60,20 @@ func (c *Conn) createSlot(ctx context.Context, name string, options pglogrepl.Cr
 		return created, causeOr(ctx, err)
 	}
 	return created, nil
+}
+
+// CopySlot makes a temporary copy of a slot, which may be in use, and returns the position that the copy
+// has confirmed. The copy lasts as long as the session. It waits for no transaction.
+func (c *Conn) CopySlot(ctx context.Context, original, name string) (LSN, error) {
+	if err := errors.Join(checkSlotName(original), checkSlotName(name)); err != nil {
+		return 0, fmt.Errorf("copy slot %q: %w", original, err)
+	}
+	query := fmt.Sprintf("SELECT lsn FROM pg_catalog.pg_copy_logical_replication_slot(%s, %s, true)", quoteLiteral(original), quoteLiteral(name))
+	results, err := c.pg.Exec(ctx, query).ReadAll()
+	if err != nil {
+		return 0, fmt.Errorf("copy slot %q: %w", original, causeOr(ctx, err))
+	}
+	return pglogrepl.ParseLSN(string(results[0].Rows[0][0]))
 }
 
 // Blockers describes the transactions that the creation of a slot in the server

@@ -17,6 +17,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgrank/pgrank/internal/failure"
 )
 
 //go:embed installer migrations functions templates
@@ -37,7 +39,7 @@ var Fingerprint string
 const lockNotAvailable = "55P03"
 
 // ErrNewer says that a newer release installed the schema pgrank.
-var ErrNewer = errors.New("the schema pgrank was installed by a newer release.\nUse that release's replicator")
+var ErrNewer = failure.Fail.New("the schema pgrank was installed by a newer release.\nUse that release's replicator")
 
 // Installation is the schema pgrank in one target. It is the zero value where there is none.
 type Installation struct {

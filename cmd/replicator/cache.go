@@ -11,8 +11,8 @@ import (
 
 	"github.com/pgrank/pgrank/codec"
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/pipeline"
 	packing "github.com/pgrank/pgrank/internal/store/cache"
 )
 
@@ -84,7 +84,7 @@ func cachePatternCommand(servers *servers) *cobra.Command {
 }
 
 // patternOf returns a cache's pattern or, before its first fill, the one that it would get now.
-func patternOf(ctx context.Context, options pipeline.Options, source *pgx.Conn, c targetDB, name string) (*codec.Pattern, error) {
+func patternOf(ctx context.Context, options daemon.Options, source *pgx.Conn, c targetDB, name string) (*codec.Pattern, error) {
 	cache, err := c.find(ctx, catalog.Cache, name)
 	if err != nil {
 		return nil, err

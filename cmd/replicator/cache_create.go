@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/codec"
-	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/catalog"
 	packing "github.com/pgrank/pgrank/internal/store/cache"
 	"github.com/pgrank/pgrank/sql"
 )
@@ -56,7 +56,7 @@ func cacheCreateCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			} else if wait {
-				return runOnce(ctx, options, pipeline.Named(name))
+				return runOnce(ctx, options, catalog.Named(name))
 			}
 			fmt.Fprintf(stderr, "Cache %q is defined. \"replicator run\", given the same Redis, fills it and keeps it current.\n", name)
 			return nil

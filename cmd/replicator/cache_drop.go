@@ -62,8 +62,7 @@ func (s *servers) dropKeys(ctx context.Context, source *pgx.Conn, c targetDB, ca
 	} else if elsewhere {
 		return errors.New("it has been filled, but this Redis does not have it.\nCheck --redis")
 	}
-	// No daemon fills such a cache again.
-	if _, err := c.Exec(ctx, `SELECT pgrank.demote($1, NULL, true, $2)`, cache.Name, catalog.Dropping); err != nil {
+	if err := cache.BeginDrop(ctx, c.Conn); err != nil {
 		return err
 	}
 	return packing.Drop(ctx, source, c.Slot, keys)

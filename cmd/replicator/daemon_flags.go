@@ -11,8 +11,8 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 
+	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/internal/monitor"
-	"github.com/pgrank/pgrank/internal/pipeline"
 )
 
 // daemonFlags are the settings of whatever does a daemon's work, as they were typed.
@@ -23,7 +23,7 @@ type daemonFlags struct {
 
 var defaultFlags = daemonFlags{logFormat: "text", timeout: "30s", pollEvery: "1s", lookBack: "1m"}
 
-func (f daemonFlags) options(servers *servers) (o pipeline.Options, err error) {
+func (f daemonFlags) options(servers *servers) (o daemon.Options, err error) {
 	if o.Addresses, err = servers.addresses(); err != nil {
 		return o, err
 	}
@@ -58,9 +58,9 @@ func (f daemonFlags) options(servers *servers) (o pipeline.Options, err error) {
 	default:
 		return o, usageError(fmt.Errorf("--log-format is %q.\nUse text or json", f.logFormat))
 	}
-	o.Meter, o.Counters = logMeter(o.Log), monitor.NewCounters()
+	o.NewMeter, o.Counters = logMeter(o.Log), monitor.NewCounters()
 	if format != "json" && isTerminal(os.Stderr) {
-		o.Meter = barMeter
+		o.NewMeter = barMeter
 	}
 	return o, nil
 }

@@ -7,10 +7,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/admin/preflight"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/failure"
 	"github.com/pgrank/pgrank/logical"
 	"github.com/pgrank/pgrank/sql"
 )
@@ -46,7 +47,7 @@ func define(ctx context.Context, addresses database.Addresses, polled bool, crea
 	}
 
 	err = pgx.BeginFunc(ctx, conns.Target, func(tx pgx.Tx) error {
-		if err := pipeline.Install(ctx, conns, tx); err != nil {
+		if err := admin.Install(ctx, conns, tx); err != nil {
 			return err
 		}
 		if name, err = create(conns.Source, tx); err != nil || polled || installation.GivenPublication == "" {
@@ -58,7 +59,7 @@ func define(ctx context.Context, addresses database.Addresses, polled bool, crea
 		}
 		return logical.Publication(installation.GivenPublication).Covers(ctx, conns.Source, created.TableOID)
 	})
-	if pipeline.Refused(err) {
+	if failure.Of(err) == failure.Fail {
 		return "", usageError(err)
 	}
 	return name, err

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/cli/demo"
-	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/rank"
 )
 
@@ -35,11 +35,11 @@ func followDemo(ctx context.Context, url string) error {
 		return err
 	}
 	options.Log = slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelError}))
-	options.Meter = logMeter(options.Log)
+	options.NewMeter = logMeter(options.Log)
 
 	board := rank.Definition{Name: "board", Table: "players", OrderBy: "score DESC", Select: "name", Capture: "wal"}
 	if _, err := createIndex(ctx, options.Addresses, board); err != nil {
 		return err
 	}
-	return pipeline.Run(ctx, options)
+	return daemon.Run(ctx, options)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/rank"
 )
 
@@ -33,7 +33,7 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			} else if wait {
-				return runOnce(cmd.Context(), options, pipeline.Named(name))
+				return runOnce(cmd.Context(), options, catalog.Named(name))
 			}
 			fmt.Fprintf(stderr, "Index %q is defined. \"replicator run\" builds it and keeps it current.\n", name)
 			return nil

@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -44,7 +44,7 @@ func indexDropCommand(servers *servers) *cobra.Command {
 // releaseSource unpublishes what no index needs. A slot with neither an index nor a daemon would
 // only fill the source's disk, so that goes too.
 func releaseSource(ctx context.Context, source *pgx.Conn, c targetDB) error {
-	alone, err := pipeline.TryLock(ctx, c.Conn)
+	alone, err := admin.TryLock(ctx, c.Conn)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func releaseSource(ctx context.Context, source *pgx.Conn, c targetDB) error {
 	if err != nil {
 		return err
 	}
-	err = outwait(ctx, func() error { return logical.Publication(c.Slot).Retain(ctx, source, pipeline.NeededTables(indexes)) })
+	err = outwait(ctx, func() error { return logical.Publication(c.Slot).Retain(ctx, source, admin.NeededTables(indexes)) })
 	if err != nil || !alone || slices.ContainsFunc(indexes, streamed) {
 		return err
 	}

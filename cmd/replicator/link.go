@@ -10,9 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/admin/link"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/pipeline"
 )
 
 func linkCommand(servers *servers) *cobra.Command {
@@ -65,7 +65,7 @@ func linkIndexes(ctx context.Context, conns database.Pair, typed []string, optio
 	} else if same {
 		return usageError(errors.New("the target is the source, so its indexes can be queried there as they are.\nName a separate target with --target"))
 	}
-	installed, err := pipeline.Prepare(ctx, slog.Default(), conns)
+	installed, err := admin.Prepare(ctx, slog.Default(), conns)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/daemon"
 )
 
 func offsetsCommand(servers *servers) *cobra.Command {
@@ -78,7 +79,7 @@ func offsetsInitCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if index, err = pipeline.Repair(cmd.Context(), options, index, "its side tables are being adopted"); err != nil {
+			if index, err = daemon.Repair(cmd.Context(), options, index, "its side tables are being adopted"); err != nil {
 				return err
 			} else if index.State == catalog.Ready {
 				fmt.Fprintf(os.Stderr, "Index %q is ready, at %s. \"replicator run\" keeps it current.\n", index.Name, index.Offset)
@@ -89,19 +90,19 @@ func offsetsInitCommand(servers *servers) *cobra.Command {
 }
 
 // adopt records the index if only its schema is there. It changes nothing unless it succeeds.
-func adopt(ctx context.Context, options pipeline.Options, name string) (catalog.Consumer, error) {
+func adopt(ctx context.Context, options daemon.Options, name string) (catalog.Consumer, error) {
 	conns, err := options.Connect(ctx)
 	if err != nil {
 		return catalog.Consumer{}, err
 	}
 	defer conns.Close()
-	if err := pipeline.CheckSource(ctx, options.Log, conns); err != nil {
+	if err := admin.CheckSource(ctx, options.Log, conns); err != nil {
 		return catalog.Consumer{}, err
 	}
 
 	var index catalog.Consumer
 	err = pgx.BeginFunc(ctx, conns.Target, func(tx pgx.Tx) error {
-		if err := pipeline.Install(ctx, conns, tx); err != nil {
+		if err := admin.Install(ctx, conns, tx); err != nil {
 			return err
 		}
 		if err := tx.QueryRow(ctx, `SELECT pgrank.adopt_index($1)`, name).Scan(&name); err != nil {

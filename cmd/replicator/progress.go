@@ -9,11 +9,11 @@ import (
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/cli/printable"
-	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/monitor"
 )
 
 // barMeter draws a progress bar on the terminal.
-func barMeter(of catalog.Consumer, rows int64) pipeline.Meter {
+func barMeter(of catalog.Consumer, rows int64) monitor.Meter {
 	return bar{progressbar.NewOptions64(rows,
 		progressbar.OptionSetWriter(os.Stderr),
 		progressbar.OptionSetDescription(printable.Line(of.Name)),
@@ -35,8 +35,8 @@ func (b bar) Add(rows int) error {
 }
 
 // logMeter logs a line every so often.
-func logMeter(log *slog.Logger) func(catalog.Consumer, int64) pipeline.Meter {
-	return func(of catalog.Consumer, rows int64) pipeline.Meter {
+func logMeter(log *slog.Logger) func(catalog.Consumer, int64) monitor.Meter {
+	return func(of catalog.Consumer, rows int64) monitor.Meter {
 		return &progressLog{log: log.With(string(of.Kind), of.Name, "estimate", rows), logged: time.Now()}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/pipeline"
+	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/internal/verify/reconcile"
 )
 
@@ -96,7 +96,7 @@ func reconcileCommand(servers *servers) *cobra.Command {
 			"without a running daemon, and a change that is on its way is not drift. Exit 3 if drift remains.",
 		Example: examples("replicator reconcile", "replicator reconcile board --repair --json"),
 	}, func(cmd *cobra.Command, names []string) (r report, err error) {
-		err = servers.withPrepared(cmd.Context(), func(options pipeline.Options, c targetDB) error {
+		err = servers.withPrepared(cmd.Context(), func(options daemon.Options, c targetDB) error {
 			indexes, err := c.named(cmd.Context(), names)
 			if err != nil {
 				return err
@@ -128,15 +128,15 @@ func (c targetDB) named(ctx context.Context, names []string) (indexes []catalog.
 		index, err := c.find(ctx, catalog.Any, name)
 		if err != nil {
 			return nil, err
-		} else if !slices.ContainsFunc(indexes, pipeline.Named(index.Name)) {
+		} else if !slices.ContainsFunc(indexes, catalog.Named(index.Name)) {
 			indexes = append(indexes, index)
 		}
 	}
 	return indexes, nil
 }
 
-func (f reconcileFlags) reconcile(ctx context.Context, options pipeline.Options, index catalog.Consumer) (reconciliation, error) {
-	v, err := pipeline.Check(ctx, options, index, f.restart)
+func (f reconcileFlags) reconcile(ctx context.Context, options daemon.Options, index catalog.Consumer) (reconciliation, error) {
+	v, err := daemon.Check(ctx, options, index, f.restart)
 	if err != nil {
 		return reconciliation{}, err
 	}
@@ -146,7 +146,7 @@ func (f reconcileFlags) reconcile(ctx context.Context, options pipeline.Options,
 		return r, nil
 	}
 
-	if index, err = pipeline.Repair(ctx, options, index, "reconciling found drift"); err != nil {
+	if index, err = daemon.Repair(ctx, options, index, "reconciling found drift"); err != nil {
 		return r, err
 	}
 	if r.State, r.Error = index.State, orNull(index.Error); r.State == catalog.Ready {

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/internal/monitor"
-	"github.com/pgrank/pgrank/internal/pipeline"
 )
 
 func runCommand(servers *servers) *cobra.Command {
@@ -36,7 +36,7 @@ func runCommand(servers *servers) *cobra.Command {
 				if once {
 					return runOnce(ctx, options, func(catalog.Consumer) bool { return true })
 				}
-				return pipeline.Run(ctx, options)
+				return daemon.Run(ctx, options)
 			})
 		},
 	}
@@ -55,7 +55,7 @@ func runCommand(servers *servers) *cobra.Command {
 }
 
 // serving runs work beside the monitoring endpoints, or with no address alone. A bare port is on loopback.
-func serving(ctx context.Context, address string, options pipeline.Options, work func(context.Context) error) error {
+func serving(ctx context.Context, address string, options daemon.Options, work func(context.Context) error) error {
 	if address = strings.TrimSpace(address); address == "" {
 		return work(ctx)
 	} else if !strings.Contains(address, ":") {
@@ -78,8 +78,8 @@ func serving(ctx context.Context, address string, options pipeline.Options, work
 	return group.Wait()
 }
 
-func runOnce(ctx context.Context, options pipeline.Options, wanted func(catalog.Consumer) bool) error {
-	indexes, err := pipeline.Once(ctx, options, wanted)
+func runOnce(ctx context.Context, options daemon.Options, wanted func(catalog.Consumer) bool) error {
+	indexes, err := daemon.Once(ctx, options, wanted)
 	if err != nil {
 		return err
 	}

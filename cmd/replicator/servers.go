@@ -11,9 +11,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 	"github.com/pgrank/pgrank/sql"
 )
@@ -104,7 +105,7 @@ func (s *servers) withSource(ctx context.Context, work func(database.Address, *p
 // withFollowed runs a command that would mislead, or leave a slot behind, if the source were another database.
 func (s *servers) withFollowed(ctx context.Context, work func(*pgx.Conn, targetDB) error) error {
 	return s.withSource(ctx, func(_ database.Address, source *pgx.Conn, c targetDB) error {
-		if err := pipeline.CheckSource(ctx, slog.Default(), database.Pair{Source: source, Target: c.Conn}); err != nil {
+		if err := admin.CheckSource(ctx, slog.Default(), database.Pair{Source: source, Target: c.Conn}); err != nil {
 			return err
 		}
 		return work(source, c)
@@ -112,7 +113,7 @@ func (s *servers) withFollowed(ctx context.Context, work func(*pgx.Conn, targetD
 }
 
 // withPrepared runs a command that does a part of the daemon's work, once the SQL is up to date.
-func (s *servers) withPrepared(ctx context.Context, work func(pipeline.Options, targetDB) error) error {
+func (s *servers) withPrepared(ctx context.Context, work func(daemon.Options, targetDB) error) error {
 	options, err := defaultFlags.options(s)
 	if err != nil {
 		return err
@@ -121,7 +122,7 @@ func (s *servers) withPrepared(ctx context.Context, work func(pipeline.Options, 
 		if c.Version == 0 {
 			return errNotInstalled
 		}
-		if _, err := pipeline.Prepare(ctx, options.Log, database.Pair{Source: source, Target: c.Conn}); err != nil {
+		if _, err := admin.Prepare(ctx, options.Log, database.Pair{Source: source, Target: c.Conn}); err != nil {
 			return err
 		}
 		return work(options, c)
@@ -162,7 +163,7 @@ func (s *servers) withConsumer(ctx context.Context, kind catalog.Kind, name stri
 
 // excludeDaemon fails if a daemon is running, and keeps one from starting until the command ends.
 func (c targetDB) excludeDaemon(ctx context.Context) error {
-	locked, err := pipeline.TryLock(ctx, c.Conn)
+	locked, err := admin.TryLock(ctx, c.Conn)
 	if err == nil && !locked {
 		return errors.New("a daemon is running for this target.\nStop it first")
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -105,7 +105,7 @@ func dropSlot(ctx context.Context, source *pgx.Conn, c targetDB) (bool, error) {
 		return false, err
 	}
 	err := outwait(ctx, func() error {
-		return pipeline.DropSlot(ctx, database.Pair{Source: source, Target: c.Conn}, c.Slot, "the replication slot was dropped")
+		return admin.DropSlot(ctx, database.Pair{Source: source, Target: c.Conn}, c.Slot, "the replication slot was dropped")
 	})
 	if err == nil {
 		fmt.Fprintf(stderr, "Dropped slot %s.\n", c.Slot)
@@ -119,7 +119,7 @@ func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c ta
 	} else if !found || slot.Lost {
 		return errors.New("there is no slot that retains WAL.\n\"replicator slot list\" shows all the slots on the source")
 	}
-	if err := pipeline.DemoteReady(ctx, c.Conn, "the replication slot was advanced"); err != nil {
+	if err := admin.DemoteReady(ctx, c.Conn, "the replication slot was advanced"); err != nil {
 		return err
 	}
 	return outwait(ctx, func() error {

@@ -9,9 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/admin/preflight"
 	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/pipeline"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -56,7 +56,7 @@ func createSlot(ctx context.Context, address database.Address, source *pgx.Conn,
 		return usageError(err)
 	}
 	conns := database.Pair{Source: source, Target: c.Conn}
-	if c.Installation, err = pipeline.Upgrade(ctx, conns); err != nil {
+	if c.Installation, err = admin.Upgrade(ctx, conns); err != nil {
 		return err
 	}
 	if given != c.GivenPublication {
@@ -64,16 +64,11 @@ func createSlot(ctx context.Context, address database.Address, source *pgx.Conn,
 			return err
 		}
 	}
-	installed, err := pipeline.AdoptSource(ctx, conns, c.Slot)
+	installed, err := admin.AdoptSource(ctx, conns, c.Slot)
 	if err != nil {
 		return err
 	}
-	conn, err := address.Replicate(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return pipeline.EnsureSlot(ctx, slog.New(slog.NewTextHandler(stderr, nil)), conns, conn, installed)
+	return admin.EnsureSlot(ctx, slog.New(slog.NewTextHandler(stderr, nil)), address, conns, installed)
 }
 
 // changePublication drops the slot, whose WAL may be older than the publication.

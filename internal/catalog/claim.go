@@ -23,9 +23,18 @@ type Claim struct {
 
 // Take makes a claim, once the open transaction of the last one has ended. That one can write no more.
 func Take(ctx context.Context, target *pgx.Conn, name string) (*Claim, error) {
+	return TakeWithin(ctx, target, name, "", 0)
+}
+
+// TakeWithin is [Take] with a limit on the wait, or zero for none, after which it fails with SQLSTATE 55P03.
+// Given a token, it fails with [ErrTaken] unless the last claim has that one.
+func TakeWithin(ctx context.Context, target *pgx.Conn, name, token string, limit time.Duration) (*Claim, error) {
+	const take = `UPDATE pgrank.positions SET writer = gen_random_uuid() WHERE name = $1 AND $2 IN ('', writer::text)`
+
 	var c Claim
-	err := pgx.BeginFunc(ctx, target, func(tx pgx.Tx) error {
-		claimed, err := tx.Exec(ctx, `UPDATE pgrank.positions SET writer = gen_random_uuid() WHERE name = $1`, name)
+	begin := pgx.TxOptions{BeginQuery: fmt.Sprintf("BEGIN; SET LOCAL lock_timeout = %d", limit.Milliseconds())}
+	err := pgx.BeginTxFunc(ctx, target, begin, func(tx pgx.Tx) error {
+		claimed, err := tx.Exec(ctx, take, name, token)
 		if err != nil {
 			return err
 		} else if claimed.RowsAffected() == 0 {
@@ -40,9 +49,32 @@ func Take(ctx context.Context, target *pgx.Conn, name string) (*Claim, error) {
 	return &c, nil
 }
 
+// Claimed returns the claim itself, for the types that embed one.
+func (c *Claim) Claimed() *Claim { return c }
+
+// Stands fails with [ErrTaken] if the claim no longer does. Unlike [Claim.Hold], it takes no lock.
+func (c *Claim) Stands(ctx context.Context, target *pgx.Conn) error {
+	var stands bool
+	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.positions WHERE name = $1 AND writer = $2)`, c.Name, c.Writer).Scan(&stands)
+	if err == nil && !stands {
+		return ErrTaken
+	}
+	return err
+}
+
 // Hold keeps the consumer from being taken until tx ends, or fails with [ErrTaken].
 func (c *Claim) Hold(ctx context.Context, tx pgx.Tx) error {
 	return c.Advance(ctx, tx, c.Position, time.Time{})
+}
+
+// Write runs one transaction that holds the consumer.
+func (c *Claim) Write(ctx context.Context, target *pgx.Conn, work func(pgx.Tx) error) error {
+	return pgx.BeginFunc(ctx, target, func(tx pgx.Tx) error {
+		if err := c.Hold(ctx, tx); err != nil {
+			return err
+		}
+		return work(tx)
+	})
 }
 
 // Advance holds the consumer, and records that tx brings it to a position, which the source had
@@ -74,16 +106,14 @@ func (c *Claim) SetPoll(ctx context.Context, tx pgx.Tx, poll []byte) error {
 	return nil
 }
 
-// Refit fits the consumer to its table, as [Table.Describe] found it, before a build or a repair. It
-// refuses a table that can no longer be followed. The consumer is then stale if it still answers, failed
-// if it was, and otherwise building. Readers queue behind what it does, so it waits only briefly for a lock.
-func (c *Claim) Refit(ctx context.Context, tx pgx.Tx, description []byte) (err error) {
-	const query = `SELECT CASE $3 WHEN 'index' THEN pgrank.refit($1, $2) ELSE pgrank.refit_cache($1, $2) END`
-
+// Refit runs the statement that fits the consumer $1 to its table $2, as [Table.Describe] found that, before
+// a build or a repair. The consumer is then stale if it still answers, failed if it was, and otherwise
+// building. Readers queue behind what the statement does, so it waits only briefly for a lock.
+func (c *Claim) Refit(ctx context.Context, tx pgx.Tx, statement string, description []byte) (err error) {
 	if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '500ms'`); err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, query, c.Name, description, c.Kind); err != nil {
+	if _, err := tx.Exec(ctx, statement, c.Name, description); err != nil {
 		return err
 	}
 	c.Consumer, err = Find(ctx, tx.Conn(), c.Kind, c.Name)
@@ -114,34 +144,4 @@ func (c *Claim) MarkReady(ctx context.Context, tx pgx.Tx) error {
 	}
 	c.State, c.Error = Ready, ""
 	return nil
-}
-
-// Demote gives the consumer up to be repaired. It reports false, and does nothing, if that has been
-// taken already.
-func (c *Claim) Demote(ctx context.Context, target *pgx.Conn, reason string) (bool, error) {
-	return c.demote(ctx, target, false, reason)
-}
-
-func (c *Claim) demote(ctx context.Context, target *pgx.Conn, failed bool, reason string) (bool, error) {
-	var demoted bool
-	if err := target.QueryRow(ctx, `SELECT pgrank.demote($1, $2, $3, $4)`, c.Name, c.Writer, failed, reason).Scan(&demoted); err != nil {
-		return false, fmt.Errorf("give up %s: %w", c, err)
-	}
-	return demoted, nil
-}
-
-// Postpone gives up a cache whose fill will be tried again, and tells whoever waits for it why. The
-// time is the source's.
-func (c *Claim) Postpone(ctx context.Context, target *pgx.Conn, reason string, now time.Time) error {
-	const record = `
-		WITH postponed AS (UPDATE pgrank.positions SET postponed_as_of = $3 WHERE name = $1)
-		UPDATE pgrank.consumers SET error = $2 WHERE name = $1`
-
-	return pgx.BeginFunc(ctx, target, func(tx pgx.Tx) error {
-		demoted, err := c.Demote(ctx, target, reason)
-		if demoted {
-			_, err = tx.Exec(ctx, record, c.Name, reason, now)
-		}
-		return err
-	})
 }

@@ -36,9 +36,6 @@ const (
 	Failed   State = "failed" // gives no answers, and is tried again now and then
 )
 
-// Dropping is the error of a failed cache whose keys are being removed, and which is not to be tried again.
-const Dropping = "it is being dropped"
-
 // Consumer is an index or a cache, as the catalog recorded it at one moment.
 type Consumer struct {
 	Name    string
@@ -61,7 +58,7 @@ type Consumer struct {
 	// These are by the source's clock, and zero if there is none.
 	CurrentAsOf    time.Time
 	FilledAsOf     time.Time // the snapshot of the latest build or repair
-	ReconciledAsOf time.Time // the start of the latest comparison whose findings were mended
+	ReconciledAsOf time.Time // the start of the latest comparison whose findings were repaired
 	WantedAsOf     time.Time // see [Consumer.Want]
 	PostponedAsOf  time.Time // see [Claim.Postpone]
 
@@ -85,6 +82,9 @@ func (c Consumer) String() string { return fmt.Sprintf("%s %q", c.Kind, c.Name) 
 
 // Polled reports whether changes are found by polling, and not in the WAL.
 func (c Consumer) Polled() bool { return c.Capture != "wal" }
+
+// Named picks the consumer that has a name.
+func Named(name string) func(Consumer) bool { return func(c Consumer) bool { return c.Name == name } }
 
 // Answers reports whether readers get answers from it.
 func (c Consumer) Answers() bool { return c.State == Ready || c.State == Stale }

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Unlike [List] and [Find], the functions of this file need this release's catalog.
+// Unlike [List] and [Find], the functions of this file that read its newer tables need this release's catalog.
 
 // Unverified returns the names of the consumers whose rows were stored by a release that could get them
 // wrong unnoticed, and have not been compared with their tables since.
@@ -42,18 +42,16 @@ func (c Consumer) FailingRow(ctx context.Context, target *pgx.Conn) (key []strin
 	return key, nil
 }
 
-// Fail gives the consumer up as failed, because of the source row with the key unless that is nil. It
-// reports false, and does nothing, if the consumer has been taken already.
-func (c *Claim) Fail(ctx context.Context, target *pgx.Conn, reason string, key []string) (failed bool, _ error) {
-	err := pgx.BeginFunc(ctx, target, func(tx pgx.Tx) (err error) {
-		if failed, err = c.demote(ctx, target, true, reason); !failed {
-			return err
-		}
-		if _, err := tx.Exec(ctx, `DELETE FROM pgrank.failing_rows WHERE name = $1`, c.Name); err != nil || key == nil {
-			return err
-		}
-		_, err = tx.Exec(ctx, `INSERT INTO pgrank.failing_rows VALUES ($1, $2)`, c.Name, key)
-		return err
-	})
-	return failed && err == nil, err
+// BeginDrop fails the consumer, and keeps a daemon from trying it again for as long as target's session lasts.
+func (c Consumer) BeginDrop(ctx context.Context, target *pgx.Conn) error {
+	const query = `SELECT pgrank.demote($1, NULL, true, 'it is being dropped') FROM pg_advisory_lock(hashtext('pgrank drop'), hashtext($1))`
+
+	_, err := target.Exec(ctx, query, c.Name)
+	return err
+}
+
+// BeingDropped reports whether a session that has called [Consumer.BeginDrop] is still there.
+func (c Consumer) BeingDropped(ctx context.Context, target *pgx.Conn) (dropping bool, _ error) {
+	err := target.QueryRow(ctx, `SELECT NOT pg_try_advisory_xact_lock(hashtext('pgrank drop'), hashtext($1))`, c.Name).Scan(&dropping)
+	return dropping, err
 }

@@ -13,9 +13,8 @@ var waitsSQL string
 
 // Waits is what a daemon is waiting for, in words that hold no row's values. An empty string is nothing.
 type Waits struct {
-	ByName   map[string]string // of single consumers; an empty string here outranks Queued
+	ByName   map[string]string // of single consumers
 	Streamed string            // of every ready consumer that the main stream feeds
-	Queued   string            // of every consumer that needs a build or a repair
 	All      string            // of every consumer
 }
 
@@ -24,7 +23,7 @@ type Waits struct {
 func (w Waits) Record(ctx context.Context, target *pgx.Conn) error {
 	var batch pgx.Batch
 	batch.Queue(`SELECT set_config('lock_timeout', '100ms', true), set_config('synchronous_commit', 'off', true)`)
-	batch.Queue(waitsSQL, w.ByName, w.Streamed, w.Queued, w.All)
+	batch.Queue(waitsSQL, w.ByName, w.Streamed, w.All)
 	if err := target.SendBatch(ctx, &batch).Close(); err != nil {
 		return fmt.Errorf("record what the daemon waits for: %w", err)
 	}

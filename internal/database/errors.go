@@ -2,12 +2,12 @@ package database
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgrank/pgrank/internal/database/pinning"
+	"github.com/pgrank/pgrank/internal/failure"
 )
 
 // SQLSTATE codes, named as in PostgreSQL's errcodes.txt.
@@ -24,6 +24,7 @@ const (
 	ConfigurationLimitExceeded = "53400"
 	ObjectInUse                = "55006"
 	LockNotAvailable           = "55P03"
+	QueryCanceled              = "57014"
 	NoDataFound                = "P0002"
 	DataCorrupted              = "XX001"
 )
@@ -34,15 +35,7 @@ func Refused(err error) bool {
 	if _, lost := errors.AsType[*pinning.LostError](err); lost {
 		return true
 	}
-	switch code := SQLState(err); code {
-	case "", ObjectInUse, LockNotAvailable:
-		return false
-	case protocolViolation:
-		return true
-	default:
-		// Connection, read-only transaction, rollback, resources, operator, system and snapshot.
-		return !slices.Contains([]string{"08", "25", "40", "53", "57", "58", "72"}, code[:2])
-	}
+	return failure.OfSQLState(SQLState(err)) != failure.Retry
 }
 
 // CauseAndFix returns the text of err, in which a server's error is just its message, and that

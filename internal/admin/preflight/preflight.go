@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/internal/failure"
 	"github.com/pgrank/pgrank/sql"
 )
 
@@ -64,6 +65,9 @@ func (p Problems) Error() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Is gives the error its class.
+func (p Problems) Is(target error) bool { return target == failure.Fail }
 
 // Require returns the checks that found a problem as [Problems], or nil if none did.
 func Require(checks []Check) error {

@@ -51,6 +51,12 @@ func Replication(ctx context.Context, address database.Address, source *pgx.Conn
 	return nil, err
 }
 
+// SpareSlots returns how many temporary slots the installation can stream at once, beside its main one.
+func SpareSlots(ctx context.Context, source *pgx.Conn, installed sql.Installation) (int, error) {
+	f, err := gather(ctx, source, installed)
+	return min(f.MaxSlots-f.OtherSlots, f.MaxSenders-f.OtherSenders) - 1, err
+}
+
 const orAdministrator = `have an administrator publish the tables and run "replicator slot create --publication NAME"`
 
 func (f facts) publishes(installed sql.Installation) Check {

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgrank/pgrank/internal/failure"
 )
 
 // A LostError says that a setting did not reach the server.
@@ -22,6 +24,9 @@ func (e *LostError) Error() string {
 	return fmt.Sprintf("the setting %s is %q, though pgrank asked for %q: a pooler or a proxy drops startup parameters.\n"+
 		`Use a direct connection to PostgreSQL, or a proxy that forwards the parameter "options"`, e.Name, e.Got, e.Want)
 }
+
+// Is gives the error its class.
+func (e *LostError) Is(target error) bool { return target == failure.Fail }
 
 // The server splits the parameter "options" at every space that has no backslash before it.
 var escaper = strings.NewReplacer(`\`, `\\`, " ", `\ `, "\t", "\\\t", "\n", "\\\n", "\r", "\\\r", "\v", "\\\v", "\f", "\\\f")

@@ -29,8 +29,8 @@ type Table struct {
 	Seen time.Time // by the source's clock
 }
 
-// Sight looks a table up in the snapshot of source's transaction. It takes no lock.
-func Sight(ctx context.Context, source *pgx.Conn, oid uint32) (Table, error) {
+// Find looks a table up in the snapshot of source's transaction. It takes no lock.
+func Find(ctx context.Context, source *pgx.Conn, oid uint32) (Table, error) {
 	const query = `
 		SELECT oid, relfilenode, oid::regclass::text, CASE WHEN reltuples > 0 THEN reltuples::bigint ELSE -1 END, now()
 		FROM pg_class WHERE oid = $1 AND pg_table_is_visible(oid) IS NOT NULL` // NULL once it is dropped

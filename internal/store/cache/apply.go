@@ -3,14 +3,12 @@ package cache
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
-	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
-	"github.com/pgrank/pgrank/logical"
+	"github.com/pgrank/pgrank/internal/stream"
 )
 
 // A chunk is rows on their way into an update, which are completed together.
@@ -22,14 +20,21 @@ type chunk struct {
 
 const chunkRows = 1000
 
-// Apply writes changes to Redis, and with them the position and the claim's LastCommit. Torn ones end
-// inside a transaction. Generated columns are computed by the source.
-func (w *Writer) Apply(ctx context.Context, source *database.Shared, changes *batches.Changes, torn bool, to logical.LSN, asOf time.Time) error {
+// Transactional is false: Redis shares no transaction with the target.
+func (w *Writer) Transactional() bool { return false }
+
+// Apply writes a batch to Redis, and with it the position and the claim's LastCommit. It locks nothing on
+// the target meanwhile. Generated columns are computed by the source.
+func (w *Writer) Apply(ctx context.Context, source *pgx.Conn, tx pgx.Tx, b stream.Batch) error {
+	if err := w.Stands(ctx, tx.Conn()); err != nil {
+		return err
+	}
+	changes := b.Changes
 	rows := rowsAfter(w.Rows(), changes)
 	if err := w.keys.MakeRoom(ctx, rows); err != nil {
 		return err
 	}
-	update := w.keys.Begin(torn)
+	update := w.keys.Begin(b.Partial)
 	if changes.Truncated() {
 		if err := update.Clear(ctx); err != nil {
 			return err
@@ -57,8 +62,17 @@ func (w *Writer) Apply(ctx context.Context, source *database.Shared, changes *ba
 	if err := w.flush(ctx, source, update, c); err != nil {
 		return err
 	}
-	return update.Commit(ctx, w.offset(to, asOf), rows)
+	w.written, w.writtenAsOf = b.To, b.AsOf
+	return update.Commit(ctx, w.offset(b.To, b.AsOf), rows)
 }
+
+// Finish has the catalog's position follow the one in Redis.
+func (w *Writer) Finish(ctx context.Context, tx pgx.Tx) error {
+	return w.Advance(ctx, tx, w.written, w.writtenAsOf)
+}
+
+// RolledBack has nothing to undo. The writer is spent.
+func (w *Writer) RolledBack() {}
 
 func rowsAfter(rows int64, changes *batches.Changes) int64 {
 	if changes.Truncated() {
@@ -75,12 +89,12 @@ func rowsAfter(rows int64, changes *batches.Changes) int64 {
 	return rows
 }
 
-func (w *Writer) flush(ctx context.Context, source *database.Shared, update *keyspace.Update, c chunk) error {
+func (w *Writer) flush(ctx context.Context, source *pgx.Conn, update *keyspace.Update, c chunk) error {
 	if err := w.inherit(ctx, c); err != nil {
 		return err
 	}
 	if len(w.Generated) > 0 && len(c.rows) > 0 {
-		if err := source.Use(ctx, func(conn *pgx.Conn) error { return w.formulas.compute(ctx, conn, c.rows) }); err != nil {
+		if err := w.formulas.compute(ctx, source, c.rows); err != nil {
 			return err
 		}
 	}

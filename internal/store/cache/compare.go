@@ -11,6 +11,7 @@ import (
 	"github.com/pgrank/pgrank/codec"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/failure"
 	"github.com/pgrank/pgrank/internal/source/scan"
 	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 	"github.com/pgrank/pgrank/internal/verify/reconcile"
@@ -27,8 +28,8 @@ type Comparison struct {
 	width                int // of a row, until the cache is fitted to its table again
 }
 
-// Compare starts one.
-func Compare(ctx context.Context, cache catalog.Consumer, keys keyspace.Cache) (*Comparison, error) {
+// newComparison starts one.
+func newComparison(ctx context.Context, cache catalog.Consumer, keys keyspace.Cache) (*Comparison, error) {
 	width := len(cache.Columns) + len(cache.Generated)
 	generation, _, document, err := keys.Open(ctx)
 	if errors.Is(err, keyspace.ErrLost) {
@@ -38,11 +39,11 @@ func Compare(ctx context.Context, cache catalog.Consumer, keys keyspace.Cache) (
 	}
 	pattern, err := codec.Parse(document)
 	if err != nil {
-		return nil, Refusal{err}
+		return nil, failure.Fail.Wrap(err)
 	}
 	packer, err := newPacker(cache, pattern)
 	if err != nil {
-		return nil, Refusal{errors.New("it has other columns than its table, until it is filled again")}
+		return nil, failure.Fail.New("it has other columns than its table, until it is filled again")
 	}
 	return &Comparison{generation, packer, width}, nil
 }
@@ -72,7 +73,7 @@ func (c *Comparison) Cached(ctx context.Context, visit func([]keyspace.Field) er
 }
 
 // Page compares the rows of a tour's next blocks, and returns how many those were.
-func (c *Comparison) Page(ctx context.Context, s *Snapshot, tour *scan.Tour, found Differences) (rows int, _ error) {
+func (c *Comparison) Page(ctx context.Context, s *sourceTable, tour *scan.Tour, found Differences) (rows int, _ error) {
 	var fields []keyspace.Field
 	var wanted [][]byte
 	size := 0
@@ -101,7 +102,7 @@ func (c *Comparison) Page(ctx context.Context, s *Snapshot, tour *scan.Tour, fou
 }
 
 // Fields compares the rows that have the fields, whichever side has them.
-func (c *Comparison) Fields(ctx context.Context, s *Snapshot, fields []keyspace.Field, found Differences) error {
+func (c *Comparison) Fields(ctx context.Context, s *sourceTable, fields []keyspace.Field, found Differences) error {
 	for stride := new(keyspace.Stride); len(fields) > 0; {
 		some := fields[:min(stride.Len(), len(fields))]
 		wanted := make([][]byte, len(some))
@@ -117,7 +118,7 @@ func (c *Comparison) Fields(ctx context.Context, s *Snapshot, fields []keyspace.
 }
 
 // lookUp sets wanted[i] to the source's row for fields[i], where there is one.
-func (c *Comparison) lookUp(ctx context.Context, s *Snapshot, fields []keyspace.Field, wanted [][]byte) error {
+func (c *Comparison) lookUp(ctx context.Context, s *sourceTable, fields []keyspace.Field, wanted [][]byte) error {
 	keys := make([]scan.Key, len(fields))
 	for i, field := range fields {
 		keys[i] = field.Key()

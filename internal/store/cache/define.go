@@ -11,10 +11,8 @@ import (
 	"github.com/pgrank/pgrank/codec"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/failure"
 )
-
-// A Refusal is why a table cannot be cached until somebody acts.
-type Refusal struct{ error }
 
 // Definition is a cache as a user asks for it.
 type Definition struct {
@@ -70,11 +68,11 @@ func fit(ctx context.Context, source *pgx.Conn, cache catalog.Consumer, table ui
 	}
 	untrained, err := codec.Parse(description)
 	if err != nil {
-		return nil, Refusal{err}
+		return nil, failure.Fail.Wrap(err)
 	} else if given == nil {
 		return untrained, nil
 	} else if err := given.Check(untrained); err != nil {
-		return nil, Refusal{fmt.Errorf("the pattern does not fit %s: %w, and create the cache with that", cache.Table, err)}
+		return nil, failure.Fail.Wrap(fmt.Errorf("the pattern does not fit %s: %w, and create the cache with that", cache.Table, err))
 	}
 	return given, nil
 }

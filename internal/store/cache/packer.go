@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -9,6 +8,7 @@ import (
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/codec"
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/failure"
 	"github.com/pgrank/pgrank/internal/source/scan"
 	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
@@ -16,7 +16,7 @@ import (
 // rowLimit keeps a bucket well within what Redis takes in one command.
 const rowLimit = 64 << 20
 
-var errRowTooLarge = Refusal{errors.New("one row packs into more than 64 MiB.\nShorten it, or leave its long column out of the cache")}
+var errRowTooLarge = failure.Fail.New("one row packs into more than 64 MiB.\nShorten it, or leave its long column out of the cache")
 
 // A packer turns rows as batches and scans have them, the held columns and then the generated ones,
 // into fields and values. It is not safe for concurrent use.
@@ -69,8 +69,8 @@ func (p *packer) arrange(cells []batches.Cell) codec.Row {
 func (p *packer) pack(cells []batches.Cell) (keyspace.Row, error) {
 	for i, cell := range cells {
 		if !utf8.Valid(cell.Text) {
-			return keyspace.Row{}, Refusal{fmt.Errorf("a value of column %q has a byte that cannot be converted to UTF-8.\n"+
-				"Correct the value, or leave the column out of the cache", p.pattern.Columns()[p.places[i]])}
+			return keyspace.Row{}, failure.Fail.Wrap(fmt.Errorf("a value of column %q has a byte that cannot be converted to UTF-8.\n"+
+				"Correct the value, or leave the column out of the cache", p.pattern.Columns()[p.places[i]]))
 		}
 	}
 	value, err := p.pattern.Append(nil, p.arrange(cells))

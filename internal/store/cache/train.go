@@ -12,23 +12,23 @@ import (
 	"github.com/pgrank/pgrank/internal/source/scan"
 )
 
-// A Snapshot is a cache's table, in the open transaction of a pair's source.
-type Snapshot struct {
+// A sourceTable is a cache's table, in the open transaction of a pair's source.
+type sourceTable struct {
 	conns database.Pair
 	cache catalog.Consumer
 	table scan.Table
 	side  *scan.Side
 }
 
-// See finds a cache's table in the open transaction of conns.Source.
-func See(ctx context.Context, conns database.Pair, cache catalog.Consumer, table scan.Table) (*Snapshot, error) {
+// openTable finds a cache's table in the open transaction of conns.Source.
+func openTable(ctx context.Context, conns database.Pair, cache catalog.Consumer, table scan.Table) (*sourceTable, error) {
 	side, err := scan.Cached(ctx, conns, cache.Name, table)
-	return &Snapshot{conns, cache, table, side}, err
+	return &sourceTable{conns, cache, table, side}, err
 }
 
-// Pattern returns the one for a fill: that which the user gave, or else one that is trained on a sample
+// pattern returns the one for a fill: that which the user gave, or else one that is trained on a sample
 // of at most budget bytes, with the version after the last.
-func (s *Snapshot) Pattern(ctx context.Context, budget int) (*codec.Pattern, error) {
+func (s *sourceTable) pattern(ctx context.Context, budget int) (*codec.Pattern, error) {
 	record, err := Load(ctx, s.conns.Target, s.cache)
 	if err != nil {
 		return nil, err
@@ -73,13 +73,13 @@ func Preview(ctx context.Context, conns database.Pair, cache catalog.Consumer, b
 		if err != nil {
 			return err
 		}
-		table, err := scan.Sight(ctx, conns.Source, located.OID)
+		table, err := scan.Find(ctx, conns.Source, located.OID)
 		if err != nil {
 			return err
 		}
-		snapshot, err := See(ctx, conns, cache, table)
+		snapshot, err := openTable(ctx, conns, cache, table)
 		if err == nil {
-			pattern, err = snapshot.Pattern(ctx, budget)
+			pattern, err = snapshot.pattern(ctx, budget)
 		}
 		return err
 	})

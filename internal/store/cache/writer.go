@@ -24,6 +24,9 @@ type Writer struct {
 	packer   *packer
 	formulas formulas
 	stride   keyspace.Stride // of the rows that others take cells from
+
+	written     logical.LSN // the position of the latest batch
+	writtenAsOf time.Time
 }
 
 func newWriter(ctx context.Context, target *pgx.Conn, claim *catalog.Claim, pattern *codec.Pattern) (w *Writer, err error) {
@@ -35,8 +38,8 @@ func newWriter(ctx context.Context, target *pgx.Conn, claim *catalog.Claim, patt
 	return w, err
 }
 
-// Fill packs the snapshot's rows into a generation that readers do not see yet, and tells progress of them.
-func (s *Snapshot) Fill(ctx context.Context, claim *catalog.Claim, keys keyspace.Cache, pattern *codec.Pattern, progress func(rows int)) (*Writer, error) {
+// fill packs the snapshot's rows into a generation that readers do not see yet, and tells progress of them.
+func (s *sourceTable) fill(ctx context.Context, claim *catalog.Claim, keys keyspace.Cache, pattern *codec.Pattern, progress func(rows int)) (*Writer, error) {
 	w, err := newWriter(ctx, s.conns.Target, claim, pattern)
 	if err != nil {
 		return nil, err
@@ -78,8 +81,8 @@ func (s *Snapshot) Fill(ctx context.Context, claim *catalog.Claim, keys keyspace
 // Rows returns how many the cache has.
 func (w *Writer) Rows() int64 { return w.keys.Rows() }
 
-// Publish turns readers to a fill, and records that in tx, after [catalog.Claim.Filled].
-func (w *Writer) Publish(ctx context.Context, tx pgx.Tx, owner keyspace.Owner, asOf time.Time) error {
+// publish turns readers to a fill, and records that in tx, after [catalog.Claim.Filled].
+func (w *Writer) publish(ctx context.Context, tx pgx.Tx, owner keyspace.Owner, asOf time.Time) error {
 	const record = `UPDATE pgrank.caches SET generation = $2, pattern = $3 WHERE name = $1`
 
 	document, err := w.packer.pattern.MarshalJSON()
@@ -95,8 +98,8 @@ func (w *Writer) Publish(ctx context.Context, tx pgx.Tx, owner keyspace.Owner, a
 	return w.keys.Publish(ctx, owner)
 }
 
-// Resume takes up a ready cache, and brings the claim to where its last writer left Redis.
-func Resume(ctx context.Context, target *pgx.Conn, claim *catalog.Claim, keys keyspace.Cache) (*Writer, error) {
+// resume takes up a ready cache, and brings the claim to where its last writer left Redis.
+func resume(ctx context.Context, target *pgx.Conn, claim *catalog.Claim, keys keyspace.Cache) (*Writer, error) {
 	record, err := Load(ctx, target, claim.Consumer)
 	if err != nil {
 		return nil, err

@@ -25,21 +25,18 @@ func (e *batchError) Unwrap() error { return e.error }
 // wrong state, and an internal error.
 var notOfARow = []string{"42", "55", "XX"}
 
-// FailingRow returns the key of a source row that causes err all by itself, or nil if there is none.
-// It halves the failed batch in transactions that it rolls back, so the transaction of err must have ended.
-func FailingRow(ctx context.Context, target *pgx.Conn, err error) ([]string, error) {
-	batch, ok := errors.AsType[*batchError](err)
-	if !ok {
-		return nil, nil
-	} else if errors.Is(err, ErrRowTooLarge) {
-		return batch.key(len(batch.records)), nil
-	} else if code := database.SQLState(err); code == "" || slices.Contains(notOfARow, code[:2]) {
+// FailingRow returns the key of a source row that causes the error all by itself, or nil if there is none.
+// It halves the batch in transactions that it rolls back, so the batch's own transaction must have ended.
+func (e *batchError) FailingRow(ctx context.Context, target *pgx.Conn) ([]string, error) {
+	if errors.Is(e, ErrRowTooLarge) {
+		return e.key(len(e.records)), nil
+	} else if code := database.SQLState(e); code == "" || slices.Contains(notOfARow, code[:2]) {
 		return nil, nil
 	}
-	first, end := 0, len(batch.records)
+	first, end := 0, len(e.records)
 	for end-first > 1 {
 		middle := (first + end) / 2
-		if fails, err := batch.failsAlike(ctx, target, first, middle); err != nil {
+		if fails, err := e.failsAlike(ctx, target, first, middle); err != nil {
 			return nil, err
 		} else if fails {
 			end = middle
@@ -47,10 +44,10 @@ func FailingRow(ctx context.Context, target *pgx.Conn, err error) ([]string, err
 			first = middle
 		}
 	}
-	if fails, err := batch.failsAlike(ctx, target, first, end); !fails {
+	if fails, err := e.failsAlike(ctx, target, first, end); !fails {
 		return nil, err
 	}
-	return batch.key(first), nil
+	return e.key(first), nil
 }
 
 // failsAlike reports whether some of the records get the SQLSTATE that the whole batch did.

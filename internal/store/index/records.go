@@ -1,18 +1,17 @@
 package index
 
 import (
-	"errors"
-
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/internal/failure"
 )
 
 // rowLimit keeps a batch, with every byte escaped, well within the gigabyte that a message can hold.
 const rowLimit = 64 << 20
 
 // ErrRowTooLarge says that a row is past the limit.
-var ErrRowTooLarge = errors.New("one row has more than 64 MiB in the columns that the index uses.\nShorten it, or leave its long column out of the index")
+var ErrRowTooLarge = failure.Fail.New("one row has more than 64 MiB in the columns that the index uses.\nShorten it, or leave its long column out of the index")
 
 // Rows reach an index's functions as record literals, so that each value goes through its own
 // type's input function and nothing else. Every field is written with a comma after it, and the

@@ -8,14 +8,14 @@ import (
 	"github.com/pgrank/pgrank/batches"
 )
 
-// BeginRefill starts a build or a repair. It reports whether there are no entries to compare with.
-func (w *Writer) BeginRefill(ctx context.Context, tx pgx.Tx) (empty bool, err error) {
+// beginRefill starts a build or a repair. It reports whether there are no entries to compare with.
+func (w *Writer) beginRefill(ctx context.Context, tx pgx.Tx) (empty bool, err error) {
 	err = tx.QueryRow(ctx, "SELECT "+w.object("_begin_refill")+"()").Scan(&empty)
 	return empty, err
 }
 
-// Load adds rows where [Writer.BeginRefill] found none. It can fail with [ErrRowTooLarge].
-func (w *Writer) Load(ctx context.Context, tx pgx.Tx, inserts *batches.Changes) error {
+// load adds rows where beginRefill found none. It can fail with [ErrRowTooLarge].
+func (w *Writer) load(ctx context.Context, tx pgx.Tx, inserts *batches.Changes) error {
 	statement := "SELECT " + w.object("_load") + "($1)"
 	records, err := w.changeRecords(inserts)
 	if err == nil {
@@ -27,12 +27,12 @@ func (w *Writer) Load(ctx context.Context, tx pgx.Tx, inserts *batches.Changes) 
 	return nil
 }
 
-// Uncount drops the tree, so that the refill ends by deriving it and the groups afresh.
-func (w *Writer) Uncount(ctx context.Context, tx pgx.Tx) error { return w.call(ctx, tx, "_uncount") }
+// uncount drops the tree, so that the refill ends by deriving it and the groups afresh.
+func (w *Writer) uncount(ctx context.Context, tx pgx.Tx) error { return w.call(ctx, tx, "_uncount") }
 
-// EndRefill settles the counts. It fails with SQLSTATE XX001 unless the side tables hold as many rows
+// endRefill settles the counts. It fails with SQLSTATE XX001 unless the side tables hold as many rows
 // as the source did.
-func (w *Writer) EndRefill(ctx context.Context, tx pgx.Tx, rows int64) error {
+func (w *Writer) endRefill(ctx context.Context, tx pgx.Tx, rows int64) error {
 	w.unsettled = 0
 	_, err := tx.Exec(ctx, "SELECT "+w.object("_end_refill")+"($1)", rows)
 	return err

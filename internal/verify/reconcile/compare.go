@@ -10,7 +10,6 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -18,11 +17,12 @@ import (
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/failure"
 	"github.com/pgrank/pgrank/internal/source/scan"
 )
 
 // ErrUnreadable says that the side tables are too damaged to be compared.
-var ErrUnreadable = errors.New("the side tables cannot be read")
+var ErrUnreadable = failure.Repair.New("the side tables cannot be read")
 
 // Kind is how a row or a group differs from what it should be.
 type Kind string
@@ -42,8 +42,8 @@ type Difference struct {
 	Columns []int          // those that changed; none if it is what is derived from them
 }
 
-// Mend folds the change that removes the difference.
-func (d Difference) Mend(folder *batches.Folder, t batches.Time) {
+// Undo folds the change that removes the difference.
+func (d Difference) Undo(folder *batches.Folder, t batches.Time) {
 	switch d.Kind {
 	case Missing:
 		folder.Insert(t, d.Key, d.Row)

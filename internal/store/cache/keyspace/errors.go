@@ -1,12 +1,19 @@
 package keyspace
 
-import "errors"
+import (
+	"errors"
 
-// An Error is trouble with Redis, or with what it holds. A new fill mends it once Redis is well.
+	"github.com/pgrank/pgrank/internal/failure"
+)
+
+// An Error is trouble with Redis, or with what it holds. A new fill repairs it once Redis is well.
 type Error struct{ cause error }
 
 func (e Error) Error() string { return e.cause.Error() }
 func (e Error) Unwrap() error { return e.cause }
+
+// Is gives the error its class.
+func (e Error) Is(target error) bool { return target == failure.Postpone }
 
 // These are each an [Error].
 var (
@@ -21,7 +28,7 @@ var (
 )
 
 // ErrForeign says that a cache's name is taken in Redis.
-var ErrForeign = errors.New("another installation, or this one with another source, has a cache of this name in Redis")
+var ErrForeign = failure.Fail.New("another installation, or this one with another source, has a cache of this name in Redis")
 
 // ErrNewer says that a newer release wrote a cache's keys.
-var ErrNewer = errors.New("a newer release of pgrank wrote the cache.\nUpgrade to that one")
+var ErrNewer = failure.Fail.New("a newer release of pgrank wrote the cache.\nUpgrade to that one")

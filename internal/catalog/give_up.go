@@ -1,0 +1,112 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/failure"
+)
+
+// These are reasons for a repair that several parts of the daemon can find.
+var (
+	ErrTableChanged = failure.Repair.New("its table's definition, partitions or place in the publication changed")
+	ErrGap          = failure.Repair.New("the replication slot has moved past changes that were never applied")
+	ErrOtherSource  = failure.Repair.New("the source was restored, promoted or replaced")
+	ErrDrift        = failure.Repair.New("reconciling found drift")
+)
+
+// CheckTable fails with [ErrTableChanged] after a change to the table that the stream says nothing of.
+// It must follow the reading of a batch, so that any change of definition behind that batch shows.
+func (c Consumer) CheckTable(ctx context.Context, source *pgx.Conn, publication string) error {
+	table, err := c.Locate(ctx, source, publication)
+	if err == nil && table.Fingerprint != c.Fingerprint {
+		return ErrTableChanged
+	}
+	return err
+}
+
+// A RowsError is the failure of several source rows, of which one may be the cause.
+type RowsError interface {
+	error
+	// FailingRow returns the key of a row that causes the error all by itself, or nil.
+	FailingRow(ctx context.Context, target *pgx.Conn) ([]string, error)
+}
+
+// GiveUp has the consumer failed or repaired, as the class of the cause says, and logs that. The target
+// must have no transaction open. It does nothing if the consumer has been taken already.
+func (c *Claim) GiveUp(ctx context.Context, target *pgx.Conn, log *slog.Logger, cause error) (err error) {
+	// The server's message can quote a row's values. The catalog may hold those, but a log may not.
+	kind, reason, logged := string(c.Kind), database.OneLine(cause), cause.Error()
+	if code := database.SQLState(cause); code != "" {
+		logged = fmt.Sprintf("SQLSTATE %s; replicator status has the message", code)
+	}
+	if failure.Of(cause) != failure.Fail {
+		demoted, err := c.demote(ctx, target, false, reason)
+		if demoted {
+			log.Warn(kind+" needs a repair", kind, c.Name, "reason", logged)
+		}
+		return err
+	}
+
+	var key []string
+	if rows, ok := errors.AsType[RowsError](cause); ok {
+		if key, err = rows.FailingRow(ctx, target); err != nil {
+			return err
+		}
+	}
+	failed, err := c.fail(ctx, target, reason, key)
+	if failed && (c.State != Failed || c.Error != reason) {
+		log.Error(kind+" failed", kind, c.Name, "reason", logged)
+	}
+	return err
+}
+
+// demote reports false if the consumer has been taken already.
+func (c *Claim) demote(ctx context.Context, target *pgx.Conn, failed bool, reason string) (bool, error) {
+	var demoted bool
+	if err := target.QueryRow(ctx, `SELECT pgrank.demote($1, $2, $3, $4)`, c.Name, c.Writer, failed, reason).Scan(&demoted); err != nil {
+		return false, fmt.Errorf("give up %s: %w", c, err)
+	}
+	return demoted, nil
+}
+
+// fail also records the key of the row that is the cause, unless that is nil.
+func (c *Claim) fail(ctx context.Context, target *pgx.Conn, reason string, key []string) (failed bool, _ error) {
+	for i, value := range key {
+		key[i] = strings.ToValidUTF8(value, "\uFFFD")
+	}
+	err := pgx.BeginFunc(ctx, target, func(tx pgx.Tx) (err error) {
+		if failed, err = c.demote(ctx, target, true, reason); !failed {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM pgrank.failing_rows WHERE name = $1`, c.Name); err != nil || key == nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `INSERT INTO pgrank.failing_rows VALUES ($1, $2)`, c.Name, key)
+		return err
+	})
+	return failed && err == nil, err
+}
+
+// Postpone gives up a consumer whose store is in trouble, and tells whoever waits for the consumer why.
+// The time is the source's.
+func (c *Claim) Postpone(ctx context.Context, target *pgx.Conn, reason string, now time.Time) error {
+	const record = `
+		WITH postponed AS (UPDATE pgrank.positions SET postponed_as_of = $3 WHERE name = $1)
+		UPDATE pgrank.consumers SET error = $2 WHERE name = $1`
+
+	return pgx.BeginFunc(ctx, target, func(tx pgx.Tx) error {
+		demoted, err := c.demote(ctx, target, false, reason)
+		if demoted {
+			_, err = tx.Exec(ctx, record, c.Name, reason, now)
+		}
+		return err
+	})
+}

@@ -1,0 +1,62 @@
+package stream
+
+import (
+	"time"
+
+	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/logical"
+)
+
+// A consumer is one index or cache, as a stream feeds it.
+type consumer struct {
+	// These belong to its lane.
+	claim   *catalog.Claim
+	writer  Writer
+	commits int
+	took    time.Duration // its part of the latest transaction
+	overdue bool          // that was longer than the others in its lane were to wait
+
+	// These are under the backlog's lock.
+	table
+	from    logical.LSN // it has all that committed before this
+	last    commit      // before from, if that is known
+	awaited bool        // the stream starts before last, and has yet to bring it again
+	read    int         // changes since the folder was last taken
+	xids    []uint32    // of their transactions
+	folded  logical.LSN // the commit of the latest change
+	broken  error       // why it cannot follow the stream; nil while it can
+}
+
+// A commit tells a transaction from any that another history has in its place.
+type commit struct {
+	lsn logical.LSN
+	at  time.Time
+}
+
+// newConsumer returns a consumer for a stream from start, which may send again what the writer has had.
+func newConsumer(writer Writer, start logical.LSN) *consumer {
+	claim := writer.Claimed()
+	return &consumer{
+		claim: claim, writer: writer, table: newTable(claim.Consumer), from: claim.Position,
+		last: commit{claim.LastCommit, claim.LastCommitAt}, awaited: claim.LastCommit != 0 && claim.LastCommit >= start,
+	}
+}
+
+// size is that of the changes that have yet to be taken, in bytes.
+func (c *consumer) size() int { return c.folder.Size() + 4*len(c.xids) }
+
+// recognize follows the stream to a position, with the latest commit on the way there. Whatever the stream
+// sends again must end as it did before. If not, the source was restored from a copy of its files.
+func (c *consumer) recognize(position logical.LSN, latest commit) {
+	if latest.lsn == c.last.lsn && latest.at.Equal(c.last.at) {
+		c.awaited = false
+	}
+	if c.awaited && position > c.last.lsn || c.last.lsn != 0 && c.last.lsn < latest.lsn && latest.lsn < c.from {
+		c.broken = catalog.ErrOtherSource
+	}
+}
+
+// wants reports whether the changes that a transaction made to a table are for this consumer.
+func (c *consumer) wants(oid uint32, commit logical.LSN) bool {
+	return commit >= c.from && c.broken == nil && c.includes(oid)
+}

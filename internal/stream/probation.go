@@ -1,0 +1,51 @@
+package stream
+
+import "time"
+
+// A probation keeps a slow consumer in a lane of its own until it has been quick for a while. The while
+// doubles for one that is slow again soon, since each time costs the others a second.
+type probation struct {
+	length time.Duration
+	until  time.Time
+}
+
+const (
+	shortestProbation = 2 * time.Second
+	longestProbation  = 5 * time.Minute
+)
+
+// renew starts the probation afresh.
+func (p *probation) renew(now time.Time) {
+	if now.Sub(p.until) > longestProbation {
+		p.length = 0
+	}
+	p.length = min(max(2*p.length, shortestProbation), longestProbation)
+	p.until = now.Add(p.length)
+}
+
+func (m *Main) putOnProbation(c *consumer) {
+	m.Log.Info("it is slow, and goes on in a lane of its own", string(c.claim.Kind), c.claim.Name)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.slow[c.claim.Name] == nil {
+		m.slow[c.claim.Name] = new(probation)
+	}
+	m.slow[c.claim.Name].renew(time.Now())
+}
+
+// extendProbation follows a slow transaction of a consumer that is alone in its lane.
+func (m *Main) extendProbation(c *consumer) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.slow[c.claim.Name] == nil {
+		m.slow[c.claim.Name] = &probation{length: shortestProbation}
+	}
+	m.slow[c.claim.Name].until = time.Now().Add(m.slow[c.claim.Name].length)
+}
+
+func (m *Main) onProbation(c *consumer) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p := m.slow[c.claim.Name]
+	return p != nil && time.Now().Before(p.until)
+}

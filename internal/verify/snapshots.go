@@ -1,0 +1,67 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/failure"
+	"github.com/pgrank/pgrank/internal/source"
+	"github.com/pgrank/pgrank/internal/source/scan"
+)
+
+// SnapshotTarget opens a transaction with one snapshot on the target, and sets the subject to what that has.
+func (c *Check) SnapshotTarget(ctx context.Context) (err error) {
+	if _, err := c.Conns.Target.BeginTx(ctx, source.ReadOnly); err != nil {
+		return err
+	}
+	c.Subject, err = catalog.Find(ctx, c.Conns.Target, catalog.Any, c.Subject.Name)
+	return err
+}
+
+// EndSnapshots ends the transactions on both servers.
+func (c *Check) EndSnapshots(ctx context.Context) error {
+	_, ofSource := c.Conns.Source.Exec(ctx, `ROLLBACK`)
+	_, ofTarget := c.Conns.Target.Exec(ctx, `ROLLBACK`)
+	return errors.Join(ofSource, ofTarget)
+}
+
+// AtSlot takes a snapshot of the source at a temporary slot, which lasts as long as work. It takes the
+// target's once the subject has passed that or is not ready. What the slot streams up to the subject's
+// position is then exactly what lies between the two snapshots.
+func (c *Check) AtSlot(ctx context.Context, work func(*source.TemporarySlot) error) error {
+	slot, err := source.NewTemporarySlot(ctx, c.Source, c.Installed.Slot)
+	if err != nil {
+		return err
+	}
+	defer slot.Conn.Close()
+	if _, err := slot.Snapshot(ctx, c.Log, c.Conns.Source); err != nil {
+		return err
+	} else if err := c.AwaitPresent(ctx); err != nil {
+		return err
+	} else if err := c.SnapshotTarget(ctx); err != nil {
+		return err
+	}
+	table, err := c.Subject.Locate(ctx, c.Conns.Source, c.Installed.Publication())
+	if err != nil {
+		return err
+	} else if c.Subject.State == catalog.Ready && (table.Fingerprint != c.Subject.Fingerprint || slot.Lineage != c.Subject.Lineage || c.Subject.Position < slot.Start) {
+		return scan.ErrMoved
+	}
+	return work(slot)
+}
+
+// FindTable finds the subject's table in the source's snapshot.
+func (c *Check) FindTable(ctx context.Context) (scan.Table, error) {
+	if !c.Subject.Answers() {
+		return scan.Table{}, failure.Fail.Wrap(fmt.Errorf("it is %s, and has no answers to check", c.Subject.State))
+	}
+	located, err := c.Subject.Locate(ctx, c.Conns.Source, c.Installed.Publication())
+	if err != nil {
+		return scan.Table{}, err
+	} else if located.OID == 0 {
+		return scan.Table{}, failure.Fail.Wrap(fmt.Errorf("table %s no longer exists on the source", c.Subject.Table))
+	}
+	return scan.Find(ctx, c.Conns.Source, located.OID)
+}
