@@ -15,7 +15,7 @@ func (e *env) waitForReason(name string, words ...string) {
 
 func TestStatusSaysWhatAnIndexWaitsFor(t *testing.T) {
 	t.Parallel()
-	e := newPrivateEnv(t)
+	e := newPrivateEnv(t, "max_replication_slots=2") // room for one build at a time
 	e.fillScores("players", 20)
 	e.fillScores("teams", 20)
 	e.create(scoreboard)
@@ -33,7 +33,7 @@ func TestStatusSaysWhatAnIndexWaitsFor(t *testing.T) {
 	e.create(scoreboardOf("league", "teams"))
 	e.waitForReason("league", "a transaction", "process "+pid)
 	e.create(scoreboardOf("queued", "teams"))
-	e.waitForReason("queued", "its turn", "league")
+	e.waitForReason("queued", "its turn")
 	endpoints.waitFor("/readyz", http.StatusServiceUnavailable, "process "+pid)
 	e.waitForReason("board")
 	release()
@@ -42,7 +42,8 @@ func TestStatusSaysWhatAnIndexWaitsFor(t *testing.T) {
 
 	pid, release = e.target.hold(`LOCK board._entry IN SHARE MODE`)
 	e.source.exec(`UPDATE players SET score = score + 1`)
-	e.waitForReason("league", "a lock on the target", "process "+pid)
+	e.waitForReason("board", "a lock on the target", "process "+pid)
+	e.waitForReason("league")
 	endpoints.waitFor("/readyz", http.StatusOK, `index "board" waits for a lock`)
 	release()
 	e.waitForReason("board")
