@@ -2,7 +2,7 @@ package logical
 
 import (
 	"context"
-	_ "embed" // for the query
+	_ "embed" // for the queries
 	"errors"
 	"fmt"
 
@@ -14,10 +14,13 @@ import (
 //go:embed sql/publication_cover.sql
 var publicationCoverSQL string
 
+//go:embed sql/publication_suspects.sql
+var publicationSuspectsSQL string
+
 // A CoverError says why a publication cannot send every change of a table.
 type CoverError struct {
 	Cause  string
-	SQL    string // mends it, or is empty
+	SQL    string // removes the cause, or is empty
 	Advice string // stands in for SQL
 	Harms  bool   // the table's updates fail while it is published
 }
@@ -49,9 +52,9 @@ func (p Publication) Covers(ctx context.Context, conn *pgx.Conn, table uint32) e
 
 // Spare removes the tables whose updates have come to fail for being published.
 func (p Publication) Spare(ctx context.Context, conn *pgx.Conn) error {
-	tables, err := p.tables(ctx, conn)
-	if err != nil {
-		return err
+	var tables []uint32
+	if err := conn.QueryRow(ctx, publicationSuspectsSQL, string(p)).Scan(&tables); err != nil {
+		return fmt.Errorf("read publication %q: %w", p, err)
 	}
 	for _, table := range tables {
 		err := p.Covers(ctx, conn, table)

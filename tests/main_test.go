@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
+	"sync"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -24,6 +25,8 @@ var (
 	// Tests share these two servers. One that stops a server, changes its settings or holds a
 	// writing transaction open, which stalls the creation of every slot, takes a privateServer.
 	firstServer, secondServer *pgtemp.Server
+	template                  *pgtemp.Template // of the private servers
+	usedTemplate              sync.Map         // of the tests that have a server from it
 	seed                      = rand.Uint64()
 )
 
@@ -51,6 +54,10 @@ func runTests(m *testing.M) (err error) {
 		binary, err = replicator.Build(ctx, scratch, replicator.RaceBuilt())
 		return err
 	})
+	group.Go(func() (err error) {
+		template, err = pgtemp.NewTemplate(ctx)
+		return err
+	})
 	for _, server := range []**pgtemp.Server{&firstServer, &secondServer} {
 		group.Go(func() (err error) {
 			*server, err = pgtemp.Start(ctx, "fsync=off")
@@ -65,7 +72,7 @@ func runTests(m *testing.M) (err error) {
 			err = errors.Join(err, server.Close())
 		}
 	}
-	if err != nil {
+	if err = errors.Join(err, template.Close()); err != nil {
 		return err
 	}
 	return goleak.Find()
@@ -83,7 +90,11 @@ func newRand(t *testing.T) *rand.Rand {
 // privateServer starts a server for one test. Each setting is "name=value".
 func privateServer(t *testing.T, settings ...string) *pgtemp.Server {
 	t.Helper()
-	server, err := pgtemp.Start(t.Context(), append([]string{"fsync=off"}, settings...)...)
+	start := template.Start
+	if _, used := usedTemplate.LoadOrStore(t, true); used { // two servers of one test must not look like copies
+		start = pgtemp.Start
+	}
+	server, err := start(t.Context(), append([]string{"fsync=off"}, settings...)...)
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
 	return server

@@ -105,24 +105,16 @@ func TestReadingATableGivesWayToDDL(t *testing.T) {
 	for _, capture := range []string{"wal", "xmin"} {
 		t.Run(capture, func(t *testing.T) {
 			t.Parallel()
-			e := newEnv(t)
-			// Writing a row takes a lock that the test holds, so the read stands still with rows yet to send.
-			e.fillScores("players", 0)
-			e.source.exec(`
-				CREATE FUNCTION public.gated(bigint) RETURNS bigint LANGUAGE plpgsql IMMUTABLE AS $$
-				BEGIN
-					PERFORM pg_catalog.set_config('lock_timeout', '0', true), pg_catalog.pg_advisory_xact_lock_shared(7);
-					RETURN $1;
-				END $$`)
-			gated := definition{name: "gated", table: "players", key: "id", selects: "name, public.gated(score) AS points", orderBy: "points", capture: capture}
+			e, gated := newGatedEnv(t), gatedBoard
+			gated.capture = capture
 			e.create(gated)
 			if capture != "wal" { // a poll instead of a first build
 				e.run("run", "--once")
 			}
-			e.source.exec(`INSERT INTO players SELECT id, repeat('x', 200), id % 101 FROM generate_series(1, 3000) id`)
-			_, open := e.target.hold(`SELECT pg_advisory_xact_lock(7)`)
+			e.source.exec(`INSERT INTO players SELECT id, repeat('x', 200), id % 101 FROM generate_series(1001, 4000) id`)
+			open := e.shutGate() // so the read stands still with rows yet to send
 			e.start("--memory", "1MiB")
-			e.target.waitUntil(`EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory')`)
+			e.waitAtGate()
 
 			began := time.Now()
 			e.source.exec(`SET LOCAL lock_timeout = '5s'; ALTER TABLE players ADD note text`)

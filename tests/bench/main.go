@@ -43,6 +43,7 @@ var measurements = []measurement{
 	{"backlog/skewed", single(backlog{100, logUniform, atLeast(2.5)}.measure)},
 	{"changes", fewChanges},
 	{"load", underLoad},
+	{"quiet", quietIndexes},
 	{"transaction", single(largeTransaction)},
 	{"group", single(groupSize)},
 	{"poll", columnPoll},

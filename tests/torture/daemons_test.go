@@ -94,6 +94,14 @@ func (r *run) stopDaemons() {
 	}
 }
 
+// logged counts the lines of all the daemons so far that have some words.
+func (r *run) logged(words string) (lines int) {
+	for _, d := range r.daemons.all {
+		lines += strings.Count(d.Log(), words)
+	}
+	return lines
+}
+
 // stacks ends the daemons, and returns where their goroutines were.
 func (r *run) stacks() (report string) {
 	for _, d := range r.daemons.running {

@@ -1,7 +1,9 @@
 // Package torture breaks the daemon, its servers and their links while writers move points between
 // players, and holds the indexes to their defining queries throughout, and a cache to its table.
 //
-// Nothing may mend an index meanwhile: scheduled reconciling is off, and an index that does not go
+// One index is slow now and then, and so comes and goes between lanes.
+//
+// Nothing may repair an index meanwhile: scheduled reconciling is off, and an index that does not go
 // straight from pending through building to ready fails the run.
 //
 // By default the run is a short one. These flags change it:

@@ -12,6 +12,8 @@ import (
 var (
 	//go:embed sql/game.sql
 	gameSQL string
+	//go:embed sql/dawdle.sql
+	dawdleSQL string
 	//go:embed sql/play.sql
 	playSQL string
 	//go:embed sql/log_states.sql
@@ -34,6 +36,7 @@ var shapes = []shape{
 	{"plain", []string{"--select", "team % 3 AS league, points, points * (seat IS NULL)::integer AS receipts, team, md5(motto) AS digest"}},
 	{"aggregated", []string{"--group-by", "team AS id", "--select", "min(team) % 3 AS league, sum(points) AS points, " +
 		"sum(points) FILTER (WHERE seat IS NULL) AS receipts, count(*) AS members, max(points) AS best"}},
+	{"slow", []string{"--select", "team % 3 AS league, dawdle(points) AS points, points * (seat IS NULL)::integer AS receipts"}},
 }
 
 type index struct {
@@ -52,6 +55,8 @@ type roster struct {
 func (r *run) setUpGame() {
 	r.exec(r.source, gameSQL)
 	r.exec(r.source, playSQL)
+	r.exec(r.source, dawdleSQL)
+	r.exec(r.target, dawdleSQL)
 	r.exec(r.source, `CALL seat_players($1)`, seats)
 	r.exec(r.source, `ANALYZE players`)
 	for range shapes {

@@ -104,13 +104,18 @@ func (r *run) torture(random *rand.Rand, count int) {
 	})
 	r.stopLoad()
 	r.until("the temporary slots to go", func() bool { return !r.holds(r.source, temporarySlotExists) })
-	r.command("reconcile") // which audits the trees and the groups, and mends nothing
+	r.command("reconcile") // which audits the trees and the groups, and repairs nothing
 	r.watch()
 	r.stopDaemons()
 
 	commits, reads := r.load.commits.Load(), r.load.reads.Load()
 	r.t.Logf("survived %d faults, %d of them during first builds; %d indexes built, %d commits, %d reads checked",
 		count, duringBuilds, r.indexes.created, commits, reads)
+	lanes := r.logged("in a lane of its own")
+	r.t.Logf("an index was given a lane of its own %d times, and caught up from the WAL %d times", lanes, r.logged("will catch up from the WAL"))
+	if lanes == 0 && count >= 10 {
+		r.t.Error("the slow index never fell behind")
+	}
 	r.t.Logf("the cache was compared %d times, and read %d times; it went stale %s",
 		r.cache.comparisons, r.cache.reads.Load(), value[string](r, r.target, refillsSQL))
 	if duringBuilds == 0 || duringBuilds == count || commits < 5*int64(count) || reads < 2*int64(count) || r.cache.reads.Load() < int64(count) {

@@ -20,11 +20,14 @@ CREATE PROCEDURE seat_players(seats integer) LANGUAGE sql AS $$
     FROM generate_series(1, seats) seat, unnest('{-1, 1}'::integer[]) side;
 $$;
 
--- Both have the columns id, league, points and receipts, so the same questions suit both.
+-- All have the columns id, league, points and receipts, so the same questions suit all.
 CREATE SCHEMA plain;
 CREATE VIEW plain.entries AS
 SELECT id, team % 3 AS league, points, points * (seat IS NULL)::integer AS receipts, team, md5(motto) AS digest
 FROM players;
+
+CREATE SCHEMA slow;
+CREATE VIEW slow.entries AS SELECT id, league, points, receipts FROM plain.entries;
 
 CREATE SCHEMA aggregated;
 CREATE VIEW aggregated.entries AS
