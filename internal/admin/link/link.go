@@ -35,6 +35,8 @@ var (
 	schemaSQL string
 	//go:embed sql/sessions.sql
 	sessionsSQL string
+	//go:embed sql/money.sql
+	moneySQL string
 	//go:embed sql/probe.sql
 	probeSQL string
 	//go:embed sql/release.sql
@@ -54,6 +56,8 @@ type arguments struct {
 	Shape     *string  `json:"shape"`
 	Script    *string  `json:"script"`
 	Readers   string   `json:"readers"` // as a GRANT lists them
+
+	Monetary string `json:"monetary"` // the source's default lc_monetary
 }
 
 // A Server is the way from a source to one target, as a transaction on the source sees it.
@@ -92,10 +96,26 @@ func (s Server) Link(ctx context.Context, indexes []string, options Options, rol
 			return fmt.Errorf("link index %q: %w", index, err)
 		}
 	}
-	if err := s.run(ctx, sessionsSQL, arguments{}); err != nil {
+	if err := s.setUpSessions(ctx); err != nil {
 		return err
 	}
 	return s.run(ctx, probeSQL, arguments{})
+}
+
+// setUpSessions sets how the foreign server's sessions print values, and how the links' functions read them.
+func (s Server) setUpSessions(ctx context.Context) error {
+	session, err := database.UserSession(ctx, s.Source.Conn())
+	if err != nil {
+		return err
+	}
+	a := arguments{Monetary: session.Settings["lc_monetary"]}
+	if err := s.Target.QueryRow(ctx, `SELECT pgrank.public_functions()`).Scan(&a.Functions); err != nil {
+		return err
+	}
+	if err := s.run(ctx, moneySQL, a); err != nil {
+		return err
+	}
+	return s.run(ctx, sessionsSQL, a)
 }
 
 // connect makes or alters the foreign server. It stores a password only if that is needed, since one

@@ -38,7 +38,8 @@ BEGIN
 END
 $body$;
 
--- Values cross as text, in the forms that the foreign server's sessions are set to.
+-- Values cross as text, in the forms that the foreign server's sessions are set to. Where those
+-- get another lc_monetary, internal/admin/link/sql/money.sql gives it to these functions too.
 {{#functions}}
 CREATE OR REPLACE FUNCTION {{schema}}.{{function}}({{declarations}}) RETURNS {{#set}}SETOF {{/set}}{{type}}
 LANGUAGE sql STABLE SECURITY DEFINER {{#set}}ROWS {{rows}}{{/set}}

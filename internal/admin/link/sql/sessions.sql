@@ -1,9 +1,10 @@
 -- Sets up the foreign server's sessions on the target: they only read, print values in forms that
--- any session reads back exactly, and name the shapes that the links were made for. A condition
+-- the source reads back exactly, and name the shapes that the links were made for. A condition
 -- on a column whose type is an extension's goes to the target only if the server lists that extension.
 DO $$
 DECLARE
     arguments CONSTANT jsonb := current_setting('pgrank.link');
+    monetary CONSTANT text := current_setting('pgrank.link_monetary');  -- see money.sql
     shapes CONSTANT text := (
         SELECT string_agg(substring(obj_description(oid, 'pg_namespace') FROM 'of shape (\w+)$'), ',' ORDER BY nspname)
         FROM pg_namespace WHERE arguments -> 'links' ? nspname);
@@ -17,8 +18,9 @@ DECLARE
 BEGIN
     EXECUTE format('ALTER SERVER %I OPTIONS (SET extensions %L, SET options %L)', arguments ->> 'server', extensions,
         '-c lock_timeout=10s -c default_transaction_read_only=on -c default_transaction_isolation=repeatable\ read '
-        '-c datestyle=ISO -c intervalstyle=postgres -c extra_float_digits=3 -c lc_monetary=C -c xmloption=content -c array_nulls=on '
+        '-c datestyle=ISO -c intervalstyle=postgres -c extra_float_digits=3 -c xmloption=content -c array_nulls=on '
         -- postgres_fdw asks for this encoding too, but in a startup parameter that some proxies drop.
-        '-c client_encoding=' || getdatabaseencoding() || ' -c pgrank.link_shapes=' || shapes);
+        '-c client_encoding=' || getdatabaseencoding() ||
+        ' -c lc_monetary=' || replace(monetary, ' ', '\ ') || ' -c pgrank.link_shapes=' || shapes);
 END
 $$
