@@ -77,13 +77,8 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.conforming(session jsonb, sql text) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN session -> 'settings' ->> 'standard_conforming_strings' = 'on' THEN sql ELSE (
-    SELECT string_agg(CASE WHEN m[1] ^@ '''' AND strpos(m[1], '\') > 0 THEN ' E' ELSE '' END || m[1], '' ORDER BY n)
-    FROM regexp_matches(sql, concat_ws('|',
-        '--[^\r\n]*|/\*(?:[^*]|\*+[^*/])*\*+/',
-        '[Ee]?''(?:[^''\\]|''''|\\.)*''',
-        '\$\w*\$(?:[^$]|\$(?!\w*\$))*\$\w*\$',
-        pgrank.identifier_pattern(),
-        '.'), 'g') WITH ORDINALITY t (m, n)) END;
+    SELECT string_agg(CASE WHEN piece ^@ '''' AND strpos(piece, '\') > 0 THEN ' E' ELSE '' END || piece, '' ORDER BY n)
+    FROM unnest(pgrank.split_sql(sql, '''(?:[^''\\]|''''|\\.)*''')) WITH ORDINALITY p (piece, n)) END;
 
 -- The qualified name of the collation that a session means by a name; NULL if there is none.
 CREATE OR REPLACE FUNCTION pgrank.find_collation(session jsonb, typed text) RETURNS text
