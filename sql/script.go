@@ -5,6 +5,7 @@ import (
 	_ "embed" // for the checksums
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -39,6 +40,10 @@ func Version() int { return len(strings.Fields(checksums)) }
 
 var current = sync.OnceValue(func() release { return embedded(Version()) })
 
+// needs matches the two lines in which a fragment says what it takes from the scope, and which
+// variables and aliases it expects in the SQL around it. They are not installed.
+var needs = regexp.MustCompile(`(?m)^-- Needs in scope: (.+)\n-- Needs in SQL: (.+)\n`)
+
 func embedded(version int) release {
 	r := release{
 		Version: version, Describe: Describe,
@@ -46,6 +51,9 @@ func embedded(version int) release {
 	}
 	for i, migration := range r.Migrations {
 		r.Migrations[i].Number, _ = strconv.Atoi(migration.Name[:4]) // a test checks the names
+	}
+	for i, t := range r.Templates {
+		r.Templates[i].Text = needs.ReplaceAllString(t.Text, "")
 	}
 	r.Checksum = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.render("install.sql"))))
 	return r

@@ -1,4 +1,6 @@
 -- The bucket that holds `probe`, whose tie is a long one.
+-- Needs in scope: schema, tie, value
+-- Needs in SQL: probe, with the sorted columns
 {{#rungs b.tie <= probe}}
 (SELECT b.* FROM {{schema}}._bucket b
  WHERE b.kind = 2 AND {{b.value = probe}} AND {{rung}} ORDER BY {{b.tie BACKWARD}})

@@ -1,4 +1,6 @@
 -- What follows from the held columns in `v`. An expression never sees a row that fails the filter.
+-- Needs in scope: computed, generated, held, where
+-- Needs in SQL: v, with the held columns
 SELECT f.ordered
        {{#generated}}, r.{{column}}{{/generated}}
        {{#computed}}, (SELECT {{formula}} FROM {{> source_row}} WHERE f.ordered) AS {{column}}{{/computed}}

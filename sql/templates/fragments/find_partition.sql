@@ -1,4 +1,6 @@
 -- Opens a function that takes a partition: `probe` holds its columns, and `root` its tree's.
+-- Needs in scope: index_name, partition, schema
+-- Needs in SQL: the partition, as the function's first arguments
 #variable_conflict use_column
 DECLARE
     probe {{schema}}._probe;

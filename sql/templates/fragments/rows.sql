@@ -1,5 +1,7 @@
 -- Returns the ranked rows numbered `first` to `last` under `root`, cut by `max_rows` and `reverse`.
 -- It descends once and counts on from the bucket's cut.
+-- Needs in scope: fetching_all, kinds, order, outputs, partition, schema, sort, tie, value
+-- Needs in SQL: root, a _node; first, last and max_rows, bigint variables; reverse, a boolean
 DECLARE
     before record;
     cut {{schema}}._bucket;

@@ -1,4 +1,6 @@
 -- Samples of the entries in `run`: in each partition the first, and every `step`th after it.
+-- Needs in scope: order, partition, partitioned, schema, sorted, within
+-- Needs in SQL: run, a relation with the sorted columns; step, a bigint
 SELECT {{#partition}}e.{{column}}, {{/partition}}
        array_agg(ROW(passed, tie_start, nth_tie, {{#sorted , }}e.{{column}}{{/sorted}})::{{schema}}._sample ORDER BY passed)
            FILTER (WHERE passed % step = 0) AS samples,

@@ -1,5 +1,7 @@
 -- Ends a statement whose first part is `change`: writes the table in scope, and returns what the
 -- next stage must hear of. All its parts see the table as it was before.
+-- Needs in scope: columns, feeds_groups, schema, sort, table, watched
+-- Needs in SQL: change, a WITH query with tid, adds, differs, ordered, was_ordered, the table's columns and held_ ones; counted, a boolean
 deleted AS (
     DELETE FROM {{table}} e
     WHERE e.ctid = ANY (ARRAY(SELECT c.tid FROM change c WHERE NOT c.adds))

@@ -1,3 +1,5 @@
+-- Needs in scope: nothing
+-- Needs in SQL: a CREATE FUNCTION before it
 {{> steady}}
 SET enable_bitmapscan = off
 SET work_mem = '32MB'
