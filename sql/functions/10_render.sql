@@ -9,8 +9,9 @@
 --   {{e.list ...}}                an ordering or comparison of rows: see pgrank.render_terms
 --
 -- `fields` are those of the enclosing items. They hide the scope's, and are kept apart from it because
--- a scope can be a megabyte to copy.
-CREATE OR REPLACE FUNCTION pgrank.render_within(template text, scope jsonb, fields jsonb) RETURNS text
+-- a scope can be a megabyte to copy. `chain` is for errors: the template's name, then those of the
+-- fragments that led here.
+CREATE OR REPLACE FUNCTION pgrank.render_within(template text, scope jsonb, fields jsonb, chain text DEFAULT 'unnamed') RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     pieces CONSTANT text[] := string_to_array(template, '{{');  -- each but the first starts with a tag
@@ -24,11 +25,13 @@ DECLARE
 BEGIN
     FOREACH piece IN ARRAY pieces[2:] LOOP
         tag := split_part(piece, '}}', 1);
-        IF tag <> closing THEN
+        IF tag = piece THEN
+            PERFORM pgrank.fail_rendering(chain, split_part(tag, E'\n', 1), 'the tag is never closed');
+        ELSIF tag <> closing THEN
             body := body || '{{' || piece;
             CONTINUE;
         ELSIF tag = closing THEN
-            rendered := pgrank.render_section(opening, body, scope, fields);
+            rendered := pgrank.render_section(opening, body, scope, fields, chain);
             closing := NULL;
         ELSIF left(tag, 1) IN ('#', '^') THEN
             opening := tag;
@@ -36,27 +39,39 @@ BEGIN
             body := substr(piece, length(tag) + 3);
             CONTINUE;
         ELSIF tag ^@ '> ' THEN
-            SELECT t.body INTO STRICT body FROM pgrank.templates t WHERE t.name = 'fragments/' || substr(tag, 3);
-            rendered := pgrank.render_within(body, scope, fields);
+            SELECT t.body INTO body FROM pgrank.templates t WHERE t.name = 'fragments/' || substr(tag, 3);
+            IF NOT FOUND THEN
+                PERFORM pgrank.fail_rendering(chain, tag, 'there is no such fragment');
+            END IF;
+            rendered := pgrank.render_within(body, scope, fields, chain || ' > fragments/' || substr(tag, 3));
         ELSIF strpos(tag, '.') > 0 THEN
             rendered := pgrank.render_terms(tag, pgrank.terms_scope(tag, scope, fields));
         ELSE
             rendered := coalesce(fields -> tag, scope -> tag) #>> '{}';
         END IF;
-        ASSERT rendered IS NOT NULL, format('cannot render {{%s}}', tag);
+        IF rendered IS NULL THEN
+            PERFORM pgrank.fail_rendering(chain, tag, CASE WHEN tag ^@ '/' THEN 'no such section is open' ELSE 'the scope has no value for it' END);
+        END IF;
         result := result || (rendered || substr(piece, length(tag) + 3));
     END LOOP;
-    ASSERT closing IS NULL, format('{{%s}} is never closed', opening);
+    IF closing IS NOT NULL THEN
+        PERFORM pgrank.fail_rendering(chain, opening, 'the section is never closed');
+    END IF;
     RETURN result;
 END
 $$;
 
-CREATE OR REPLACE FUNCTION pgrank.render(template text, scope jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION pgrank.fail_rendering(chain text, tag text, cause text) RETURNS void
+LANGUAGE sql
+RETURN pgrank.refuse('internal_error', format('cannot render {{%s}} in template %s: %s', tag, chain, cause),
+    'This is a fault in pgrank. Please report it, with the definition of the index.');
+
+CREATE OR REPLACE FUNCTION pgrank.render(template text, scope jsonb, template_name text DEFAULT 'unnamed') RETURNS text
 LANGUAGE sql STABLE SET standard_conforming_strings = on
-RETURN pgrank.render_within(template, scope, '{}');
+RETURN pgrank.render_within(template, scope, '{}', template_name);
 
 -- Renders the body of the section that a tag opens.
-CREATE OR REPLACE FUNCTION pgrank.render_section(tag text, body text, scope jsonb, fields jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION pgrank.render_section(tag text, body text, scope jsonb, fields jsonb, chain text DEFAULT 'unnamed') RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     section CONSTANT text := substr(split_part(tag, ' ', 1), 2);
@@ -68,32 +83,36 @@ BEGIN
         items := pgrank.rungs(argument, pgrank.terms_scope(argument, scope, fields));
         argument := 'UNION ALL';
     ELSIF section = 'arguments' THEN
-        items := pgrank.arguments(scope -> argument, pgrank.render_within(body, scope, fields));
+        items := CASE WHEN scope ? argument THEN pgrank.arguments(scope -> argument, pgrank.render_within(body, scope, fields, chain)) END;
         body := '{{declaration}}';
         argument := ', ';
     ELSIF jsonb_typeof(items) = 'boolean' THEN
-        RETURN CASE WHEN items::boolean = (tag ^@ '#') THEN pgrank.render_within(body, scope, fields) ELSE '' END;
+        RETURN CASE WHEN items::boolean = (tag ^@ '#') THEN pgrank.render_within(body, scope, fields, chain) ELSE '' END;
     END IF;
-    ASSERT items IS NOT NULL, format('no %s in scope', section);
+    IF jsonb_typeof(items) IS DISTINCT FROM 'array' THEN
+        PERFORM pgrank.fail_rendering(chain, tag, 'the scope has no such list or flag');
+    ELSIF tag ^@ '^' THEN
+        PERFORM pgrank.fail_rendering(chain, tag, 'only a flag can be negated');
+    END IF;
     IF jsonb_array_length(items) > 16 THEN  -- one copy of the scope is now cheaper than one of the fields for each item
         scope := scope || fields;
         fields := '{}';
     END IF;
     FOR i IN 1..jsonb_array_length(items) LOOP
-        rendered[i] := pgrank.render_within(body, scope, fields || (items -> (i - 1)));
+        rendered[i] := pgrank.render_within(body, scope, fields || (items -> (i - 1)), chain);
     END LOOP;
     RETURN array_to_string(rendered, argument);
 END
 $$;
 
--- The part of a scope that a tag such as "e.list < b" needs.
+-- The part of a scope that a tag such as "e.list < b" needs; NULL if the list is not in scope.
 CREATE OR REPLACE FUNCTION pgrank.terms_scope(tag text, scope jsonb, fields jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     list CONSTANT text := split_part(split_part(tag, ' ', 1), '.', 2);
 BEGIN
-    ASSERT fields ? list OR scope ? list, format('no %s in scope', list);
-    RETURN jsonb_build_object('schema', scope -> 'schema', list, coalesce(fields -> list, scope -> list));
+    RETURN CASE WHEN fields ? list OR scope ? list
+                THEN jsonb_build_object('schema', scope -> 'schema', list, coalesce(fields -> list, scope -> list)) END;
 END
 $$;
 
@@ -118,14 +137,23 @@ $$;
 
 -- Renders a template whose $body$ marks gain a digest of the scope, so that no name or expression of
 -- the user's can end a function's body.
-CREATE OR REPLACE FUNCTION pgrank.render_script(template text, scope jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION pgrank.render_script(template text, scope jsonb, template_name text DEFAULT 'unnamed') RETURNS text
 LANGUAGE sql STABLE
-RETURN pgrank.render(replace(template, '$body$', format('$body_%s$', encode(sha256(jsonb_send(scope)), 'hex'))), scope);
+RETURN pgrank.render(replace(template, '$body$', format('$body_%s$', encode(sha256(jsonb_send(scope)), 'hex'))), scope, template_name);
+
+CREATE OR REPLACE FUNCTION pgrank.run_script(script text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE script;
+END
+$$;
 
 -- Making a function can read the literals of its expressions, so this has the settings of their normal form.
-CREATE OR REPLACE FUNCTION pgrank.run_template(template text, scope jsonb) RETURNS void
+CREATE OR REPLACE FUNCTION pgrank.run_template(template text, scope jsonb, template_name text DEFAULT 'unnamed') RETURNS void
 LANGUAGE plpgsql SET standard_conforming_strings = on SET lc_monetary = 'C' SET xmloption = content SET array_nulls = on AS $$
 BEGIN
-    EXECUTE pgrank.render_script(template, scope);
+    -- An error's context quotes this statement, and so names the template. All else about the error
+    -- stays as it is, since its cause may be a user's expression.
+    EXECUTE format('SELECT pgrank.run_script($1) -- template %s', template_name) USING pgrank.render_script(template, scope, template_name);
 END
 $$;

@@ -49,15 +49,21 @@ RETURN concat_ws(' ',
 -- The term as if it were never NULL, for where no index is used and its array would only take time.
 CREATE OR REPLACE FUNCTION pgrank.bare_term(term jsonb) RETURNS jsonb
 LANGUAGE sql STABLE
-RETURN term || jsonb_build_object('nullable', false, 'operators', pgrank.operators((term ->> 'base_type')::regtype));
+RETURN CASE WHEN NOT (term -> 'nullable')::boolean THEN term
+            ELSE term || jsonb_build_object('nullable', false, 'operators', pgrank.operators((term ->> 'base_type')::regtype)) END;
 
 -- The same as compare_term, in a form that is quicker to evaluate and is no index's condition.
 CREATE OR REPLACE FUNCTION pgrank.filter_term(term jsonb, a text, comparison text, b text, scope jsonb) RETURNS text
-LANGUAGE sql STABLE
-RETURN format(
-    CASE WHEN (term -> 'nullable')::boolean THEN 'coalesce(%1$s, num_nulls(%2$s.%5$s) %3$s num_nulls(%4$s.%5$s))' ELSE '%1$s' END,
-    pgrank.compare_term(pgrank.bare_term(term), a, comparison, b, scope),
-    a, CASE WHEN (term -> 'nulls_first')::boolean THEN translate(comparison, '<>', '><') ELSE comparison END, b, term ->> 'column');
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    bare CONSTANT jsonb := pgrank.bare_term(term);
+BEGIN
+    RETURN format(
+        CASE WHEN (term -> 'nullable')::boolean THEN 'coalesce(%1$s, num_nulls(%2$s.%5$s) %3$s num_nulls(%4$s.%5$s))' ELSE '%1$s' END,
+        pgrank.compare_term(bare, a, comparison, b, scope),
+        a, CASE WHEN (term -> 'nulls_first')::boolean THEN translate(comparison, '<>', '><') ELSE comparison END, b, term ->> 'column');
+END
+$$;
 
 CREATE OR REPLACE FUNCTION pgrank.term_direction(term jsonb, backward boolean) RETURNS text
 LANGUAGE sql IMMUTABLE
@@ -68,21 +74,26 @@ RETURN CASE WHEN (term -> 'descending')::boolean <> backward THEN 'DESC' ELSE 'A
 -- one range of an index: equal on some terms, unequal on the next. The rung nearest to b comes
 -- first, so the rungs in turn walk away from b in order.
 CREATE OR REPLACE FUNCTION pgrank.rungs(comparison text, scope jsonb) RETURNS jsonb
-LANGUAGE sql STABLE
-RETURN (
-    SELECT jsonb_agg(jsonb_build_object(
-               'depth', depth,
-               'rung', concat_ws(' AND ', equal_before, unequal),
-               'tied', concat_ws(' AND ', equal_before, equal)) ORDER BY depth DESC)
-    FROM (
-        SELECT depth, equal,
-               string_agg(equal, ' AND ') OVER (ORDER BY depth ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS equal_before,
-               pgrank.compare_term(term, m[1],
-                   CASE WHEN depth = count(*) OVER () THEN m[3] ELSE left(m[3], 1) END, m[4], scope) AS unequal
-        FROM regexp_match(comparison, '^(\w+)\.(\w+) ([<>]=?) (\w+)$') m,
-             jsonb_array_elements(scope -> m[2]) WITH ORDINALITY t (term, depth),
-             pgrank.compare_term(term, m[1], '=', m[4], scope) equal
-    ) r);
+LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+    word CONSTANT text[] := string_to_array(replace(comparison, '.', ' '), ' ');
+    terms CONSTANT jsonb := scope -> word[2];
+    rungs jsonb;
+    term jsonb;
+    sign text;
+    tied text;  -- the rows are equal on the terms so far
+    rung text;
+BEGIN
+    FOR depth IN 1..jsonb_array_length(terms) LOOP
+        term := terms -> (depth - 1);
+        sign := CASE WHEN depth = jsonb_array_length(terms) THEN word[3] ELSE left(word[3], 1) END;
+        rung := concat_ws(' AND ', tied, pgrank.compare_term(term, word[1], sign, word[4], scope));
+        tied := concat_ws(' AND ', tied, pgrank.compare_term(term, word[1], '=', word[4], scope));
+        rungs := jsonb_build_array(jsonb_build_object('depth', depth, 'rung', rung, 'tied', tied)) || coalesce(rungs, '[]');
+    END LOOP;
+    RETURN rungs;
+END
+$$;
 
 -- Renders one of these tags:
 --
@@ -91,33 +102,43 @@ RETURN (
 --   e.list FORWARD        an ORDER BY list or index definition; BACKWARD for its reverse
 --   e.list = b            rows e and b are equal on every term
 --   e.list < b            e comes before b; likewise <=, >= and >. With one term, an index can serve it.
+--
+-- This runs hundreds of times for an index, so it has only expressions, which cost far less than queries.
 CREATE OR REPLACE FUNCTION pgrank.render_terms(tag text, scope jsonb) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
-    word text[] := regexp_split_to_array(tag, '[. ]');
-    terms jsonb[] := ARRAY(SELECT jsonb_array_elements(scope -> word[2]));
+    word CONSTANT text[] := string_to_array(replace(tag, '.', ' '), ' ');
+    a CONSTANT text := word[1];
+    terms CONSTANT jsonb := scope -> word[2];
+    form CONSTANT text := coalesce(word[3], '');
+    b CONSTANT text := word[4];
+    size CONSTANT integer := jsonb_array_length(terms);
+    parts text[] := '{}';
+    term jsonb;
 BEGIN
-    CASE
-    WHEN word[3] IS NULL OR word[3] IN ('FORWARD', 'BACKWARD') THEN
-        RETURN array_to_string(ARRAY(
-            SELECT pgrank.term_value(term, word[1], scope)
-                   || CASE WHEN word[3] IS NULL THEN '' ELSE ' ' || pgrank.term_direction(term, word[3] = 'BACKWARD') END
-            FROM unnest(terms) term), ', ');
-    WHEN word[3] = 'AS_ONE' THEN
-        RETURN '(' || array_to_string(ARRAY(
-            SELECT pgrank.term_value(CASE cardinality(terms) WHEN 1 THEN term ELSE pgrank.bare_term(term) END, word[1], scope)
-            FROM unnest(terms) term), ', ') || ')';
-    WHEN word[3] = '=' THEN
-        RETURN (SELECT '(' || coalesce(string_agg(pgrank.compare_term(term, word[1], '=', word[4], scope), ' AND '), 'true') || ')'
-                FROM unnest(terms) term);
-    WHEN cardinality(terms) = 1 THEN
-        RETURN '(' || pgrank.compare_term(terms[1], word[1], word[3], word[4], scope) || ')';
-    ELSE  -- the first term that differs decides
-        RETURN format('(CASE %s ELSE %s END)',
-            (SELECT string_agg(format('WHEN (%s) IS NOT TRUE THEN %s', pgrank.filter_term(term, word[1], '=', word[4], scope),
-                                      pgrank.filter_term(term, word[1], word[3], word[4], scope)), ' ' ORDER BY n)
-             FROM unnest(trim_array(terms, 1)) WITH ORDINALITY t (term, n)),
-            pgrank.filter_term(terms[cardinality(terms)], word[1], word[3], word[4], scope));
-    END CASE;
+    FOR i IN 1..size LOOP
+        term := terms -> (i - 1);
+        IF form = '' OR form = 'AS_ONE' THEN
+            IF form = 'AS_ONE' AND size > 1 THEN
+                term := pgrank.bare_term(term);
+            END IF;
+            parts[i] := pgrank.term_value(term, a, scope);
+        ELSIF form IN ('FORWARD', 'BACKWARD') THEN
+            parts[i] := pgrank.term_value(term, a, scope) || ' ' || pgrank.term_direction(term, form = 'BACKWARD');
+        ELSIF form NOT IN ('=', '<', '<=', '>=', '>') OR b IS NULL THEN
+            RETURN NULL;
+        ELSIF form = '=' OR size = 1 THEN
+            parts[i] := pgrank.compare_term(term, a, form, b, scope);
+        ELSIF i < size THEN  -- the first term that differs decides
+            parts[i] := format('WHEN (%s) IS NOT TRUE THEN %s', pgrank.filter_term(term, a, '=', b, scope), pgrank.filter_term(term, a, form, b, scope));
+        ELSE
+            parts[i] := 'ELSE ' || pgrank.filter_term(term, a, form, b, scope);
+        END IF;
+    END LOOP;
+    RETURN CASE WHEN form IN ('', 'FORWARD', 'BACKWARD') THEN array_to_string(parts, ', ')
+                WHEN form = 'AS_ONE' THEN '(' || array_to_string(parts, ', ') || ')'
+                WHEN form = '=' AND size = 0 THEN '(true)'
+                WHEN form = '=' OR size = 1 THEN '(' || array_to_string(parts, ' AND ') || ')'
+                ELSE '(CASE ' || array_to_string(parts, ' ') || ' END)' END;
 END
 $$;

@@ -48,7 +48,7 @@ BEGIN
         'stored', table_name IS NULL, 'relation', coalesce(table_name, scope ->> 'input_table'),
         'stamped', stamp <> 'null', 'stamp', quote_ident(stamp ->> 'name'), 'stamp_type', stamp -> 'type',
         'stamp_is_time', coalesce(stamp ->> 'type' ^@ 'timestamp', false));
-    RETURN (SELECT jsonb_object_agg(split_part(t.name, '/', 2), pgrank.render(t.body, scope))
+    RETURN (SELECT jsonb_object_agg(split_part(t.name, '/', 2), pgrank.render(t.body, scope, t.name))
             FROM pgrank.templates t WHERE t.name ^@ 'queries/') || jsonb_build_object('relation', scope -> 'relation');
 END
 $$;

@@ -23,7 +23,7 @@ RETURN (
         'cast', CASE WHEN (facts -> 'is_domain')::boolean AND NOT is_integer THEN '::' || (facts ->> 'base_type') ELSE '' END,
         'direction', pgrank.term_direction(facts, false),
         'operators', pgrank.operators(CASE WHEN (facts -> 'nullable')::boolean THEN 'anyarray' ELSE facts ->> 'base_type' END::regtype)
-    ) END AS term) t);
+    ) END AS term OFFSET 0) t);  -- or else it is computed again for each use
 
 -- The terms that can still decide an order after the earlier ones. Every list keeps at least one.
 CREATE OR REPLACE FUNCTION pgrank.deciding_terms(terms jsonb, earlier jsonb) RETURNS jsonb
@@ -168,7 +168,7 @@ BEGIN
         'ids', quote_literal(format('%I._ids', index_name)),
         'kinds', (SELECT jsonb_agg(jsonb_build_object('kind', k, 'at_start', k = 0, 'at_value', k = 1, 'in_tie', k = 2))
                   FROM unnest('{1, 2, 0}'::integer[]) k),  -- the commonest first
-        'fetched', pgrank.render('{{#sorted , }}e.{{column}}{{/sorted}}', scope),
+        'fetched', array_to_string(ARRAY(SELECT 'e.' || (c ->> 'column') FROM jsonb_array_elements(scope -> 'sorted') c), ', '),
         'fetching_all', '[{"fetched": "e.*"}]'::jsonb,
         'partitioned', part <> '[]',
         'any_nullable', scope -> 'sort' @> '[{"nullable": true}]',

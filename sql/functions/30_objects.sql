@@ -60,14 +60,14 @@ DECLARE
                     FROM pgrank.indexes i, pgrank.installation own WHERE i.name = index_name);
     kept CONSTANT text[] := ARRAY(SELECT o.identity FROM pgrank.objects(index_name) o);
     routines CONSTANT text[] := pgrank.routine_rows(index_name);
-    template text;
+    template pgrank.templates;
 BEGIN
     FOR template IN
-        SELECT t.body FROM pgrank.templates t
+        SELECT t.* FROM pgrank.templates t
         WHERE t.name ^@ 'index/' AND (with_tables OR t.name <> 'index/00_tables')
         ORDER BY t.name COLLATE "C"
     LOOP
-        PERFORM pgrank.run_template(template, scope);
+        PERFORM pgrank.run_template(template.body, scope, template.name);
     END LOOP;
     PERFORM pgrank.secure(index_name, kept);
     PERFORM pgrank.retire_routines(index_name, routines);

@@ -16,7 +16,7 @@ BEGIN
 
     SELECT pgrank.describe_for(session, coalesce(to_regclass(i.source_table), i.table_oid)) INTO source FROM pgrank.indexes i WHERE i.name = index_name;
     PERFORM pgrank.refit(index_name, source);
-    PERFORM pgrank.run_template(t.body, pgrank.scope(i.name, i.layout) || jsonb_build_object('stored', false, 'relation', source -> 'name'))
+    PERFORM pgrank.run_template(t.body, pgrank.scope(i.name, i.layout) || jsonb_build_object('stored', false, 'relation', source -> 'name'), t.name)
     FROM pgrank.indexes i, pgrank.templates t WHERE i.name = index_name AND t.name = 'scripts/refresh';
 
     UPDATE pgrank.indexes i SET state = 'stale', error = 'pgrank.refresh recomputed it' WHERE i.name = index_name;

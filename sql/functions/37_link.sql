@@ -45,6 +45,6 @@ BEGIN
         'views', views, 'functions', functions,
         -- A link's functions run no expression, but reading a row runs the checks of its domains.
         'user_functions', layout ? 'search_path' AND pgrank.function_schemas('{}', ARRAY[format('%I.ranked', index_name)::regtype::oid]) <> '[]',
-        'search_path', pgrank.search_path(layout -> 'search_path')));
+        'search_path', pgrank.search_path(layout -> 'search_path')), 'scripts/link');
 END
 $$;
