@@ -11,7 +11,7 @@ func TestLinkCarriesMoneyInTheSourcesLocale(t *testing.T) {
 		INSERT INTO goods SELECT id, id * 100, ARRAY[(id * 1000)::money] FROM generate_series(1, 20) id`
 	priced := definition{name: "priced", table: "goods", orderBy: "price"}
 	nested := definition{name: "nested", table: "goods", orderBy: "id", selects: "earlier"}
-	counted := definition{name: "counted", table: "goods", orderBy: "id"}
+	counted := definition{name: "counted", table: "goods", key: "id", orderBy: "id"}
 	server := yenServer(t)
 	build := func(target *database) *env {
 		e := newEnvIn(newDatabase(t, server, ""), target)
