@@ -2,25 +2,19 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"io"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/codec"
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/daemon"
-	"github.com/pgrank/pgrank/internal/database"
-	packing "github.com/pgrank/pgrank/internal/store/cache"
+	"github.com/pgrank/pgrank/rank"
 )
 
 func cacheCommand(servers *servers) *cobra.Command {
 	return group("cache", "Keep a table's rows packed in Redis, and read them",
 		cacheCreateCommand(servers), cacheGetCommand(servers), cacheStatsCommand(servers), cachePatternCommand(servers), cacheListCommand(servers),
-		rebuildCommand(servers, catalog.Cache, "Have a cache filled afresh, with its pattern retrained; it goes on answering meanwhile", "replicator cache rebuild profiles"),
-		cacheDropCommand(servers))
+		cacheRebuildCommand(servers), cacheDropCommand(servers))
 }
 
 type cacheList struct {
@@ -40,15 +34,12 @@ func cacheListCommand(servers *servers) *cobra.Command {
 		Short:   "List the caches",
 		Example: examples("replicator cache list --json"),
 		Args:    cobra.NoArgs,
-	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withCatalog(cmd.Context(), func(c targetDB) error {
-			caches, err := c.consumers(cmd.Context(), catalog.Cache)
-			if err == nil {
-				r = cacheList{statusOfAll(caches)}
-			}
-			return err
-		})
-		return r, err
+	}, func(cmd *cobra.Command, _ []string) (report, error) {
+		caches, err := servers.list(cmd.Context(), rank.KindCache)
+		if err != nil {
+			return nil, err
+		}
+		return cacheList{statusOfAll(caches)}, nil
 	})
 }
 
@@ -63,34 +54,40 @@ func cachePatternCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return servers.withFollowed(cmd.Context(), func(source *pgx.Conn, c targetDB) error {
-				pattern, err := patternOf(cmd.Context(), options, source, c, args[0])
-				if err != nil {
-					return err
-				}
-				compact, err := pattern.MarshalJSON()
-				if err != nil {
-					return err
-				}
-				var indented bytes.Buffer
-				if err := json.Indent(&indented, append(compact, '\n'), "", "  "); err != nil {
-					return err
-				}
-				_, err = indented.WriteTo(jsonStdout)
+			manager, err := servers.manager()
+			if err != nil {
 				return err
-			})
+			}
+			pattern, err := manager.Pattern(cmd.Context(), args[0], options.SampleBytes())
+			if err != nil {
+				return err
+			}
+			compact, err := pattern.MarshalJSON()
+			if err != nil {
+				return err
+			}
+			var indented bytes.Buffer
+			if err := json.Indent(&indented, append(compact, '\n'), "", "  "); err != nil {
+				return err
+			}
+			_, err = indented.WriteTo(jsonStdout)
+			return err
 		},
 	})
 }
 
-// patternOf returns a cache's pattern or, before its first fill, the one that it would get now.
-func patternOf(ctx context.Context, options daemon.Options, source *pgx.Conn, c targetDB, name string) (*codec.Pattern, error) {
-	cache, err := c.find(ctx, catalog.Cache, name)
-	if err != nil {
-		return nil, err
+func cacheRebuildCommand(servers *servers) *cobra.Command {
+	return &cobra.Command{
+		Use:     "rebuild NAME",
+		Short:   "Have a cache filled afresh, with its pattern retrained; it goes on answering meanwhile",
+		Example: examples("replicator cache rebuild profiles"),
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			manager, err := servers.manager()
+			if err != nil {
+				return err
+			}
+			return manager.Rebuild(cmd.Context(), catalog.Cache, args[0])
+		},
 	}
-	if record, err := packing.Load(ctx, c.Conn, cache); err != nil || record.Pattern != nil {
-		return record.Pattern, err
-	}
-	return packing.Preview(ctx, database.Pair{Source: source, Target: c.Conn}, cache, options.SampleBytes())
 }

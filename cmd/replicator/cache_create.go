@@ -5,17 +5,15 @@ import (
 	"io"
 	"os"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/codec"
+	"github.com/pgrank/pgrank/internal/admin/manage"
 	"github.com/pgrank/pgrank/internal/catalog"
-	packing "github.com/pgrank/pgrank/internal/store/cache"
-	"github.com/pgrank/pgrank/sql"
 )
 
 func cacheCreateCommand(servers *servers) *cobra.Command {
-	var d packing.Definition
+	var d manage.CacheDefinition
 	var patternFile string
 	var wait bool
 	cmd := &cobra.Command{
@@ -36,23 +34,11 @@ func cacheCreateCommand(servers *servers) *cobra.Command {
 					return usageError(err)
 				}
 			}
-			name, err := define(ctx, options.Addresses, false, func(source *pgx.Conn, tx pgx.Tx) (string, error) {
-				name, pattern, err := packing.Create(ctx, source, tx, d)
-				if err != nil {
-					return "", err
-				} else if err := pattern.CheckJSON(); err != nil {
-					fmt.Fprintf(stderr, "warning: the rows cannot be read as JSON: %s\n", err)
-				}
-				installed, err := sql.Installed(ctx, tx.Conn())
-				if err != nil {
-					return "", err
-				}
-				keys, err := servers.keys(ctx, name)
-				if err != nil {
-					return "", err
-				}
-				return name, packing.Available(ctx, source, installed.Slot, keys)
-			})
+			manager, err := servers.manager()
+			if err != nil {
+				return err
+			}
+			name, err := manager.CreateCache(ctx, d)
 			if err != nil {
 				return err
 			} else if wait {

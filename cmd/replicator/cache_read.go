@@ -11,12 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/cache"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
 
 // withReader runs a command that needs only Redis. It takes the name as it is, or else as SQL would.
 func (s *servers) withReader(ctx context.Context, typed string, work func(*cache.Reader) error) error {
-	keys, err := s.keys(ctx, typed)
-	if err != nil {
+	keys, err := keyspace.ParseLazily(s.redisAddress()).CacheForCommand(ctx, typed)
+	if keyspace.Unaddressed(err) {
+		return usageError(err)
+	} else if err != nil {
 		return err
 	}
 	reader := cache.NewReader(keys.Client(), typed)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/cli/printable"
+	"github.com/pgrank/pgrank/rank"
 )
 
 // addCompletion gives examples to the commands that cobra makes, and has the shell complete the names
@@ -46,21 +46,18 @@ func (s *servers) completeNames(many bool) cobra.CompletionFunc {
 		if len(args) > 0 && !many {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		kind := catalog.Index
+		kind := rank.KindIndex
 		if cmd.Parent().Name() == "cache" {
-			kind = catalog.Cache
+			kind = rank.KindCache
 		} else if cmd.Name() == "reconcile" {
-			kind = catalog.Any
+			kind = ""
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
 		defer cancel()
-		_ = s.withCatalog(ctx, func(c targetDB) error {
-			consumers, err := c.consumers(ctx, kind)
-			for _, consumer := range consumers {
-				names = append(names, printable.Line(consumer.Name))
-			}
-			return err
-		})
+		listed, _ := s.list(ctx, kind)
+		for _, info := range listed {
+			names = append(names, printable.Line(info.Name))
+		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/internal/monitor"
+	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
 
 // daemonFlags are the settings of whatever does a daemon's work, as they were typed.
@@ -27,8 +28,8 @@ func (f daemonFlags) options(servers *servers) (o daemon.Options, err error) {
 	if o.Addresses, err = servers.addresses(); err != nil {
 		return o, err
 	}
-	if o.Redis, err = servers.cacheServer(); err != nil {
-		return o, err
+	if o.Redis, err = keyspace.Parse(servers.redisAddress()); err != nil {
+		return o, usageError(err)
 	}
 	if o.Memory, err = f.memoryBytes(); err != nil {
 		return o, err

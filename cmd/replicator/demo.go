@@ -30,7 +30,12 @@ func demoCommand() *cobra.Command {
 
 // followDemo does what "index create" and "run" would, quietly.
 func followDemo(ctx context.Context, url string) error {
-	options, err := defaultFlags.options(&servers{source: url, target: url})
+	throwaway := &servers{source: url, target: url}
+	client, err := throwaway.client()
+	if err != nil {
+		return err
+	}
+	options, err := defaultFlags.options(throwaway)
 	if err != nil {
 		return err
 	}
@@ -38,7 +43,7 @@ func followDemo(ctx context.Context, url string) error {
 	options.NewMeter = logMeter(options.Log)
 
 	board := rank.Definition{Name: "board", Table: "players", OrderBy: "score DESC", Select: "name", Capture: "wal"}
-	if _, err := createIndex(ctx, options.Addresses, board); err != nil {
+	if _, err := client.Create(ctx, board); err != nil {
 		return err
 	}
 	return daemon.Run(ctx, options)

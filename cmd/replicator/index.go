@@ -4,21 +4,19 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/rank"
 )
 
 func indexCommand(servers *servers) *cobra.Command {
 	return group("index", "Create, inspect and drop rank indexes",
 		indexCreateCommand(servers), indexListCommand(servers), indexShowCommand(servers),
-		rebuildCommand(servers, catalog.Index, "Have an index compared with its table and mended; it goes on answering meanwhile", "replicator index rebuild board"),
-		indexAccessCommand(servers, "grant", "Let a role read an index", `SELECT pgrank.grant_index($1, $2)`),
-		indexAccessCommand(servers, "revoke", "Stop a role from reading an index", `SELECT pgrank.revoke_index($1, $2)`),
+		indexRebuildCommand(servers),
+		indexAccessCommand(servers, "grant", "Let a role read an index", (*rank.Client).Grant),
+		indexAccessCommand(servers, "revoke", "Stop a role from reading an index", (*rank.Client).Revoke),
 		indexDropCommand(servers))
 }
 
@@ -39,15 +37,12 @@ func indexListCommand(servers *servers) *cobra.Command {
 		Short:   "List the indexes",
 		Example: examples("replicator index list --json"),
 		Args:    cobra.NoArgs,
-	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withCatalog(cmd.Context(), func(c targetDB) error {
-			indexes, err := c.consumers(cmd.Context(), catalog.Index)
-			if err == nil {
-				r = indexList{statusOfAll(indexes)}
-			}
-			return err
-		})
-		return r, err
+	}, func(cmd *cobra.Command, _ []string) (report, error) {
+		indexes, err := servers.list(cmd.Context(), rank.KindIndex)
+		if err != nil {
+			return nil, err
+		}
+		return indexList{statusOfAll(indexes)}, nil
 	})
 }
 
@@ -64,19 +59,15 @@ type rowKey struct {
 	Key     []*string `json:"key"`
 }
 
-func failingRow(ctx context.Context, c targetDB, index catalog.Consumer) (*rowKey, error) {
-	if !c.Current() {
-		return nil, nil
+func detailsOf(d rank.Details) indexDetails {
+	details := indexDetails{indexStatus: statusOf(d.Info), Query: d.Query, Upkeep: orNull(d.Upkeep)}
+	if d.FailingRow != nil {
+		details.FailingRow = &rowKey{Columns: d.FailingRow.Columns}
+		for _, value := range d.FailingRow.Values {
+			details.FailingRow.Key = append(details.FailingRow.Key, &value)
+		}
 	}
-	key, err := index.FailingRow(ctx, c.Conn)
-	if len(key) != len(index.Identity) {
-		return nil, err
-	}
-	var r rowKey
-	for k, column := range index.Identity {
-		r.Columns, r.Key = append(r.Columns, index.Columns[column]), append(r.Key, &key[k])
-	}
-	return &r, nil
+	return details
 }
 
 var upkeeps = map[string]string{
@@ -105,51 +96,47 @@ func indexShowCommand(servers *servers) *cobra.Command {
 		Short:   "Print the query whose answer an index keeps",
 		Example: examples("replicator index show board"),
 		Args:    cobra.ExactArgs(1),
-	}, func(cmd *cobra.Command, args []string) (r report, err error) {
-		err = servers.withConsumer(cmd.Context(), catalog.Index, args[0], func(c targetDB, index catalog.Consumer) error {
-			explained, err := rank.Explain(cmd.Context(), c.Conn, index.Name)
-			if err != nil {
-				return err
-			}
-			failing, err := failingRow(cmd.Context(), c, index)
-			if err == nil {
-				r = indexDetails{statusOf(index), explained.Query, orNull(explained.Upkeep), failing}
-			}
-			return err
-		})
-		return r, err
+	}, func(cmd *cobra.Command, args []string) (report, error) {
+		client, err := servers.client()
+		if err != nil {
+			return nil, err
+		}
+		details, err := client.Show(cmd.Context(), args[0])
+		if err != nil {
+			return nil, err
+		}
+		return detailsOf(details), nil
 	})
 }
 
-func rebuildCommand(servers *servers, kind catalog.Kind, short, example string) *cobra.Command {
+func indexRebuildCommand(servers *servers) *cobra.Command {
 	return &cobra.Command{
 		Use:     "rebuild NAME",
-		Short:   short,
-		Example: examples(example),
+		Short:   "Have an index compared with its table and repaired; it goes on answering meanwhile",
+		Example: examples("replicator index rebuild board"),
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return servers.withConsumer(cmd.Context(), kind, args[0], func(c targetDB, found catalog.Consumer) error {
-				if err := found.Demote(cmd.Context(), c.Conn, "a rebuild was asked for"); err != nil {
-					return err
-				}
-				fmt.Fprintf(os.Stderr, "\"replicator run\" will rebuild %s.\n", found)
-				return nil
-			})
+			client, err := servers.client()
+			if err != nil {
+				return err
+			}
+			return client.Rebuild(cmd.Context(), args[0])
 		},
 	}
 }
 
-func indexAccessCommand(servers *servers, verb, short, statement string) *cobra.Command {
+func indexAccessCommand(servers *servers, verb, short string, change func(c *rank.Client, ctx context.Context, name, role string) error) *cobra.Command {
 	return &cobra.Command{
 		Use:     verb + " NAME ROLE",
 		Short:   short,
 		Example: examples("replicator index " + verb + " board app"),
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return servers.withConsumer(cmd.Context(), catalog.Index, args[0], func(c targetDB, index catalog.Consumer) error {
-				_, err := c.Exec(cmd.Context(), statement, index.Name, args[1])
+			client, err := servers.client()
+			if err != nil {
 				return err
-			})
+			}
+			return change(client, cmd.Context(), args[0], args[1])
 		},
 	}
 }

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/rank"
 )
 
@@ -28,8 +25,12 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			client, err := servers.client()
+			if err != nil {
+				return err
+			}
 			d.Name = args[0]
-			name, err := createIndex(cmd.Context(), options.Addresses, d)
+			name, err := client.Create(cmd.Context(), d)
 			if err != nil {
 				return err
 			} else if wait {
@@ -56,9 +57,4 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 		cobra.CheckErr(cmd.MarkFlagRequired(required))
 	}
 	return cmd
-}
-
-// createIndex changes nothing unless it succeeds. It returns the index's name.
-func createIndex(ctx context.Context, addresses database.Addresses, d rank.Definition) (string, error) {
-	return define(ctx, addresses, d.Polled(), func(source *pgx.Conn, tx pgx.Tx) (string, error) { return rank.Create(ctx, source, tx, d) })
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
+
+	"github.com/pgrank/pgrank/rank"
 )
 
 // Exit codes, besides zero.
@@ -33,6 +35,14 @@ func (e exitError) Unwrap() error { return e.error }
 func usageError(err error) error { return exitError{exitUsage, err} }
 
 func problem(err error) error { return exitError{exitProblem, err} }
+
+// problems joins errors into one problem. It returns nil if they are all nil.
+func problems(found []error) error {
+	if err := errors.Join(found...); err != nil {
+		return problem(err)
+	}
+	return nil
+}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -60,10 +70,17 @@ func main() {
 	if code == exitUsage {
 		fmt.Fprintf(stderr, "Run %q for its usage.\n", cmd.CommandPath()+" --help")
 	}
+	os.Exit(exitCode(err, code))
+}
+
+// exitCode returns the one that an error calls for, if it calls for any.
+func exitCode(err error, otherwise int) int {
 	if exit, ok := errors.AsType[exitError](err); ok {
-		code = exit.code
+		return exit.code
+	} else if errors.Is(err, rank.ErrRefused) {
+		return exitUsage
 	}
-	os.Exit(code)
+	return otherwise
 }
 
 func rootCommand() *cobra.Command {

@@ -2,15 +2,12 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/daemon"
 )
@@ -45,20 +42,16 @@ func offsetsListCommand(servers *servers) *cobra.Command {
 		Short:   "List how far each index has read its table",
 		Example: examples("replicator offsets list --json"),
 		Args:    cobra.NoArgs,
-	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withCatalog(cmd.Context(), func(c targetDB) error {
-			indexes, err := c.consumers(cmd.Context(), catalog.Any)
-			if err != nil {
-				return err
-			}
-			list := offsetList{Offsets: []offset{}}
-			for _, i := range indexes {
-				list.Offsets = append(list.Offsets, offset{i.Name, i.Table, i.Capture, orNull(i.Offset)})
-			}
-			r = list
-			return nil
-		})
-		return r, err
+	}, func(cmd *cobra.Command, _ []string) (report, error) {
+		all, err := servers.list(cmd.Context(), "")
+		if err != nil {
+			return nil, err
+		}
+		list := offsetList{Offsets: []offset{}}
+		for _, i := range all {
+			list.Offsets = append(list.Offsets, offset{i.Name, i.Table, i.Capture, orNull(i.Position)})
+		}
+		return list, nil
 	})
 }
 
@@ -75,7 +68,12 @@ func offsetsInitCommand(servers *servers) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			index, err := adopt(cmd.Context(), options, args[0])
+			manager, err := servers.manager()
+			if err != nil {
+				return err
+			}
+			manager.Log = options.Log
+			index, err := manager.Adopt(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -87,29 +85,4 @@ func offsetsInitCommand(servers *servers) *cobra.Command {
 			return troubles([]catalog.Consumer{index})
 		},
 	}
-}
-
-// adopt records the index if only its schema is there. It changes nothing unless it succeeds.
-func adopt(ctx context.Context, options daemon.Options, name string) (catalog.Consumer, error) {
-	conns, err := options.Connect(ctx)
-	if err != nil {
-		return catalog.Consumer{}, err
-	}
-	defer conns.Close()
-	if err := admin.CheckSource(ctx, options.Log, conns); err != nil {
-		return catalog.Consumer{}, err
-	}
-
-	var index catalog.Consumer
-	err = pgx.BeginFunc(ctx, conns.Target, func(tx pgx.Tx) error {
-		if err := admin.Install(ctx, conns, tx); err != nil {
-			return err
-		}
-		if err := tx.QueryRow(ctx, `SELECT pgrank.adopt_index($1)`, name).Scan(&name); err != nil {
-			return err
-		}
-		index, err = catalog.Find(ctx, tx.Conn(), catalog.Any, name)
-		return err
-	})
-	return index, err
 }

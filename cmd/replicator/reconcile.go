@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -79,10 +77,7 @@ func (r reconcileReport) remaining() error {
 			found = append(found, fmt.Errorf("%s %q %s\"replicator reconcile --repair\" mends it", result.Kind, result.Name, result.diagnosis()))
 		}
 	}
-	if found == nil {
-		return nil
-	}
-	return problem(errors.Join(found...))
+	return problems(found)
 }
 
 type reconcileFlags struct{ repair, restart bool }
@@ -95,44 +90,33 @@ func reconcileCommand(servers *servers) *cobra.Command {
 		Long: "Compare indexes and caches, or all of them, with their tables, and check aggregates and counts. It works with or\n" +
 			"without a running daemon, and a change that is on its way is not drift. Exit 3 if drift remains.",
 		Example: examples("replicator reconcile", "replicator reconcile board --repair --json"),
-	}, func(cmd *cobra.Command, names []string) (r report, err error) {
-		err = servers.withPrepared(cmd.Context(), func(options daemon.Options, c targetDB) error {
-			indexes, err := c.named(cmd.Context(), names)
+	}, func(cmd *cobra.Command, names []string) (report, error) {
+		options, err := defaultFlags.options(servers)
+		if err != nil {
+			return nil, err
+		}
+		manager, err := servers.manager()
+		if err != nil {
+			return nil, err
+		}
+		manager.Log = options.Log
+		indexes, err := manager.Prepare(cmd.Context(), names)
+		if err != nil {
+			return nil, err
+		}
+		done := reconcileReport{Results: []reconciliation{}}
+		for _, index := range indexes {
+			result, err := flags.reconcile(cmd.Context(), options, index)
 			if err != nil {
-				return err
+				return nil, fmt.Errorf("reconcile %s: %w", index, err)
 			}
-			done := reconcileReport{Results: []reconciliation{}}
-			for _, index := range indexes {
-				result, err := flags.reconcile(cmd.Context(), options, index)
-				if err != nil {
-					return fmt.Errorf("reconcile %s: %w", index, err)
-				}
-				done.Results = append(done.Results, result)
-			}
-			r = done
-			return done.remaining()
-		})
-		return r, err
+			done.Results = append(done.Results, result)
+		}
+		return done, done.remaining()
 	})
 	cmd.Flags().BoolVar(&flags.repair, "repair", false, "mend what is found; the index goes on answering meanwhile")
 	cmd.Flags().BoolVar(&flags.restart, "restart", false, "start from the first row, even if a check was interrupted in the last hour")
 	return cmd
-}
-
-// named returns the consumers that have the names, each once, or all of them if there are no names.
-func (c targetDB) named(ctx context.Context, names []string) (indexes []catalog.Consumer, _ error) {
-	if len(names) == 0 {
-		return c.consumers(ctx, catalog.Any)
-	}
-	for _, name := range names {
-		index, err := c.find(ctx, catalog.Any, name)
-		if err != nil {
-			return nil, err
-		} else if !slices.ContainsFunc(indexes, catalog.Named(index.Name)) {
-			indexes = append(indexes, index)
-		}
-	}
-	return indexes, nil
 }
 
 func (f reconcileFlags) reconcile(ctx context.Context, options daemon.Options, index catalog.Consumer) (reconciliation, error) {

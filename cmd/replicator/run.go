@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/internal/monitor"
+	"github.com/pgrank/pgrank/rank"
 )
 
 func runCommand(servers *servers) *cobra.Command {
@@ -86,16 +86,11 @@ func runOnce(ctx context.Context, options daemon.Options, wanted func(catalog.Co
 	return troubles(indexes)
 }
 
-// troubles returns a problem that names those that are stale, failed or kept from being filled, or nil.
+// troubles returns a problem that names each consumer's [trouble], or nil.
 func troubles(consumers []catalog.Consumer) error {
 	var found []error
 	for _, c := range consumers {
-		if c.State == catalog.Stale || c.State == catalog.Failed || c.State == catalog.Pending && c.Error != "" {
-			found = append(found, fmt.Errorf("%s is %s: %s", c, c.State, c.Error))
-		}
+		found = append(found, trouble(rank.Info{Name: c.Name, Kind: rank.Kind(c.Kind), State: rank.State(c.State), Error: c.Error}))
 	}
-	if found == nil {
-		return nil
-	}
-	return problem(errors.Join(found...))
+	return problems(found)
 }

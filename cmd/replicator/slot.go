@@ -2,16 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"strings"
+	"log/slog"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/internal/admin"
-	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/admin/manage"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -20,15 +16,8 @@ func slotCommand(servers *servers) *cobra.Command {
 	return group("slot", "Inspect and manage the replication slot",
 		slotListCommand(servers),
 		slotCreateCommand(servers),
-		confirming(slotChangeCommand(servers, "drop", "Drop the slot, to free the WAL that it retains",
-			func(ctx context.Context, _ database.Address, source *pgx.Conn, c targetDB) error {
-				dropped, err := dropSlot(ctx, source, c)
-				if err == nil && !dropped {
-					fmt.Fprintln(stderr, "The source has no slot of ours to drop.")
-				}
-				return err
-			}), consequence),
-		confirming(slotChangeCommand(servers, "advance", "Skip the slot to the end of the WAL, to free what it retains", advanceSlot), consequence))
+		confirming(slotChangeCommand(servers, "drop", "Drop the slot, to free the WAL that it retains", manage.Manager.DropSlot), consequence),
+		confirming(slotChangeCommand(servers, "advance", "Skip the slot to the end of the WAL, to free what it retains", manage.Manager.AdvanceSlot), consequence))
 }
 
 type slotStatus struct {
@@ -63,70 +52,60 @@ func slotListCommand(servers *servers) *cobra.Command {
 		Short:   "List every logical slot on the source, and mark ours",
 		Example: examples("replicator slot list"),
 		Args:    cobra.NoArgs,
-	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withSource(cmd.Context(), func(_ database.Address, source *pgx.Conn, c targetDB) error {
-			slots, err := logical.Slots(cmd.Context(), source)
-			if err != nil {
-				return err
-			}
-			list := slotList{Slots: []slotStatus{}}
-			for _, s := range slots {
-				ours := c.Version > 0 && s.Local && (s.Name == c.Slot || s.Temporary && strings.HasPrefix(s.Name, c.Slot+"_"))
-				list.Slots = append(list.Slots, statusOfSlot(s, ours))
-			}
-			r = list
-			return nil
-		})
-		return r, err
+	}, func(cmd *cobra.Command, _ []string) (report, error) {
+		manager, err := servers.manager()
+		if err != nil {
+			return nil, err
+		}
+		slots, err := manager.Slots(cmd.Context())
+		if err != nil {
+			return nil, err
+		}
+		list := slotList{Slots: []slotStatus{}}
+		for _, s := range slots {
+			list.Slots = append(list.Slots, statusOfSlot(s.Slot, s.Ours))
+		}
+		return list, nil
 	})
 }
 
 // slotChangeCommand returns a command that needs the slot to itself.
-func slotChangeCommand(servers *servers, use, short string, change func(context.Context, database.Address, *pgx.Conn, targetDB) error) *cobra.Command {
+func slotChangeCommand(servers *servers, use, short string, change func(manage.Manager, context.Context) error) *cobra.Command {
 	return &cobra.Command{
 		Use:     use,
 		Short:   short,
 		Example: examples("replicator slot " + use),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return servers.withSource(cmd.Context(), func(address database.Address, source *pgx.Conn, c targetDB) error {
-				if err := c.excludeDaemon(cmd.Context()); err != nil {
-					return err
-				}
-				return change(cmd.Context(), address, source, c)
-			})
+			manager, err := servers.manager()
+			if err != nil {
+				return err
+			}
+			return change(manager, cmd.Context())
 		},
 	}
 }
 
-// dropSlot reports whether there was a slot to drop.
-func dropSlot(ctx context.Context, source *pgx.Conn, c targetDB) (bool, error) {
-	if _, found, err := logical.FindSlot(ctx, source, c.Slot); err != nil || !found {
-		return false, err
+func slotCreateCommand(servers *servers) *cobra.Command {
+	var typed string
+	cmd := &cobra.Command{
+		Use:     "create",
+		Short:   "Create the publication and the slot, as the daemon would",
+		Example: examples("replicator slot create", "replicator slot create --publication ranks"),
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			manager, err := servers.manager()
+			if err != nil {
+				return err
+			}
+			manager.Log = slog.New(slog.NewTextHandler(stderr, nil))
+			var publication *string
+			if cmd.Flags().Changed("publication") {
+				publication = &typed
+			}
+			return manager.CreateSlot(cmd.Context(), publication)
+		},
 	}
-	err := outwait(ctx, func() error {
-		return admin.DropSlot(ctx, database.Pair{Source: source, Target: c.Conn}, c.Slot, "the replication slot was dropped")
-	})
-	if err == nil {
-		fmt.Fprintf(stderr, "Dropped slot %s.\n", c.Slot)
-	}
-	return err == nil, err
-}
-
-func advanceSlot(ctx context.Context, _ database.Address, source *pgx.Conn, c targetDB) error {
-	if slot, found, err := logical.FindSlot(ctx, source, c.Slot); err != nil {
-		return err
-	} else if !found || slot.Lost {
-		return errors.New("there is no slot that retains WAL.\n\"replicator slot list\" shows all the slots on the source")
-	}
-	if err := admin.DemoteReady(ctx, c.Conn, "the replication slot was advanced"); err != nil {
-		return err
-	}
-	return outwait(ctx, func() error {
-		lsn, err := logical.AdvanceSlot(ctx, source, c.Slot)
-		if err == nil {
-			fmt.Fprintf(stderr, "Advanced slot %s to %s.\n", c.Slot, lsn)
-		}
-		return err
-	})
+	cmd.Flags().StringVar(&typed, "publication", "", "from now on read this publication, which an administrator keeps, or with '' our own again")
+	return cmd
 }

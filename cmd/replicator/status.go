@@ -7,30 +7,27 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/database"
-	"github.com/pgrank/pgrank/internal/monitor"
+	"github.com/pgrank/pgrank/rank"
 )
 
 // indexStatus is a row of the view pgrank.status.
 type indexStatus struct {
-	Name        string        `json:"name"`
-	Kind        catalog.Kind  `json:"kind"`
-	SourceTable string        `json:"source_table"`
-	Capture     string        `json:"capture"`
-	State       catalog.State `json:"state"`
-	Position    *string       `json:"position"`
-	CurrentAsOf *time.Time    `json:"current_as_of"`
-	Error       *string       `json:"error"`
+	Name        string     `json:"name"`
+	Kind        rank.Kind  `json:"kind"`
+	SourceTable string     `json:"source_table"`
+	Capture     string     `json:"capture"`
+	State       rank.State `json:"state"`
+	Position    *string    `json:"position"`
+	CurrentAsOf *time.Time `json:"current_as_of"`
+	Error       *string    `json:"error"`
 }
 
-func statusOf(i catalog.Consumer) indexStatus {
+func statusOf(i rank.Info) indexStatus {
 	s := indexStatus{
 		Name: i.Name, Kind: i.Kind, SourceTable: i.Table, Capture: i.Capture, State: i.State,
-		Position: orNull(i.Offset), Error: orNull(i.Error),
+		Position: orNull(i.Position), Error: orNull(i.Error),
 	}
 	if !i.CurrentAsOf.IsZero() {
 		s.CurrentAsOf = &i.CurrentAsOf
@@ -38,7 +35,7 @@ func statusOf(i catalog.Consumer) indexStatus {
 	return s
 }
 
-func statusOfAll(indexes []catalog.Consumer) []indexStatus {
+func statusOfAll(indexes []rank.Info) []indexStatus {
 	all := []indexStatus{}
 	for _, index := range indexes {
 		all = append(all, statusOf(index))
@@ -102,30 +99,42 @@ func statusCommand(servers *servers) *cobra.Command {
 		Short:   "Show the state and lag of each index and cache, and the WAL retained; exit 3 if one is stale or failed",
 		Example: examples("replicator status", "replicator status --json", "replicator status --watch"),
 		Args:    cobra.NoArgs,
-	}, func(cmd *cobra.Command, _ []string) (r report, err error) {
-		err = servers.withFollowed(cmd.Context(), func(source *pgx.Conn, c targetDB) error {
-			survey, err := monitor.Take(cmd.Context(), database.Pair{Source: source, Target: c.Conn})
-			if err == nil {
-				r, err = status(survey)
-			}
-			return err
-		})
-		return r, err
+	}, func(cmd *cobra.Command, _ []string) (report, error) {
+		client, err := servers.client()
+		if err != nil {
+			return nil, err
+		}
+		status, err := client.Status(cmd.Context())
+		if err != nil {
+			return nil, err
+		}
+		return reportStatus(status)
 	}))
 }
 
-func status(survey monitor.Survey) (report, error) {
-	r := statusReport{Indexes: []indexLag{}, SlotUnneeded: survey.SlotUnneeded()}
-	if survey.Slot != nil {
-		r.Slot = new(statusOfSlot(*survey.Slot, true))
+// reportStatus also returns a problem, if there is one.
+func reportStatus(status rank.Status) (report, error) {
+	r := statusReport{Indexes: []indexLag{}, SlotUnneeded: status.SlotUnneeded}
+	if status.Slot != nil {
+		r.Slot = new(statusOfSlot(*status.Slot, true))
 	}
-	for _, c := range survey.Consumers {
-		r.Indexes = append(r.Indexes, indexLag{statusOf(c), survey.LagBytes(c), survey.LagSeconds(c), orNull(survey.WaitingFor[c.Name])})
+	var found []error
+	for _, i := range status.Indexes {
+		r.Indexes = append(r.Indexes, indexLag{statusOf(i.Info), i.LagBytes, i.LagSeconds, orNull(i.WaitingFor)})
+		found = append(found, trouble(i.Info))
 	}
-	if survey.CutOff() {
-		return r, problem(errors.Join(troubles(survey.Consumers), errCutOff))
+	if status.CutOff {
+		found = append(found, errCutOff)
 	}
-	return r, troubles(survey.Consumers)
+	return r, problems(found)
+}
+
+// trouble returns an error for an index or a cache that is stale, failed or kept from being filled.
+func trouble(i rank.Info) error {
+	if i.State == rank.Stale || i.State == rank.Failed || i.State == rank.Pending && i.Error != "" {
+		return fmt.Errorf("%s %q is %s: %s", i.Kind, i.Name, i.State, i.Error)
+	}
+	return nil
 }
 
 var errCutOff = errors.New("the slot is lost, or has skipped changes, so the indexes are stale.\n\"replicator run\" repairs them")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/cli/printable"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/rank"
 )
 
 // Whatever may quote a name, a value or a server is written to one of these, or is a [report]. The
@@ -46,7 +47,14 @@ func serverMessages(err error) (messages []string) {
 	return messages
 }
 
-// warn prints a server's notice and then, on a line of its own, the fix.
-func warn(n *pgconn.Notice) {
-	fmt.Fprintf(stderr, "warning: %s\n%s\n", printable.Line(n.Message), printable.Line(n.Hint))
+// printNotice prints a notice and then, on a line of its own, its hint.
+func printNotice(n rank.Notice) {
+	text := printable.Line(n.Message)
+	if n.Warning {
+		text = "warning: " + text
+	}
+	if n.Hint != "" {
+		text += "\n" + printable.Line(n.Hint)
+	}
+	fmt.Fprintln(stderr, text)
 }

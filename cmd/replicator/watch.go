@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -24,7 +23,7 @@ func watching(cmd *cobra.Command) *cobra.Command {
 				fmt.Print(clearScreen)
 			}
 			err := once(cmd, args)
-			if exit, ok := errors.AsType[exitError](err); ok && exit.code == exitUsage {
+			if exitCode(err, exitFailed) == exitUsage {
 				return err
 			} else if err != nil && cmd.Context().Err() == nil {
 				fmt.Fprintln(stderr, explain(err))

@@ -10,7 +10,6 @@ import (
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 	"github.com/pgrank/pgrank/internal/stream"
-	"github.com/pgrank/pgrank/sql"
 )
 
 // Store keeps caches in a Redis, which may be nil.
@@ -22,11 +21,7 @@ func (s Store) keys(ctx context.Context, conns database.Pair, name string) (keys
 	if err != nil {
 		return keys, keyspace.Owner{}, err
 	}
-	installed, err := sql.Installed(ctx, conns.Target)
-	if err != nil {
-		return keys, keyspace.Owner{}, err
-	}
-	owner, err := Owner(ctx, conns.Source, installed.Slot)
+	owner, err := ownerOf(ctx, conns)
 	return keys, owner, err
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/internal/admin/preflight"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/stream"
@@ -25,3 +26,13 @@ func (Store) Resume(_ context.Context, _ *pgx.Conn, claim *catalog.Claim) (strea
 
 // Withdraw does nothing, since every read of an index asks the catalog.
 func (Store) Withdraw(context.Context, database.Pair, catalog.Consumer) error { return nil }
+
+// Preflight has nothing to check beyond the target.
+func (Store) Preflight(context.Context, database.Pair, catalog.Consumer) []preflight.Check {
+	return nil
+}
+
+// DropExternal does nothing, since pgrank.drop_index removes all of an index.
+func (Store) DropExternal(context.Context, database.Pair, catalog.Consumer, func(error) error) error {
+	return nil
+}

@@ -32,3 +32,9 @@ var ErrForeign = failure.Fail.New("another installation, or this one with anothe
 
 // ErrNewer says that a newer release wrote a cache's keys.
 var ErrNewer = failure.Fail.New("a newer release of pgrank wrote the cache.\nUpgrade to that one")
+
+var errAddress = errors.New("cannot read the address of Redis.\n" +
+	"Write it as redis://user:password@host:port/database, or rediss:// for TLS, with special characters percent-encoded")
+
+// Unaddressed reports whether err says that Redis has no address, or one that cannot be read.
+func Unaddressed(err error) bool { return errors.Is(err, ErrNoServer) || errors.Is(err, errAddress) }

@@ -3,7 +3,6 @@ package keyspace
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -19,7 +18,7 @@ const defaultPatience = 3 * time.Second
 // reached. It is safe for concurrent use, and keeps its connections until the process ends.
 type Server struct {
 	url     string
-	options *redis.Options
+	options *redis.Options // nil if the address could not be read
 
 	mu     sync.Mutex
 	client redis.UniversalClient
@@ -39,17 +38,36 @@ func Parse(address string) (*Server, error) {
 	url := strings.Replace(strings.ToLower(scheme), "valkey", "redis", 1) + "://" + rest
 	options, err := redis.ParseURL(url)
 	if err != nil { // which can quote the password
-		return nil, errors.New("cannot read the address of Redis.\n" +
-			"Write it as redis://user:password@host:port/database, or rediss:// for TLS, with special characters percent-encoded")
+		return nil, errAddress
 	}
 	options.ContextTimeoutEnabled = true
 	return &Server{url: url, options: options}, nil
+}
+
+// ParseLazily is [Parse] for a command that may never need Redis. A bad address fails only when it is used.
+func ParseLazily(address string) *Server {
+	s, err := Parse(address)
+	if err != nil {
+		return new(Server)
+	}
+	return s
+}
+
+// CacheForCommand is [Server.Cache], whose error names the flag to look at.
+func (s *Server) CacheForCommand(ctx context.Context, name string) (Cache, error) {
+	c, err := s.Cache(ctx, name)
+	if err != nil && !Unaddressed(err) {
+		err = fmt.Errorf("%w.\nCheck --redis", err)
+	}
+	return c, err
 }
 
 // Cache returns the keys of one cache, once Redis has answered.
 func (s *Server) Cache(ctx context.Context, name string) (Cache, error) {
 	if s == nil {
 		return Cache{}, ErrNoServer
+	} else if s.options == nil {
+		return Cache{}, errAddress
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,8 +1,7 @@
-package main
+package manage
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -15,19 +14,19 @@ import (
 type ending func(pgx.Tx, context.Context) error
 
 // alter runs DDL on the target, never waiting for a lock for so long that readers queue behind it.
-func (c targetDB) alter(ctx context.Context, end ending, statement string, arguments ...any) error {
-	if _, err := c.Exec(ctx, `SET lock_timeout = '500ms'`); err != nil {
+func (s *Session) alter(ctx context.Context, end ending, statement string, arguments ...any) error {
+	if _, err := s.Target.Exec(ctx, `SET lock_timeout = '500ms'`); err != nil {
 		return err
 	}
-	return transact(ctx, c.Conn, end, func(tx pgx.Tx) error {
+	return s.transact(ctx, s.Target, end, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, statement, arguments...)
 		return err
 	})
 }
 
-// transact runs work in a transaction, which it repeats as [outwait] does.
-func transact(ctx context.Context, conn *pgx.Conn, end ending, work func(pgx.Tx) error) error {
-	return outwait(ctx, func() error {
+// transact runs work in a transaction, which it repeats as outwait does.
+func (s *Session) transact(ctx context.Context, conn *pgx.Conn, end ending, work func(pgx.Tx) error) error {
+	return s.outwait(ctx, func() error {
 		tx, err := conn.Begin(ctx)
 		if err != nil {
 			return err
@@ -41,13 +40,14 @@ func transact(ctx context.Context, conn *pgx.Conn, end ending, work func(pgx.Tx)
 }
 
 // outwait repeats work for up to a minute, while it finds a lock or a slot taken.
-func outwait(ctx context.Context, work func() error) error {
+func (s *Session) outwait(ctx context.Context, work func() error) error {
 	announced := false
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		switch err := work(); database.SQLState(err) {
 		case database.LockNotAvailable, database.ObjectInUse, database.DeadlockDetected:
 			if !announced {
-				fmt.Fprintln(stderr, "Waiting for another session:", explain(err))
+				cause, fix := database.CauseAndFix(err)
+				s.manager.Notify(Notice{Message: "Waiting for another session: " + cause, Hint: fix})
 				announced = true
 			}
 			return struct{}{}, err

@@ -1,4 +1,4 @@
-package main
+package manage
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/admin/preflight"
@@ -13,37 +14,33 @@ import (
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/failure"
 	"github.com/pgrank/pgrank/logical"
-	"github.com/pgrank/pgrank/sql"
 )
 
-// define has create record an index or a cache, once the servers are fit for one. It changes nothing
+// Define has create record an index or a cache, once the servers are fit for one. It changes nothing
 // unless it succeeds, and returns the name that create does.
-func define(ctx context.Context, addresses database.Addresses, polled bool, create func(source *pgx.Conn, tx pgx.Tx) (string, error)) (name string, err error) {
+func (m Manager) Define(ctx context.Context, polled bool, create func(source *pgx.Conn, tx pgx.Tx) (string, error)) (name string, err error) {
+	warn := func(n *pgconn.Notice) { m.Notify(Notice{Warning: true, Message: n.Message, Hint: n.Hint}) }
 	var conns database.Pair
-	if conns.Source, err = addresses.Source.ConnectAsUser(ctx, warn); err != nil {
+	if conns.Source, err = m.Source.ConnectAsUser(ctx, warn); err != nil {
 		return "", err
 	}
 	defer database.Close(conns.Source)
-	if conns.Target, err = addresses.Target.ConnectAsUser(ctx, warn); err != nil {
+	if conns.Target, err = m.Target.ConnectAsUser(ctx, warn); err != nil {
 		return "", err
 	}
 	defer database.Close(conns.Target)
 
-	installation, err := sql.Installed(ctx, conns.Target)
+	installation, consumers, err := admin.ReadCatalog(ctx, conns.Target)
 	if err != nil {
 		return "", err
 	}
-	consumers, err := targetDB{conns.Target, installation}.consumers(ctx, catalog.Any)
-	if err != nil {
-		return "", err
-	}
-	ofSource, sourceErr := checkSource(ctx, addresses.Source, conns.Source, installation, polled)
+	ofSource, sourceErr := checkSource(ctx, m.Source, conns.Source, installation, polled)
 	ofTarget, targetErr := preflight.Target(ctx, conns.Target)
 	identity, identityErr := preflight.Source(ctx, conns.Source, installation, consumers)
 	if err := errors.Join(sourceErr, targetErr, identityErr); err != nil {
 		return "", err
 	} else if err := preflight.Require(append(slices.Concat(ofSource, ofTarget), identity)); err != nil {
-		return "", usageError(err)
+		return "", refuse(err)
 	}
 
 	err = pgx.BeginFunc(ctx, conns.Target, func(tx pgx.Tx) error {
@@ -60,7 +57,7 @@ func define(ctx context.Context, addresses database.Addresses, polled bool, crea
 		return logical.Publication(installation.GivenPublication).Covers(ctx, conns.Source, created.TableOID)
 	})
 	if failure.Of(err) == failure.Fail {
-		return "", usageError(err)
+		return "", refuse(err)
 	}
 	return name, err
 }
