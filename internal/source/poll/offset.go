@@ -19,33 +19,33 @@ const slack = 2 * time.Second
 
 // An Offset says which rows have been read. It is stored as JSON.
 type Offset struct {
-	Position string `json:"position"` // for people
-	LSN      logical.LSN
-	AsOf     time.Time
-	Snapshot snapshot  // all that it saw has been read
-	Started  time.Time `json:",omitzero"` // the source's server; zero in an offset from the first release
+	Position string      `json:"position"` // for people
+	LSN      logical.LSN `json:"LSN"`
+	AsOf     time.Time   `json:"AsOf"`
+	Snapshot snapshot    `json:"Snapshot"`         // all that it saw has been read
+	Started  time.Time   `json:"Started,omitzero"` // the source's server; zero in an offset from the first release
 
-	Floor *string // no row that is yet to be read has a stamp up to this; nil for no such stamp
-	Next  candidate
+	Floor *string   `json:"Floor"` // no row that is yet to be read has a stamp up to this; nil for no such stamp
+	Next  candidate `json:"Next"`
 
-	Unfinished *unfinished `json:",omitempty"`
+	Unfinished *unfinished `json:"Unfinished,omitempty"`
 }
 
 // A candidate is a stamp that becomes the floor once every transaction that could write it, or a
 // lesser one, has ended: those that had begun by a time, and those that had an ID by then. Anybody can
 // see the latter, and they include prepared transactions.
 type candidate struct {
-	Stamp *string
-	Seen  time.Time
-	XID   uint64
+	Stamp *string   `json:"Stamp"`
+	Seen  time.Time `json:"Seen"`
+	XID   uint64    `json:"XID"`
 }
 
 // An unfinished poll has read its rows up to a place in the table. Those that it has yet to read
 // either stay where they are, or are written again and fall to the next poll.
 type unfinished struct {
-	Place string
-	File  uint32 // of the table; another has other places
-	Then  Offset
+	Place string `json:"Place"`
+	File  uint32 `json:"File"` // of the table; another has other places
+	Then  Offset `json:"Then"`
 }
 
 // Decode reads what [Offset.Encode] wrote.

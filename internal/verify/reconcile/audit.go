@@ -12,9 +12,10 @@ import (
 // hold at every commit, so it needs no source, and no snapshot that outlasts a page. The zero value
 // is the start.
 type Audit struct {
-	Node           *int64  // the last one checked
-	Group          *string // likewise
-	TreeDone, Done bool
+	Node     *int64  `json:"Node"`  // the last one checked
+	Group    *string `json:"Group"` // likewise
+	TreeDone bool    `json:"TreeDone"`
+	Done     bool    `json:"Done"`
 }
 
 // Next checks one more page, and adds what is wrong there to f.

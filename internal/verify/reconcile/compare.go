@@ -56,8 +56,10 @@ func (d Difference) Undo(folder *batches.Folder, t batches.Time) {
 
 // A Cursor is how far a comparison has got, on each side in that side's own order. The zero value is the start.
 type Cursor struct {
-	Source, Stored   scan.Key
-	SourceDone, Done bool
+	Source     scan.Key `json:"Source"`
+	Stored     scan.Key `json:"Stored"`
+	SourceDone bool     `json:"SourceDone"`
+	Done       bool     `json:"Done"`
 }
 
 // A Page is one step of a comparison.

@@ -18,10 +18,10 @@ const shelfLife = time.Hour
 // A Pass is one reconciliation of an index: a comparison of its rows, and then an audit. It is
 // stored as JSON.
 type Pass struct {
-	Begun  time.Time // by the source's clock
-	Filled time.Time // tells which build or repair the findings are about
-	Cursor Cursor
-	Audit  Audit
+	Begun  time.Time `json:"Begun"`  // by the source's clock
+	Filled time.Time `json:"Filled"` // tells which build or repair the findings are about
+	Cursor Cursor    `json:"Cursor"`
+	Audit  Audit     `json:"Audit"`
 	Findings
 
 	index     string
