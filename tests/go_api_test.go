@@ -34,7 +34,6 @@ func expectKind(t *testing.T, err, want error) {
 var goBoard = rank.Definition{Name: "Board", Table: "players", OrderBy: "score DESC", Select: "name"}
 
 func TestGoAPIManagesAnIndex(t *testing.T) {
-	t.Parallel()
 	inBothPlacements(t, func(t *testing.T, e *env) {
 		ctx := t.Context()
 		var notices []string
