@@ -93,7 +93,7 @@ func (v *view) get(ctx context.Context, keys []Key) (_ []Row, err error) {
 		return nil, err
 	}
 	for i, finding := range findings {
-		if finding.Lost || finding.Veil > v.header.Settled {
+		if finding.Lost || finding.HiddenUntil > v.header.Settled {
 			return nil, keyspace.ErrLost
 		}
 		rows[i].pattern, rows[i].value = v.pattern, finding.Value

@@ -52,8 +52,8 @@ func (c *Conn) start(ctx context.Context, slot, publication string, from LSN) (*
 	if err != nil {
 		return nil, err
 	}
-	l := newLink(ctx, hijacked.Conn, c.silence)
-	s := &Stream{slot: slot, link: l, messages: pgproto3.NewFrontend(l, nil), charset: characters}
+	sock := newSocket(ctx, hijacked.Conn, c.silence)
+	s := &Stream{slot: slot, socket: sock, messages: pgproto3.NewFrontend(sock, nil), charset: characters}
 
 	_, err = backoff.Retry(ctx, func() (struct{}, error) {
 		err := s.request(command)
@@ -63,18 +63,18 @@ func (c *Conn) start(ctx context.Context, slot, publication string, from LSN) (*
 		return struct{}{}, err
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(slotRetryInterval)), backoff.WithMaxElapsedTime(slotPatience))
 	if err != nil {
-		l.expire()
-		l.hangUp()
+		sock.expire()
+		sock.hangUp()
 		return nil, err
 	}
-	s.reporter = startReporter(l)
+	s.reporter = startReporter(sock)
 	return s, nil
 }
 
 // request sends START_REPLICATION and reads up to the server's answer, passing
 // over notices and the ReadyForQuery that follows an earlier refusal.
 func (s *Stream) request(command string) error {
-	if err := s.link.send(&pgproto3.Query{String: command}); err != nil {
+	if err := s.socket.send(&pgproto3.Query{String: command}); err != nil {
 		return err
 	}
 	for {

@@ -23,7 +23,7 @@ var postgresEpoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 // A reporter sends a stream's standby status updates, whether or not anyone is
 // reading the stream.
 type reporter struct {
-	link      *link
+	socket    *socket
 	confirmed atomic.Uint64 // an LSN; zero until the first confirm
 
 	advanced chan struct{} // confirmed has moved
@@ -32,9 +32,9 @@ type reporter struct {
 	stopped  chan struct{}
 }
 
-func startReporter(l *link) *reporter {
+func startReporter(sock *socket) *reporter {
 	r := &reporter{
-		link:     l,
+		socket:   sock,
 		advanced: make(chan struct{}, 1),
 		asked:    make(chan struct{}, 1),
 		stop:     make(chan struct{}),
@@ -42,7 +42,7 @@ func startReporter(l *link) *reporter {
 	}
 	go func() {
 		defer close(r.stopped)
-		// A broken link fails the reader too, and only the reader can find the
+		// A broken connection fails the reader too, and only the reader can find the
 		// server's own account of why.
 		_ = r.run()
 	}()
@@ -77,7 +77,7 @@ func (r *reporter) run() error {
 		wantReply := false
 		select {
 		case <-tick:
-			wantReply = true // so that silence means a dead link
+			wantReply = true // so that silence means a dead connection
 		case <-r.advanced:
 		case <-asked:
 			asked, rested = nil, time.After(replyInterval)
@@ -109,7 +109,7 @@ func (r *reporter) send(wantReply bool) error {
 	update = binary.BigEndian.AppendUint64(update, confirmed) // applied
 	update = binary.BigEndian.AppendUint64(update, uint64(time.Since(postgresEpoch).Microseconds()))
 	update = append(update, reply)
-	return r.link.send(&pgproto3.CopyData{Data: update})
+	return r.socket.send(&pgproto3.CopyData{Data: update})
 }
 
 // notify leaves a token in c unless one is there already.

@@ -34,7 +34,7 @@ type Event struct {
 // keepalive from an idle server every second.
 type Stream struct {
 	slot      string
-	link      *link
+	socket    *socket
 	messages  *pgproto3.Frontend // for receiving only
 	reporter  *reporter
 	charset   charset // nil unless the text is ours to convert
@@ -55,7 +55,7 @@ func (s *Stream) Next() (Event, error) {
 	}
 	event, err := s.receive()
 	if err != nil {
-		s.err = causeOr(s.link.ctx, fmt.Errorf("stream slot %q: %w", s.slot, err))
+		s.err = causeOr(s.socket.ctx, fmt.Errorf("stream slot %q: %w", s.slot, err))
 		return Event{}, s.err
 	}
 	if event.ReplyRequested {
@@ -75,14 +75,14 @@ func (s *Stream) Confirm(stored LSN) { s.reporter.confirm(stored) }
 // repeat, but must not be called during [Stream.Next].
 func (s *Stream) Close() {
 	s.closing.Do(func() {
-		s.link.expire()
+		s.socket.expire()
 		s.reporter.close()
-		s.link.hangUp()
+		s.socket.hangUp()
 	})
 }
 
 func (s *Stream) receive() (Event, error) {
-	if err := s.link.ctx.Err(); err != nil {
+	if err := s.socket.ctx.Err(); err != nil {
 		return Event{}, err
 	}
 	for { // passing over notices and changed settings

@@ -94,7 +94,7 @@ func TestServerErrorEndsTheStream(t *testing.T) {
 	}
 }
 
-func TestSilentLink(t *testing.T) {
+func TestSilentConnection(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	p, config := f.proxy()

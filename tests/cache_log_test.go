@@ -63,7 +63,7 @@ func (rows rowsOfKeys) change(ctx context.Context, random *rand.Rand, w *keyspac
 		field, value := keyspace.Field(itoa(random.IntN(1500))), strconv.FormatUint(random.Uint64(), 36)
 		switch n := random.IntN(1000); {
 		case n < 2:
-			value = strings.Repeat(value, 100_000) // fills a step
+			value = strings.Repeat(value, 100_000) // takes a whole step
 		case n < 100:
 			value = ""
 		}

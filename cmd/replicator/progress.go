@@ -26,7 +26,7 @@ func barMeter(of catalog.Consumer, rows int64) monitor.Meter {
 
 type bar struct{ *progressbar.ProgressBar }
 
-// Add keeps the bar from filling, as its total is only an estimate.
+// Add keeps the bar from reaching its end, as its total is only an estimate.
 func (b bar) Add(rows int) error {
 	if state := b.State(); state.Max > 0 && state.CurrentNum+int64(rows) >= state.Max {
 		b.ChangeMax64(state.CurrentNum + int64(rows) + 1)

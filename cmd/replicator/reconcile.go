@@ -74,7 +74,7 @@ func (r reconcileReport) remaining() error {
 		if result.Error != nil {
 			found = append(found, fmt.Errorf("%s %q: %s", result.Kind, result.Name, *result.Error))
 		} else if result.Drift() > result.Repaired {
-			found = append(found, fmt.Errorf("%s %q %s\"replicator reconcile --repair\" mends it", result.Kind, result.Name, result.diagnosis()))
+			found = append(found, fmt.Errorf("%s %q %s\"replicator reconcile --repair\" repairs it", result.Kind, result.Name, result.diagnosis()))
 		}
 	}
 	return problems(found)
@@ -114,7 +114,7 @@ func reconcileCommand(servers *servers) *cobra.Command {
 		}
 		return done, done.remaining()
 	})
-	cmd.Flags().BoolVar(&flags.repair, "repair", false, "mend what is found; the index goes on answering meanwhile")
+	cmd.Flags().BoolVar(&flags.repair, "repair", false, "repair what is found; the index goes on answering meanwhile")
 	cmd.Flags().BoolVar(&flags.restart, "restart", false, "start from the first row, even if a check was interrupted in the last hour")
 	return cmd
 }

@@ -49,7 +49,7 @@ func (l slotList) print(w io.Writer) {
 func slotListCommand(servers *servers) *cobra.Command {
 	return reporting(&cobra.Command{
 		Use:     "list",
-		Short:   "List every logical slot on the source, and mark ours",
+		Short:   "List every logical slot on the source, and say which are ours",
 		Example: examples("replicator slot list"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (report, error) {

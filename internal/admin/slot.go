@@ -86,7 +86,7 @@ func DropSlot(ctx context.Context, conns database.Pair, slot, reason string) err
 	return logical.DropSlot(ctx, conns.Source, slot)
 }
 
-// DemoteReady makes stale every ready consumer that the slot feeds.
+// DemoteReady makes stale every ready consumer that is streamed from the slot.
 func DemoteReady(ctx context.Context, target *pgx.Conn, reason string) error {
 	consumers, err := catalog.List(ctx, target)
 	for _, c := range consumers {

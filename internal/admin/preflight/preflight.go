@@ -46,7 +46,7 @@ func Judge(name string, holds bool, otherwise Status, detail, fix string) Check 
 	return Check{Name: name, Status: otherwise, Detail: detail, Fix: fix}
 }
 
-// judgeRight returns a check that a grant mends. The alternative, if there is one, follows it in the fix.
+// judgeRight returns a check that a grant puts right. The alternative, if there is one, follows it in the fix.
 func judgeRight(name string, held bool, detail, grant, alternative string) Check {
 	check := Judge(name, held, Problem, detail, "Run "+grant+either(alternative == "", ".", ", or "+alternative+"."))
 	if !held {

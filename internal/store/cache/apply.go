@@ -106,7 +106,7 @@ func (w *Writer) flush(ctx context.Context, source *pgx.Conn, update *keyspace.U
 	return nil
 }
 
-// inherit fills in the carried cells, from rows that the update has not touched yet.
+// inherit sets the carried cells, from rows that the update has not touched yet.
 func (w *Writer) inherit(ctx context.Context, c chunk) error {
 	if len(c.origins) == 0 {
 		return nil

@@ -35,7 +35,7 @@ func NewPass(index catalog.Consumer, scheduled bool, now time.Time) *Pass {
 }
 
 // Resume replaces p with the pass that was last saved, if that is recent, is about the same entries,
-// and did not begin before since. Polls and sweeps can have mended what an earlier one found.
+// and did not begin before since. Polls and sweeps can have repaired what an earlier one found.
 func (p *Pass) Resume(ctx context.Context, target *pgx.Conn, since time.Time) error {
 	const query = `SELECT progress FROM pgrank.passes WHERE (name, scheduled) = ($1, $2) AND saved > now() - $3::interval`
 

@@ -35,33 +35,33 @@ func (f Field) bucket(n int) int {
 // parent is the bucket that b takes its rows from.
 func parent(b int) int { return b - 1<<(bits.Len(uint(b))-1) }
 
-// markField is not UTF-8, and so no key's.
-const markField = "\xff"
+// labelField is not UTF-8, and so no key's.
+const labelField = "\xff"
 
-// A mark says how a bucket was last written.
-type mark struct {
+// A label says how a bucket was last written.
+type label struct {
 	step    uint64
 	buckets int // that there were by then; it holds none of the rows that belong in the others
-	// veiled says that its rows may be in a state that no commit had, until the step is settled.
-	veiled bool
+	// hidden says that its rows may be in a state that no commit had, until the step is settled.
+	hidden bool
 }
 
-func (m mark) String() string {
-	veil := ""
-	if m.veiled {
-		veil = " v"
+func (l label) String() string {
+	suffix := ""
+	if l.hidden {
+		suffix = " v"
 	}
-	return fmt.Sprintf("%d %d%s", m.step, m.buckets, veil)
+	return fmt.Sprintf("%d %d%s", l.step, l.buckets, suffix)
 }
 
-// parseMark reports false for a bucket that is lost or damaged.
-func parseMark(text string) (m mark, ok bool) {
-	text, m.veiled = strings.CutSuffix(text, " v")
+// parseLabel reports false for a bucket that is lost or damaged.
+func parseLabel(text string) (l label, ok bool) {
+	text, l.hidden = strings.CutSuffix(text, " v")
 	step, buckets, _ := strings.Cut(text, " ")
 	var stepErr, bucketsErr error
-	m.step, stepErr = strconv.ParseUint(step, 10, 64)
-	m.buckets, bucketsErr = strconv.Atoi(buckets)
-	return m, stepErr == nil && bucketsErr == nil
+	l.step, stepErr = strconv.ParseUint(step, 10, 64)
+	l.buckets, bucketsErr = strconv.Atoi(buckets)
+	return l, stepErr == nil && bucketsErr == nil
 }
 
 // A Stride is how many things of unknown size to fetch at a time. The zero value starts with one.

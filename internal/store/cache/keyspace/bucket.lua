@@ -1,7 +1,7 @@
--- Applies a step to a bucket, unless that has had it. ARGV is the new mark, 1 to start from nothing, and
+-- Applies a step to a bucket, unless that has had it. ARGV is the new label, 1 to start from nothing, and
 -- pairs of a field and a value, which is empty for a delete. Returns 0 if the bucket is lost, or else 1.
-local function step(mark)
-    return mark and tonumber(string.match(mark, '^%d+'))
+local function step(label)
+    return label and tonumber(string.match(label, '^%d+'))
 end
 
 local last = step(redis.call('HGET', KEYS[1], '\255'))

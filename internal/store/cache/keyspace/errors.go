@@ -20,7 +20,7 @@ var (
 	ErrLost      = Error{errors.New("keys of the cache are missing from Redis, which was flushed, has evicted them, or is not the one that was filled")}
 	ErrRestarted = Error{errors.New("a Redis server was restarted, replaced or rolled back, and may have lost writes")}
 	ErrDamaged   = Error{errors.New("a row in Redis is missing or damaged")}
-	ErrTorn      = Error{errors.New("a large transaction was written to Redis only in part")}
+	ErrPartial   = Error{errors.New("a large transaction was written to Redis only in part")}
 	ErrNoServer  = Error{errors.New("there is no Redis to keep the cache in.\nPass --redis, or set PGRANK_REDIS")}
 	errFull      = Error{errors.New("there is no more room in Redis (OOM).\nRaise its maxmemory, which must hold two copies of a cache during a fill")}
 	errContested = Error{errors.New("its keys in Redis have just been written from another timeline of the source.\nThat passes after a failover. If this source is a copy, give it a Redis of its own")}

@@ -44,9 +44,9 @@ func TestReleasedStateRoundTrips(t *testing.T) {
 	}
 }
 
-func TestReleasedMarkRoundTrips(t *testing.T) {
-	for stored, want := range map[string]mark{"12 5": {12, 5, false}, "12 5 v": {12, 5, true}} {
-		if got, ok := parseMark(stored); !ok || got != want || got.String() != stored {
+func TestReleasedLabelRoundTrips(t *testing.T) {
+	for stored, want := range map[string]label{"12 5": {12, 5, false}, "12 5 v": {12, 5, true}} {
+		if got, ok := parseLabel(stored); !ok || got != want || got.String() != stored {
 			t.Errorf("%q is read as %#v, and written as %q", stored, got, got)
 		}
 	}

@@ -33,7 +33,7 @@ type state struct {
 	Buckets int    `json:"buckets"`
 	Applied uint64 `json:"applied"`
 	Logged  uint64 `json:"logged"`
-	Torn    bool   `json:"torn"`    // a transaction has been written in part
+	Partial bool   `json:"torn"`    // a transaction has been written in part
 	Servers string `json:"servers"` // see Writer.attend
 }
 
@@ -88,7 +88,7 @@ func (g *Generation) Header(ctx context.Context) (h Header, err error) {
 	return h, err
 }
 
-// Reach returns a position past which nothing has been written, or fails with [ErrTorn].
+// Reach returns a position past which nothing has been written, or fails with [ErrPartial].
 func (g *Generation) Reach(ctx context.Context) (uint64, error) {
 	s, err := g.readState(ctx)
 	return s.Position, err
@@ -101,8 +101,8 @@ func (g *Generation) readState(ctx context.Context) (s state, _ error) {
 		return s, err
 	case json.Unmarshal(text, &s) != nil || s.Buckets < 1:
 		return s, ErrLost
-	case s.Torn:
-		return s, ErrTorn
+	case s.Partial:
+		return s, ErrPartial
 	}
 	return s, nil
 }

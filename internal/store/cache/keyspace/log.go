@@ -12,9 +12,12 @@ import (
 )
 
 // A step is a part of an update that writes each of its buckets once. Steps are applied in order.
+//
+// It is stored with gob, which goes by the names of the fields and has no tags. So the fields of step,
+// write and [Row] must keep their names.
 type step struct {
-	Buckets int // for the marks, as Veiled is
-	Veiled  bool
+	Buckets int  // for the labels
+	Veiled  bool // whether the labels say hidden
 	Writes  map[int]*write
 }
 
@@ -65,18 +68,18 @@ func (w *Writer) finish(ctx context.Context, last *step) error {
 	w.state.Applied = w.state.Logged
 	w.learn(w.state.Buckets)
 	pairs = append(pairs, "state", w.state.encode(), "buckets", w.state.Buckets)
-	if !w.state.Torn {
+	if !w.state.Partial {
 		pairs = append(pairs, "settled", w.state.Applied, "as_of", w.state.AsOf.UnixMicro())
 	}
 	return w.setHeader(ctx, pairs...)
 }
 
 func (w *Writer) apply(ctx context.Context, number uint64, s *step) error {
-	stamp, buckets := mark{number, s.Buckets, s.Veiled}.String(), slices.Collect(maps.Keys(s.Writes))
+	text, buckets := label{number, s.Buckets, s.Veiled}.String(), slices.Collect(maps.Keys(s.Writes))
 	replies := make([]*redis.Cmd, len(buckets))
 	err := w.pipeline(ctx, len(buckets), func(p redis.Pipeliner, i int) {
 		write := s.Writes[buckets[i]]
-		arguments := append(make([]any, 0, 2+2*len(write.Rows)), stamp, write.Reset)
+		arguments := append(make([]any, 0, 2+2*len(write.Rows)), text, write.Reset)
 		for _, row := range write.Rows {
 			arguments = append(arguments, string(row.Field), row.Value)
 		}

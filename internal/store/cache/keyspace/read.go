@@ -10,8 +10,8 @@ import (
 type Finding struct {
 	Value []byte // nil for no row
 	Lost  bool   // the bucket is gone, so nothing is known
-	// Veil is the step that must have been settled, before the fetch, for this to be a committed state.
-	Veil uint64
+	// HiddenUntil is the step that must have been settled, before the fetch, for this to be a committed state.
+	HiddenUntil uint64
 }
 
 // Fetch looks the fields up, in one round trip unless their buckets have been split.
@@ -24,7 +24,7 @@ func (g *Generation) Fetch(ctx context.Context, fields []Field) ([]Finding, erro
 		n, replies := int(g.buckets.Load()), make([]*redis.SliceCmd, len(pending))
 		err := g.pipeline(ctx, len(pending), func(p redis.Pipeliner, i int) {
 			field := fields[pending[i]]
-			replies[i] = p.HMGet(ctx, g.key(field.bucket(n)), markField, string(field))
+			replies[i] = p.HMGet(ctx, g.key(field.bucket(n)), labelField, string(field))
 		})
 		if err != nil {
 			return nil, err
@@ -33,21 +33,21 @@ func (g *Generation) Fetch(ctx context.Context, fields []Field) ([]Finding, erro
 		var moved []int
 		for r, i := range pending {
 			text, _ := replies[r].Val()[0].(string)
-			m, ok := parseMark(text)
+			l, ok := parseLabel(text)
 			if !ok {
 				findings[i].Lost = true
 				continue
 			}
-			g.learn(m.buckets)
-			if fields[i].bucket(max(n, m.buckets)) != fields[i].bucket(n) {
+			g.learn(l.buckets)
+			if fields[i].bucket(max(n, l.buckets)) != fields[i].bucket(n) {
 				moved = append(moved, i)
 				continue
 			}
-			if value, found := replies[r].Val()[1].(string); found && fields[i] != markField {
+			if value, found := replies[r].Val()[1].(string); found && fields[i] != labelField {
 				findings[i].Value = []byte(value)
 			}
-			if m.veiled {
-				findings[i].Veil = m.step
+			if l.hidden {
+				findings[i].HiddenUntil = l.step
 			}
 		}
 		pending = moved
@@ -87,14 +87,14 @@ func (g *Generation) readBuckets(ctx context.Context, first, last int, stride *S
 	}
 	bytes := 0
 	for i, reply := range replies {
-		m, ok := parseMark(reply.Val()[markField])
+		l, ok := parseLabel(reply.Val()[labelField])
 		if !ok {
 			lost++
 			continue
 		}
-		g.learn(m.buckets)
+		g.learn(l.buckets)
 		for field, value := range reply.Val() {
-			if field != markField && Field(field).bucket(int(g.buckets.Load())) == first+i {
+			if field != labelField && Field(field).bucket(int(g.buckets.Load())) == first+i {
 				rows, bytes = append(rows, Row{Field(field), []byte(value)}), bytes+len(field)+len(value)
 			}
 		}

@@ -77,7 +77,7 @@ func (c Cache) Owned(ctx context.Context, owner Owner) (bool, error) {
 func (c Cache) Reserve(ctx context.Context, owner Owner) error {
 	take := func(ctx context.Context) error { return c.client.HSetNX(ctx, c.root, "owner", owner.Name).Err() }
 	err := c.ask(ctx, take)
-	// A full Redis refuses that even if the name is ours already, and an abandoned fill may be what fills it.
+	// A full Redis refuses that even if the name is ours already, and an abandoned fill may be what takes the room.
 	if errors.Is(err, errFull) {
 		if err = c.Tidy(ctx, owner); err == nil {
 			err = c.ask(ctx, take)

@@ -27,7 +27,7 @@ func (w *Writer) MakeRoom(ctx context.Context, rows int64) error {
 }
 
 // split deals rows out between the buckets from first up to last, and their parents. The new ones are
-// all written before any mark tells of them.
+// all written before any label tells of them.
 func (w *Writer) split(ctx context.Context, first, last int, rows []Row) error {
 	children, parents := step{Buckets: first}, step{Buckets: last}
 	for b := first; b < last; b++ {
@@ -41,7 +41,7 @@ func (w *Writer) split(ctx context.Context, first, last int, rows []Row) error {
 		among.write(b).Rows = append(among.write(b).Rows, row)
 	}
 
-	u := w.Begin(w.state.Torn)
+	u := w.Begin(w.state.Partial)
 	u.step, u.next.Buckets = children, last
 	if err := u.cut(ctx); err != nil {
 		return err

@@ -16,20 +16,20 @@ type Update struct {
 	next   state
 	step   step // the latest, which is not in the log yet
 	bytes  int  // of that
-	veiled bool
+	hidden bool
 }
 
-// Begin starts an update. A torn one ends inside a transaction, and readers wait for the rest of that
+// Begin starts an update. A partial one ends inside a transaction, and readers wait for the rest of that
 // before they trust the buckets written.
-func (w *Writer) Begin(torn bool) *Update {
-	u := &Update{w: w, next: w.state, veiled: torn || w.state.Torn, step: step{Buckets: w.state.Buckets}}
-	u.next.Torn = torn
+func (w *Writer) Begin(partial bool) *Update {
+	u := &Update{w: w, next: w.state, hidden: partial || w.state.Partial, step: step{Buckets: w.state.Buckets}}
+	u.next.Partial = partial
 	return u
 }
 
 // Clear removes every row. It must precede the other writes.
 func (u *Update) Clear(ctx context.Context) error {
-	u.veiled = true // the same transaction may put a row back
+	u.hidden = true // the same transaction may put a row back
 	for b := range u.next.Buckets {
 		u.step.write(b).Reset = true
 		if err := u.grow(ctx, 0); err != nil {
@@ -65,11 +65,11 @@ func (u *Update) cut(ctx context.Context) error {
 // seal numbers the step, and returns it as a field of the header.
 func (u *Update) seal() []any {
 	u.next.Logged++
-	u.step.Veiled = u.veiled
+	u.step.Veiled = u.hidden
 	return []any{logField(u.next.Logged), u.step.encode()}
 }
 
-// Commit makes the update, after which there are so many rows. If it is torn, the offset is that of
+// Commit makes the update, after which there are so many rows. If it is partial, the offset is that of
 // the last whole transaction.
 func (u *Update) Commit(ctx context.Context, to Offset, rows int64) error {
 	w, patrolDue := u.w, time.Since(u.w.patrolled) >= patrolEvery

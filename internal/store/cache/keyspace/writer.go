@@ -100,7 +100,7 @@ func (w *Writer) Publish(ctx context.Context, owner Owner) error {
 }
 
 // attend loads the buckets' script, and makes sure that the servers are the processes and histories that they were. One that
-// has come back from a file, or taken over as a replica, can have older rows under sound marks.
+// has come back from a file, or taken over as a replica, can have older rows under sound labels.
 func (w *Writer) attend(ctx context.Context) error {
 	var ids []string
 	err := w.ask(ctx, func(ctx context.Context) error {
@@ -139,7 +139,7 @@ func (w *Writer) patrol(ctx context.Context) error {
 	}
 	replies := make([]*redis.BoolCmd, min(patrolLength, w.state.Buckets))
 	err := w.pipeline(ctx, len(replies), func(p redis.Pipeliner, i int) {
-		replies[i] = p.HExists(ctx, w.key((w.patrolAt+i)%w.state.Buckets), markField)
+		replies[i] = p.HExists(ctx, w.key((w.patrolAt+i)%w.state.Buckets), labelField)
 	})
 	if err == nil && slices.ContainsFunc(replies, func(found *redis.BoolCmd) bool { return !found.Val() }) {
 		err = ErrLost
