@@ -116,6 +116,7 @@ func TestGoAPIWaitsForAPolledIndex(t *testing.T) {
 }
 
 func TestGoAPIWaitsOnTheReleasedCatalog(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	old, client := e.released(), e.client(nil)
