@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -42,20 +43,17 @@ func (s *session) startJobs(ctx context.Context) error {
 	return nil
 }
 
-// hasRoomFor leaves one of the source's slots to checks and to consumers that catch up, unless that is the only one.
-func (s *session) hasRoomFor(ctx context.Context, t task) (room bool, err error) {
-	building := s.schedule.building()
-	if t.purpose == toCatchUp || building == 0 {
-		return true, nil
-	}
-	if room = building < maxBuilds; room && !t.consumer.Polled() {
+// hasRoomFor asks the source for its spare slots only if they decide.
+func (s *session) hasRoomFor(ctx context.Context, t task) (bool, error) {
+	room := s.schedule.hasRoom(t.purpose, math.MaxInt)
+	if room && !t.consumer.Polled() && !s.schedule.hasRoom(t.purpose, 0) {
 		spare, err := preflight.SpareSlots(ctx, s.conns.Source, s.installed)
 		if err != nil {
 			return false, err
 		}
-		room = building < spare-1
+		room = s.schedule.hasRoom(t.purpose, spare)
 	}
-	if !room && t.purpose == toBuild {
+	if !room && t.purpose != toRetry {
 		s.waits.Note(waits.Scope(t.consumer.Name), "its turn, while the daemon builds or repairs others", pace.Slow)
 	}
 	return room, nil

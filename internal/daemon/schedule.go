@@ -11,7 +11,7 @@ import (
 	"github.com/pgrank/pgrank/internal/failure"
 )
 
-// maxBuilds is how many builds and repairs run side by side.
+// maxBuilds is how many builds and repairs run side by side, and likewise how many consumers catch up.
 const maxBuilds = 3
 
 // A purpose is what a job is for.
@@ -90,7 +90,7 @@ func (s *schedule) busy(name string) bool {
 	return running
 }
 
-// building counts the jobs that read a table. Catching up is not limited, since that could take for ever.
+// building counts the jobs that read a table.
 func (s *schedule) building() (n int) {
 	for _, p := range s.running {
 		if p != toCatchUp {
@@ -98,6 +98,16 @@ func (s *schedule) building() (n int) {
 		}
 	}
 	return n
+}
+
+// hasRoom reports whether a job can start, given the slots that the source can spare. Builds leave one of
+// those to checks and to consumers that catch up, unless it is the only one.
+func (s *schedule) hasRoom(p purpose, spareSlots int) bool {
+	if p == toCatchUp {
+		catchingUp := len(s.running) - s.building()
+		return catchingUp == 0 || catchingUp < maxBuilds && len(s.running) < spareSlots
+	}
+	return s.building() == 0 || s.building() < maxBuilds && len(s.running) < spareSlots-1
 }
 
 func (s *schedule) start(t task) { s.running[t.consumer.Name] = t.purpose }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -52,6 +53,20 @@ func TestMostUrgentJobComesFirst(t *testing.T) {
 	}
 	if s.abandon(); len(s.candidates(noon, consumers, all, none)) != 4 {
 		t.Error("the jobs of an ended session are not due again")
+	}
+}
+
+func TestJobsShareTheSourcesSlots(t *testing.T) {
+	for spare, want := range map[int][2]int{1: {1, 1}, 3: {2, 1}, 5: {3, 2}, 60: {3, 3}} {
+		s, started := newSchedule(), [2]int{}
+		for i, p := range []purpose{toBuild, toCatchUp} {
+			for ; s.hasRoom(p, spare); started[i]++ {
+				s.start(task{consumer: catalog.Consumer{Name: fmt.Sprint(started)}, purpose: p})
+			}
+		}
+		if started != want {
+			t.Errorf("with %d slots, builds and catch-ups are %v, want %v", spare, started, want)
+		}
 	}
 }
 

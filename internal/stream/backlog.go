@@ -118,7 +118,7 @@ func (b *backlog) take(ctx context.Context, q *queue) (l load, taken bool, _ err
 		}
 		for _, c := range q.consumers {
 			l.shares = append(l.shares, share{c, c.folder.Take(), c.read, c.xids, b.midway(c), c.broken})
-			c.read, c.xids = 0, nil
+			c.read, c.xids, c.arrivedIn = 0, nil, nil
 		}
 		q.size.Store(0)
 		notify(b.taken)
@@ -154,6 +154,7 @@ func (b *backlog) next() logical.LSN {
 // the queues that have consumers.
 func (b *backlog) move(c *consumer, from, to *queue) {
 	size := int64(c.size())
+	c.arrivedIn = to
 	if from != nil {
 		from.consumers = slices.DeleteFunc(from.consumers, func(other *consumer) bool { return other == c })
 		if from.size.Add(-size); len(from.consumers) == 0 {
@@ -171,8 +172,8 @@ func (b *backlog) move(c *consumer, from, to *queue) {
 	notify(b.taken)
 }
 
-// makeRoom unlocks the backlog until no queue is full. A queue that has kept the others waiting for too long
-// is detached. The lock is held again afterwards, unless there is an error.
+// makeRoom unlocks the backlog until no queue is full. A queue of one consumer that has kept the others waiting
+// for too long is detached. The lock is held again afterwards, unless there is an error.
 func (b *backlog) makeRoom(ctx context.Context) error {
 	for {
 		i := slices.IndexFunc(b.queues, b.full)
@@ -181,7 +182,7 @@ func (b *backlog) makeRoom(ctx context.Context) error {
 		}
 		q, began := b.queues[i], time.Now()
 		var impatient <-chan time.Time
-		if q.detachable && len(b.queues) > 1 {
+		if q.detachable && len(q.consumers) == 1 && len(b.queues) > 1 {
 			if q.delay >= b.patience {
 				b.detach(q)
 				continue

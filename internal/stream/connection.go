@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pgrank/pgrank/internal/daemon/pace"
 	"github.com/pgrank/pgrank/logical"
 )
 
@@ -73,10 +74,26 @@ func (c *connection) spawn(part func() error) {
 // place moves a consumer from a queue, which may be nil, to a lane that it can share, or else to a new one.
 func (c *connection) place(consumer *consumer, from *queue) {
 	if shared := c.laneFor(consumer, nil); shared != nil {
-		c.backlog.move(consumer, from, shared.queue)
+		c.share(consumer, from, shared)
 	} else {
 		c.addLane(consumer, from, nil)
 	}
+}
+
+// share moves a consumer to a lane. That lane may have just begun a write that nothing limits, so a
+// consumer that it has not taken up in time is moved on.
+func (c *connection) share(consumer *consumer, from *queue, to *mainLane) {
+	c.backlog.move(consumer, from, to.queue)
+	c.spawn(func() error {
+		if err := pace.Sleep(c.ctx, pace.Slow); err != nil {
+			return err
+		}
+		return c.backlog.locked(c.ctx, func() {
+			if consumer.arrivedIn == to.queue && !to.queue.detached && !to.keepsUp() && len(to.queue.consumers) > 1 {
+				c.place(consumer, to.queue)
+			}
+		})
+	})
 }
 
 // laneFor returns the oldest lane that keeps up and would take a consumer, or nil. It looks only at lanes

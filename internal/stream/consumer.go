@@ -18,13 +18,14 @@ type consumer struct {
 
 	// These are under the backlog's lock.
 	table
-	from    logical.LSN // it has all that committed before this
-	last    commit      // before from, if that is known
-	awaited bool        // the stream starts before last, and has yet to bring it again
-	read    int         // changes since the folder was last taken
-	xids    []uint32    // of their transactions
-	folded  logical.LSN // the commit of the latest change
-	broken  error       // why it cannot follow the stream; nil while it can
+	arrivedIn *queue      // that it has been moved to, until that queue is next taken
+	from      logical.LSN // it has all that committed before this
+	last      commit      // before from, if that is known
+	awaited   bool        // the stream starts before last, and has yet to bring it again
+	read      int         // changes since the folder was last taken
+	xids      []uint32    // of their transactions
+	folded    logical.LSN // the commit of the latest change
+	broken    error       // why it cannot follow the stream; nil while it can
 }
 
 // A commit tells a transaction from any that another history has in its place.

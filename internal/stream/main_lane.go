@@ -164,7 +164,7 @@ func (l *mainLane) regroup(ctx context.Context, woundUp bool) (empty bool, _ err
 				c.main.Log.Info("it has fallen far behind, and will catch up from the WAL", string(consumer.claim.Kind), consumer.claim.Name)
 				l.backlog.move(consumer, l.queue, nil)
 				c.main.forget(consumer)
-			case l.queue.detached:
+			case l.queue.detached || consumer.arrivedIn != nil:
 			case consumer.took > pace.Slow && alone:
 				c.main.extendProbation(consumer)
 			case consumer.overdue && !alone && l.mayDivide():
@@ -173,7 +173,7 @@ func (l *mainLane) regroup(ctx context.Context, woundUp bool) (empty bool, _ err
 				c.addLane(consumer, l.queue, nil)
 			case consumer.took < quick:
 				if older := c.laneFor(consumer, l); older != nil {
-					l.backlog.move(consumer, l.queue, older.queue)
+					c.share(consumer, l.queue, older)
 				}
 			}
 		}
