@@ -79,14 +79,14 @@ func TestPartitionThatCannotBeStreamedIsRefusedOrUnpublished(t *testing.T) {
 	e := newEnv(t)
 	e.source.exec(fmt.Sprintf(dividedPlayers, 200))
 	e.source.exec(`ALTER TABLE low ALTER name SET NOT NULL; CREATE UNIQUE INDEX low_name ON low (name)`)
-	for _, c := range []struct{ spoil, mend string }{
+	for _, c := range []struct{ spoil, repair string }{
 		{`SET UNLOGGED`, `SET LOGGED`},
 		{`REPLICA IDENTITY NOTHING`, `REPLICA IDENTITY DEFAULT`},
 		{`REPLICA IDENTITY USING INDEX low_name`, `REPLICA IDENTITY DEFAULT`},
 	} {
 		e.source.exec(`ALTER TABLE low ` + c.spoil)
-		e.expectRefusal(2, scoreboard.command(), `ALTER TABLE public.low `+c.mend)
-		e.source.exec(`ALTER TABLE low ` + c.mend)
+		e.expectRefusal(2, scoreboard.command(), `ALTER TABLE public.low `+c.repair)
+		e.source.exec(`ALTER TABLE low ` + c.repair)
 	}
 
 	if e.source.version() < 15 {

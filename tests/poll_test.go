@@ -148,7 +148,7 @@ func TestInterruptedPollKeepsItsRowsAndNotItsOffset(t *testing.T) {
 		}
 		e.checkTree(e.board)
 
-		// If the poll read its first rows again, it would mend this one.
+		// If the poll read its first rows again, it would repair this one.
 		e.target.exec(`UPDATE board.entries SET name = 'read once' WHERE id = 2`)
 		e.source.exec(`UPDATE players SET score = -1 WHERE id IN (1, 5999)`)
 		e.startPolls()

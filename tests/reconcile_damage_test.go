@@ -11,7 +11,7 @@ import (
 )
 
 // The writers of these tests keep to leagues 0 and 1, and the damage to 2 and 3. Otherwise a write
-// would mend it, or trip over it and have it repaired. Their keys alternate, so they share every page.
+// would repair it, or trip over it and have it repaired. Their keys alternate, so they share every page.
 const leagues = `
 	CREATE TABLE players (id bigint PRIMARY KEY, name text NOT NULL, score bigint NOT NULL, league bigint GENERATED ALWAYS AS (id & 3) STORED);
 	INSERT INTO players SELECT id, 'player ' || id, id * 37 % 101 FROM generate_series(0, 11999) id`

@@ -28,18 +28,18 @@ func (e *env) expectNoDrift(names ...string) {
 // someBadCounts stands for any number but zero. How many nodes count a lost entry depends on the tree.
 const someBadCounts = -1
 
-// expectDrift has an index's drift reported, then reported again and mended, and then not found.
+// expectDrift has an index's drift reported, then reported again and repaired, and then not found.
 func (e *env) expectDrift(name string, want drift) reconcileResult {
 	e.t.Helper()
-	found, mended := e.reconcile(3, name)[0], e.reconcile(0, name, "--repair")[0]
+	found, repaired := e.reconcile(3, name)[0], e.reconcile(0, name, "--repair")[0]
 	if want.BadCounts == someBadCounts {
 		want.BadCounts = max(found.BadCounts, 1)
 	}
 	if found.drift != want || found.Repaired != 0 {
 		e.t.Fatalf("reconcile gave %+v, want %+v (PGRANK_TEST_SEED=%d)", found, want, seed)
 	}
-	if mended.drift != want || mended.Repaired != want.total() || mended.State != "ready" {
-		e.t.Fatalf("reconcile --repair gave %+v, want %+v mended (PGRANK_TEST_SEED=%d)", mended, want, seed)
+	if repaired.drift != want || repaired.Repaired != want.total() || repaired.State != "ready" {
+		e.t.Fatalf("reconcile --repair gave %+v, want %+v repaired (PGRANK_TEST_SEED=%d)", repaired, want, seed)
 	}
 	e.expectNoDrift(name)
 	return found

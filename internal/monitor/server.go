@@ -44,11 +44,11 @@ type surveyor struct {
 	ctx       context.Context
 	addresses database.Addresses
 	counters  *Counters
-	flight    singleflight.Group
+	calls     singleflight.Group
 }
 
 func (s *surveyor) survey() (Survey, error) {
-	survey, err, _ := s.flight.Do("", func() (any, error) {
+	survey, err, _ := s.calls.Do("", func() (any, error) {
 		ctx, cancel := context.WithTimeout(s.ctx, surveyTimeout)
 		defer cancel()
 		conns, err := s.addresses.Connect(ctx)
