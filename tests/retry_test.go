@@ -180,3 +180,15 @@ func TestDaemonOutlastsTheTruncationOfEveryTable(t *testing.T) {
 		e.expectUnavailable("profiles", "1")
 	})
 }
+
+func TestErrorThatQuotesTheKeyHidesIt(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(`CREATE TABLE codes (id text PRIMARY KEY); INSERT INTO codes VALUES ('7'), ('ann@example.com')`)
+	e.create(definition{name: "numbers", table: "codes", selects: "id::integer AS n", orderBy: "n"})
+	if printed := e.exits(3, "run", "--once").Stderr; strings.Contains(printed, "ann@") {
+		t.Errorf("the key is in:\n%s", printed)
+	}
+	expectWords(t, e.expectState("numbers", "failed"), `integer: "<key>"`)
+	e.waitForFailingRow("numbers", "ann@example.com")
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 	"time"
 
@@ -61,11 +62,24 @@ func (c *Claim) GiveUp(ctx context.Context, target *pgx.Conn, log *slog.Logger, 
 			return err
 		}
 	}
+	for i, value := range key {
+		key[i] = strings.ToValidUTF8(value, "\uFFFD")
+		reason = without(reason, key[i])
+	}
 	failed, err := c.fail(ctx, target, reason, key)
 	if failed && (c.State != Failed || c.Error != reason) {
 		log.Error(kind+" failed", kind, c.Name, "reason", logged)
 	}
 	return err
+}
+
+// without hides a value of a row's key wherever a message quotes it, since readers of any index see the message.
+func without(message, value string) string {
+	if value = strings.TrimSpace(value); value == "" {
+		return message
+	}
+	quoted := regexp.MustCompile(`(^|[^\pL\pN])` + regexp.QuoteMeta(database.OneLine(errors.New(value))) + `($|[^\pL\pN])`)
+	return quoted.ReplaceAllString(message, "${1}<key>${2}")
 }
 
 // demote reports false if the consumer has been taken already.
@@ -79,9 +93,6 @@ func (c *Claim) demote(ctx context.Context, target *pgx.Conn, failed bool, reaso
 
 // fail also records the key of the row that is the cause, unless that is nil.
 func (c *Claim) fail(ctx context.Context, target *pgx.Conn, reason string, key []string) (failed bool, _ error) {
-	for i, value := range key {
-		key[i] = strings.ToValidUTF8(value, "\uFFFD")
-	}
 	err := pgx.BeginFunc(ctx, target, func(tx pgx.Tx) (err error) {
 		if failed, err = c.demote(ctx, target, true, reason); !failed {
 			return err
