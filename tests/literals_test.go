@@ -195,3 +195,17 @@ func TestMoneyIsReadByTheSourcesLocale(t *testing.T) {
 	lacking.create(paid, "--wait")
 	lacking.expectFiltered(lacking.source.userSession(), paid, 5)
 }
+
+func TestDatabaseThatCannotEncodeItsCurrencySignIsIndexed(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	source := newDatabase(t, yenServer(t), "ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+	e := newEnvIn(source, source)
+	e.fillScores("players", 20)
+	e.create(scoreboard)
+	_, err := e.source.userSession().Exec(t.Context(), `SELECT pgrank.create_index('second', 'players', 'score')`)
+	must(t, err)
+	e.run("run", "--once")
+	e.compareRanks(scoreboard)
+	e.expectState("second", "ready")
+}

@@ -61,6 +61,27 @@ func TestTypesAlteredAtAnyDepthAreRepaired(t *testing.T) {
 	states.expect("board", "stale", "ready", "stale", "ready")
 }
 
+// This is how a migration removes or reorders an enum's labels.
+func TestTypeReplacedUnderItsNameIsRepaired(t *testing.T) {
+	inBothPlacements(t, func(t *testing.T, e *env) {
+		byTier := definition{name: "board", table: "players", key: "id", orderBy: "tier"}
+		byCount := definition{name: "counts", table: "players", where: "tier > 'silver'", groupBy: "id % 2 AS odd", selects: "count(*) AS n", orderBy: "n"}
+		e.execBoth(`CREATE TYPE tier AS ENUM ('bronze', 'silver', 'gold')`)
+		e.source.exec(`
+			CREATE TABLE players (id int PRIMARY KEY, tier tier NOT NULL);
+			INSERT INTO players VALUES (1, 'gold'), (2, 'bronze'), (3, 'silver'), (4, 'bronze'), (5, 'gold')`)
+		e.buildOnce(byTier, byCount)
+		e.target.exec(`CREATE VIEW report AS TABLE counts.ranked`)
+
+		e.execBoth(`ALTER TYPE tier RENAME TO old_tier; CREATE TYPE tier AS ENUM ('gold', 'silver', 'bronze')`)
+		e.source.exec(`ALTER TABLE players ALTER tier TYPE tier USING tier::text::tier`)
+		e.run("run", "--once")
+		e.compareRanks(byTier)
+		e.compareRanks(byCount)
+		e.execBoth(`DROP TYPE old_tier`)
+	})
+}
+
 func TestIndexAnswersThroughChangesOfNotNull(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)

@@ -135,3 +135,43 @@ func TestIndexGetsItsSearchPathAtARepair(t *testing.T) {
 		t.Errorf("the restored index has the total %d, want 10", total)
 	}
 }
+
+func TestRebuildCallsTheFunctionThatNowHasTheName(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 20)
+	e.source.exec(`CREATE FUNCTION points(n bigint) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n; END'`)
+	byPoints := definition{name: "board", table: "players", key: "id", selects: "points(score) AS points", orderBy: "points"}
+	e.buildOnce(byPoints)
+
+	e.source.exec(`
+		ALTER FUNCTION points RENAME TO old_points;
+		CREATE FUNCTION points(n bigint) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN -n; END'`)
+	e.run("index", "rebuild", "board")
+	e.run("run", "--once")
+	e.compareRanks(byPoints)
+	e.source.exec(`DROP FUNCTION old_points`)
+}
+
+func TestUsersFunctionsReadLiteralsAsOnTheSource(t *testing.T) {
+	t.Parallel()
+	e := newSplitEnv(t)
+	e.execBoth(`CREATE FUNCTION late(day date) RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RETURN day > '01/02/2020'::date; END$$`)
+	e.source.exec(`
+		ALTER DATABASE ` + e.source.name + ` SET datestyle = 'SQL, DMY';
+		ALTER DATABASE ` + e.source.name + ` SET intervalstyle = sql_standard;
+		CREATE TABLE visits (id int PRIMARY KEY, day date NOT NULL, stay interval NOT NULL);
+		INSERT INTO visits SELECT id, date '2020-01-01' + id * 3, make_interval(days => -id, hours => 2) FROM generate_series(1, 20) id`)
+	session := e.source.userSession()
+	visits := definition{name: "visits", table: "visits", orderBy: "stay", where: "late(day)"}
+	days := definition{name: "days", table: "visits", where: "late(day)", groupBy: "day", selects: "count(*) AS n", orderBy: "n"}
+	e.buildOnce(visits, days)
+	e.source.exec(`UPDATE visits SET day = day + 1, stay = stay - interval '1 day'`)
+	e.run("run", "--once")
+
+	e.expectFiltered(session, visits, 10)
+	if groups := value[int](e.target, `SELECT days.size()`); groups != 10 {
+		t.Errorf("there are %d days after 1 February, want 10", groups)
+	}
+	e.expectNoDrift()
+}

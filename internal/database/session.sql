@@ -1,4 +1,4 @@
--- What decides how this session reads a user's SQL. Keep in step with pgrank.session, which says what
+-- What decides how this session reads a user's SQL. Keep in step with pgrank.read_session, which says what
 -- the fields are. It runs under the user's search_path, so every name is qualified.
 SELECT pg_catalog.jsonb_build_object(
     'schemas', ARRAY(SELECT name FROM pg_catalog.unnest(pg_catalog.current_schemas(true)) name WHERE NOT pg_catalog.starts_with(name, 'pg_temp_')),

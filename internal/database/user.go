@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed" // for the query
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,6 +25,8 @@ var (
 	reading = []string{"array_nulls", "datestyle", "intervalstyle", "lc_monetary", "standard_conforming_strings", "transform_null_equals", "xmloption"}
 	// printing are those that change how the server prints an expression.
 	printing = []string{"bytea_output", "datestyle", "extra_float_digits", "intervalstyle", "lc_monetary", "search_path", "standard_conforming_strings", "timezone"}
+	// encodingErrors are untranslatable_character and character_not_in_repertoire.
+	encodingErrors = []string{"22P05", "22021"}
 )
 
 // A connection's custom data holds its [Session] under sessionKey, or a [recentSession] that was read on another.
@@ -127,6 +130,13 @@ func unpin(config *pgx.ConnConfig) bool {
 
 func readSession(ctx context.Context, conn *pgx.Conn) (session Session, err error) {
 	result := conn.PgConn().ExecParams(ctx, sessionSQL, nil, nil, nil, nil).Read()
+	if refusal, ok := errors.AsType[*pgconn.PgError](result.Err); ok && slices.Contains(encodingErrors, refusal.Code) {
+		// The database's encoding lacks the currency sign, so the user's sessions cannot use money at all.
+		if err := setPinned(ctx, conn, []string{"lc_monetary"}, false); err != nil {
+			return Session{}, err
+		}
+		result = conn.PgConn().ExecParams(ctx, sessionSQL, nil, nil, nil, nil).Read()
+	}
 	if result.Err != nil {
 		return Session{}, fmt.Errorf("read the default settings: %w", result.Err)
 	}

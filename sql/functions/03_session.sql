@@ -4,8 +4,8 @@
 --   settings      the others that change what a literal or an expression means, by name
 --   money_scale   how many decimals money has, which is stored as a count of the smallest unit
 
--- The caller's session. Keep in step with internal/database/session.sql.
-CREATE OR REPLACE FUNCTION pgrank.session() RETURNS jsonb
+-- Keep in step with internal/database/session.sql.
+CREATE OR REPLACE FUNCTION pgrank.read_session() RETURNS jsonb
 LANGUAGE sql STABLE
 RETURN jsonb_build_object(
     'schemas', ARRAY(SELECT name FROM unnest(current_schemas(true)) name WHERE NOT starts_with(name, 'pg_temp_')),
@@ -19,6 +19,20 @@ RETURN jsonb_build_object(
         'timezone_abbreviations', current_setting('timezone_abbreviations'),
         'transform_null_equals', current_setting('transform_null_equals'),
         'xmloption', current_setting('xmloption')));
+
+CREATE OR REPLACE FUNCTION pgrank.read_session_without_money() RETURNS jsonb
+LANGUAGE sql STABLE SET lc_monetary = 'C'
+RETURN pgrank.read_session();
+
+-- The caller's session. If the database's encoding lacks its currency sign, it cannot use money at all.
+CREATE OR REPLACE FUNCTION pgrank.session() RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN pgrank.read_session();
+EXCEPTION WHEN untranslatable_character OR character_not_in_repertoire THEN
+    RETURN pgrank.read_session_without_money();
+END
+$$;
 
 -- A table of this database, as the daemon would describe it to the user of a session.
 CREATE OR REPLACE FUNCTION pgrank.describe_for(session jsonb, table_oid oid) RETURNS jsonb

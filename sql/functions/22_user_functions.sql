@@ -1,5 +1,5 @@
--- A user's function whose body is a string looks its names up when it runs, in its caller's search_path.
--- An index that can call one has a `search_path` in its layout: see templates/fragments/as_user.sql.
+-- A user's function whose body is a string looks its names up and reads its literals when it runs, under its caller's
+-- settings. An index that can call one has a `search_path` and `settings` in its layout: see templates/fragments/as_user.sql.
 
 -- The schemas of such functions, among those given and those that they or the types' checks are known to call.
 CREATE OR REPLACE FUNCTION pgrank.function_schemas(functions oid[], types oid[]) RETURNS jsonb
@@ -37,3 +37,15 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.user_schemas(source jsonb, function_schemas jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
 RETURN pgrank.join_schemas(source -> 'session' -> 'schemas', function_schemas);
+
+-- The SET clauses under which such functions read their literals as the session with these settings does.
+CREATE OR REPLACE FUNCTION pgrank.setting_clauses(settings jsonb) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF settings IS NULL THEN
+        RETURN '';
+    END IF;
+    RETURN (SELECT string_agg(format('SET %I = %L', key, value), ' ' ORDER BY key)
+            FROM jsonb_each_text(settings - pgrank.lacking_settings(jsonb_build_object('settings', settings))));
+END
+$$;

@@ -14,6 +14,7 @@
 --   stamp       {name, type} of the source column that a poll goes by, or null
 --   locale      the source database's default collation, where it is not the target's
 --   search_path the schemas in which users' functions look names up; absent if the index calls none that does
+--   settings    those under which they read their literals; absent likewise
 --   bucket_size, fanout
 --
 -- The identity is how the stream names a row. It is the key, unless the index is grouped or the
@@ -221,7 +222,7 @@ BEGIN
         FROM jsonb_path_query_array(layout - '{columns, outputs}'::text[], '$.*[*].column') terms,
              jsonb_array_elements(columns) WITH ORDINALITY l (c, n)));
     IF schemas <> '[]' THEN
-        layout := layout || jsonb_build_object('search_path', pgrank.user_schemas(source, schemas));
+        layout := layout || jsonb_build_object('search_path', pgrank.user_schemas(source, schemas), 'settings', source -> 'session' -> 'settings');
     END IF;
 
     IF EXISTS (SELECT FROM unnest('{partition_by, key}'::text[]) list, jsonb_array_elements(layout -> list) t

@@ -160,6 +160,7 @@ BEGIN
         'polled', layout -> 'polled',
         'user_functions', layout ? 'search_path',
         'search_path', pgrank.search_path(layout -> 'search_path'),
+        'user_settings', pgrank.setting_clauses(nullif(layout -> 'settings', 'null')),
         'where', coalesce(layout ->> 'where', 'true'),
         'hides_entries', layout ->> 'where' IS NOT NULL AND NOT grouped,
         'key_nullable', scope -> 'key' @> '[{"nullable": true}]',

@@ -10,7 +10,7 @@ RETURN jsonb_build_array(layout -> 'locale', jsonb_path_query_array(layout, '$.k
 -- Whether two layouts differ in their functions at most.
 CREATE OR REPLACE FUNCTION pgrank.same_tables(a jsonb, b jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE
-RETURN a - 'search_path' = b - 'search_path';
+RETURN a - '{search_path, settings}'::text[] = b - '{search_path, settings}'::text[];
 
 -- The layout of an index for its table as that is now, which is NULL if it is gone.
 CREATE OR REPLACE FUNCTION pgrank.fitting_layout(i pgrank.indexes, source jsonb) RETURNS jsonb
@@ -27,6 +27,9 @@ BEGIN
     -- A name stays what it was, since the search_path only ever grows at its end.
     source := jsonb_set(source, '{session, schemas}', pgrank.join_schemas(i.layout -> 'search_path', source -> 'session' -> 'schemas'));
     planned := pgrank.plan_layout(i.definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
+    IF planned ? 'settings' AND i.layout ? 'settings' THEN  -- and so does a literal
+        planned := jsonb_set(planned, '{settings}', i.layout -> 'settings');
+    END IF;
 
     -- What was laid out to take NULLs is still right after SET NOT NULL.
     lenient := planned || jsonb_build_object('columns', (
@@ -46,11 +49,17 @@ BEGIN
 END
 $$;
 
--- Whether DROP ... CASCADE of a user's function has taken along the index's functions that call it.
-CREATE OR REPLACE FUNCTION pgrank.lacks_functions(index_name text, layout jsonb) RETURNS boolean
+-- The columns of the side tables whose type or collation is no longer the one that goes by its name
+-- in the layout. A migration that removes an enum's label renames the type and makes a new one.
+CREATE OR REPLACE FUNCTION pgrank.outdated_columns(index_name text, layout jsonb) RETURNS text[]
 LANGUAGE sql STABLE
-RETURN layout ? 'search_path' AND NOT ARRAY(SELECT o.name FROM pgrank.objects(index_name) o)
-    @> CASE WHEN pgrank.upkeep(layout) IS NULL THEN '{_write_changes}' ELSE '{_write_changes, _write_all_groups}' END::text[];
+RETURN ARRAY(
+    SELECT c ->> 'column'
+    FROM jsonb_array_elements(layout -> 'columns') c
+    JOIN pg_attribute a ON a.attname = c ->> 'column'
+     AND a.attrelid IN (to_regclass(format('%I._input', index_name)), to_regclass(format('%I._entry', index_name)))
+    WHERE a.atttypid <> to_regtype(c ->> 'type')
+       OR a.attcollation <> to_regcollation(nullif(c ->> 'collation', 'pg_catalog."default"')));
 
 -- Fits an index to its table as the table is now, before a build or repair. If the layout no longer
 -- fits, the side tables are made anew, and the index gives no answers until they are filled. A failed
@@ -60,7 +69,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stored pgrank.indexes := (SELECT i FROM pgrank.indexes i WHERE i.name = index_name);
     fitting jsonb := pgrank.fitting_layout(stored, source);
-    fits boolean := pgrank.same_tables(fitting, stored.layout) AND pgrank.intact(index_name);
+    outdated text[] := pgrank.outdated_columns(index_name, stored.layout);
+    fits boolean := pgrank.same_tables(fitting, stored.layout) AND pgrank.intact(index_name) AND outdated = '{}';
     grants text := pgrank.grants(index_name);
     emptying text;
 BEGIN
@@ -69,12 +79,14 @@ BEGIN
         state = CASE WHEN i.state = 'failed' OR i.state = 'stale' AND fits THEN i.state ELSE 'building' END
     WHERE i.name = index_name;
     IF fits THEN
+        -- An index's functions are bound to the user's, which may have been dropped, or renamed to make way for others.
         PERFORM pgrank.generate(index_name, with_tables => false)
-        WHERE NOT pgrank.is_rendered(index_name) OR fitting <> stored.layout OR pgrank.lacks_functions(index_name, fitting);
+        WHERE NOT pgrank.is_rendered(index_name) OR fitting <> stored.layout OR fitting ? 'search_path';
         RETURN;
     END IF;
 
-    IF pgrank.signature(fitting) = pgrank.signature(stored.layout) THEN
+    IF pgrank.signature(fitting) = pgrank.signature(stored.layout)
+       AND NOT EXISTS (SELECT FROM jsonb_array_elements(stored.layout -> 'outputs') o WHERE o ->> 'column' = ANY (outdated)) THEN
         -- The views stay, emptied so that they let go of the side tables.
         FOR emptying IN
             SELECT format('CREATE OR REPLACE VIEW %s AS SELECT %s', o.identity,

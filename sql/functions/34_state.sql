@@ -4,22 +4,28 @@
 
 -- waiting_for calls no function of ours, since whoever reads the view would need the right to execute it.
 -- A daemon holds an advisory lock, which a standby cannot see. Between two tries the daemon holds none.
-SELECT pgrank.define_view('pgrank', 'status', $view$
-SELECT listed.*,
-       (SELECT CASE WHEN pg_is_in_recovery() OR EXISTS (
-                        SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database AND d.datname = current_database()
-                        WHERE (l.locktype, l.classid, l.objid, l.objsubid) = ('advisory', hashtext('pgrank daemon')::oid, 0, 2) AND l.granted)
-                    THEN coalesce(w.by_name ->> listed.name, w.for_all)
-                    ELSE coalesce(w.for_all, 'a daemon: no daemon is running, so start "replicator run"') END
-        FROM (SELECT) always LEFT JOIN pgrank.waits w ON w.noted > statement_timestamp() - interval '10 seconds') AS waiting_for
-FROM (SELECT i.name, i.kind, i.source_table, i.capture, i.state,
-             coalesce(p.poll ->> 'position', p.lsn::text) AS position, p.current_as_of, i.error
-      FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
-      UNION ALL
-      SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL FROM pgrank.restored) listed
-$view$);
+CREATE OR REPLACE FUNCTION pgrank.define_status() RETURNS void
+LANGUAGE sql AS $$
+    SELECT pgrank.define_view('pgrank', 'status', $view$
+    SELECT listed.*,
+           (SELECT CASE WHEN pg_is_in_recovery() OR EXISTS (
+                            SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database AND d.datname = current_database()
+                            WHERE (l.locktype, l.classid, l.objid, l.objsubid) = ('advisory', hashtext('pgrank daemon')::oid, 0, 2) AND l.granted)
+                        THEN coalesce(w.by_name ->> listed.name, w.for_all)
+                        ELSE coalesce(w.for_all, 'a daemon: no daemon is running, so start "replicator run"') END
+            FROM (SELECT) always LEFT JOIN pgrank.waits w ON w.noted > statement_timestamp() - interval '10 seconds') AS waiting_for
+    FROM (SELECT i.name, i.kind, i.source_table, i.capture, i.state,
+                 coalesce(p.poll ->> 'position', p.lsn::text) AS position, p.current_as_of, i.error
+          FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
+          UNION ALL
+          SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL FROM pgrank.restored) listed
+    $view$);
 
-SELECT pgrank.define_view('pgrank', 'offsets', 'SELECT name, source_table, capture, position FROM pgrank.status');
+    SELECT pgrank.define_view('pgrank', 'offsets', 'SELECT name, source_table, capture, position FROM pgrank.status');
+$$;
+
+-- An upgrade replaces the views as its last step, so that their readers do not wait while it renders the indexes.
+SELECT pgrank.define_status() WHERE to_regclass('pgrank.status') IS NULL;
 
 -- True, or an error if the index has no whole answer, or if a link would read that as the types it used to have.
 CREATE OR REPLACE FUNCTION pgrank.require_answer(index_name text) RETURNS boolean

@@ -96,6 +96,9 @@ BEGIN
     ELSE
         PERFORM pgrank.adopt_all();
     END IF;
+    IF installed > 0 AND NOT up_to_date AND (as_extension OR extension IS NULL) THEN
+        PERFORM pgrank.define_status();
+    END IF;
     PERFORM set_config(key, value, true) FROM jsonb_each_text(callers_settings);
 EXCEPTION WHEN lock_not_available THEN
     RAISE EXCEPTION 'cannot upgrade the schema pgrank while another transaction uses a view or a table that has to change'

@@ -1,6 +1,6 @@
--- Opens the body of a function whose statement can call users' functions. They look their names up in
--- this search_path. The statement does not: its names are bound now, under the pinned one.
--- Needs in scope: search_path
+-- Opens the body of a function whose statement calls users' functions, which read their literals under
+-- the user's settings. So the statement itself must not read the daemon's text.
+-- Needs in scope: search_path, user_settings
 -- Needs in SQL: a CREATE FUNCTION before it; END after the body
-SET search_path = {{search_path}}
-BEGIN ATOMIC
+{{user_settings}}
+{{> in_user_path}}

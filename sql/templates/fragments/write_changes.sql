@@ -1,5 +1,5 @@
 -- Writes `changes` to the input. Returns the moves, and how many changes are to rows that it lacks.
--- Needs in scope: columns, computed, derived, derives, feeds_groups, generated, held, identity, polled, schema, sort, table, watched, where
+-- Needs in scope: columns, computed, derived, derives, feeds_groups, generated, held, identity, polled, schema, sort, table, user_functions, watched, where
 -- Needs in SQL: changes, the text of _change rows as an array; counted, a boolean
 WITH change AS MATERIALIZED (
     SELECT held.ctid AS tid, c.adds, held.ordered AS was_ordered, v.*, {{#derives}}d.*{{/derives}}{{^derives}}c.adds AS ordered{{/derives}},
@@ -10,7 +10,7 @@ WITH change AS MATERIALIZED (
                    {{#derives}}d.ordered{{/derives}}{{^derives}}true{{/derives}})) AS differs,
            -- A poll cannot tell an insert from an update.
            {{^polled}}c.retracts AND held.ctid IS NULL OR {{/polled}}c.carried IS NOT NULL AND origin.keyed IS NULL AS lost
-    FROM unnest(changes::{{schema}}._change[]) c
+    FROM {{> changes}} c
     CROSS JOIN LATERAL (SELECT {{#identity , }}c.origin_{{column}} AS {{column}}{{/identity}}) o
     LEFT JOIN LATERAL (SELECT e.ctid, e.* FROM {{table}} e
                        WHERE c.retracts AND e.keyed AND {{e.identity = c}} LIMIT 1) held ON true

@@ -2,6 +2,11 @@
 
 {{#input}}
 {{#user_functions}}
+-- Reads the daemon's text under the daemon's settings, for a caller that has the user's.
+CREATE OR REPLACE FUNCTION {{schema}}._read_changes(changes text[]) RETURNS {{schema}}._change[]
+LANGUAGE sql STABLE SET datestyle = 'ISO, YMD' SET intervalstyle = postgres SET lc_monetary = 'C' SET xmloption = content SET array_nulls = on
+RETURN changes::{{schema}}._change[];
+
 CREATE OR REPLACE FUNCTION {{schema}}._write_changes(changes text[], counted boolean, OUT moves {{input_move}}[], OUT missing bigint)
 LANGUAGE sql {{> as_user}}
     {{> write_changes}};
@@ -50,7 +55,7 @@ $body$;
 -- Adds rows to a table that _begin_refill found empty, where there is nothing to look up or to count.
 CREATE OR REPLACE FUNCTION {{schema}}._load(changes text[]) RETURNS void
 LANGUAGE sql {{> writer}} {{#user_functions}}{{> as_user}}{{/user_functions}}{{^user_functions}}AS $body${{/user_functions}}
-    WITH new_rows AS (SELECT * FROM unnest(changes::{{schema}}._change[]))
+    WITH new_rows AS (SELECT * FROM {{> changes}})
     {{> insert_rows}};
 {{#user_functions}}END{{/user_functions}}{{^user_functions}}$body${{/user_functions}};
 

@@ -7,9 +7,10 @@ END;
 {{/user_functions}}
 
 -- Derives afresh some groups that come after one, and returns those whose entries differ, as
--- [{kind, key}]. `last` is the next call's argument, or NULL if there are no more.
+-- [{kind, key}]. `last` is the next call's argument, or NULL if there are no more. It is read under
+-- the settings that it was written under.
 CREATE OR REPLACE FUNCTION {{schema}}._audit_groups(after_text text, OUT last text, OUT wrong jsonb)
-LANGUAGE plpgsql STABLE {{> writer}} SET max_parallel_workers_per_gather = 0 AS $body$
+LANGUAGE plpgsql STABLE {{> writer}} {{user_settings}} SET max_parallel_workers_per_gather = 0 AS $body$
 #variable_conflict use_column
 DECLARE
     after {{schema}}._shift := after_text::{{schema}}._shift;

@@ -45,7 +45,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.{{function}}({{declarations}}) RETURNS {{#
 LANGUAGE sql STABLE SECURITY DEFINER {{#set}}ROWS {{rows}}{{/set}}
 SET search_path = pg_catalog, pg_temp SET datestyle = ISO SET intervalstyle = postgres SET extra_float_digits = 3
 SET lc_monetary = 'C' SET xmloption = content SET array_nulls = on
-{{#user_functions}}{{> as_user}}{{/user_functions}}{{^user_functions}}AS $body${{/user_functions}}
+{{#user_functions}}{{> in_user_path}}{{/user_functions}}{{^user_functions}}AS $body${{/user_functions}}
     SELECT answer::{{type}} FROM {{schema}}._call('{{function}}', ARRAY[{{#parameters , }}format('%L', ${{n}}){{/parameters}}]::text[]) answer;
 {{#user_functions}}END{{/user_functions}}{{^user_functions}}$body${{/user_functions}};
 {{/functions}}

@@ -275,7 +275,9 @@ WITH change AS MATERIALIZED (
                ROW(v.c1::text, v.c4::bigint, v.c5::integer, v.c7::numeric, d.c6::integer,
                    d.ordered)) AS differs,
            c.retracts AND held.ctid IS NULL OR c.carried IS NOT NULL AND origin.keyed IS NULL AS lost
-    FROM unnest(changes::board._change[]) c
+    FROM
+unnest(changes::board._change[])
+ c
     CROSS JOIN LATERAL (SELECT c.origin_c4 AS c4) o
     LEFT JOIN LATERAL (SELECT e.ctid, e.* FROM board._input e
                        WHERE c.retracts AND e.keyed AND ((e.c4) = (c.c4)) LIMIT 1) held ON true
@@ -340,7 +342,9 @@ SET enable_bitmapscan = off
 SET work_mem = '32MB'
 SET enable_parallel_append = off
  AS $body$
-    WITH new_rows AS (SELECT * FROM unnest(changes::board._change[]))
+    WITH new_rows AS (SELECT * FROM
+unnest(changes::board._change[])
+)
 INSERT INTO board._input (c1, c4, c5, c7, c6, ordered)
 SELECT v.c1, v.c4, v.c5, v.c7, d.c6, d.ordered
 FROM new_rows v , LATERAL (
@@ -428,7 +432,7 @@ SET jit = off
 SET enable_bitmapscan = off
 SET work_mem = '32MB'
 SET enable_parallel_append = off
- SET max_parallel_workers_per_gather = 0 AS $body$
+  SET max_parallel_workers_per_gather = 0 AS $body$
 #variable_conflict use_column
 DECLARE
     after board._shift := after_text::board._shift;

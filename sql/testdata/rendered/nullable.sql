@@ -1027,7 +1027,9 @@ WITH change AS MATERIALIZED (
                ROW(v.c1::bigint, v.c2::text, v.c3::numeric, v.c4::integer, v.c5::boolean,
                    d.ordered)) AS differs,
            c.retracts AND held.ctid IS NULL OR c.carried IS NOT NULL AND origin.keyed IS NULL AS lost
-    FROM unnest(changes::board._change[]) c
+    FROM
+unnest(changes::board._change[])
+ c
     CROSS JOIN LATERAL (SELECT c.origin_c1 AS c1) o
     LEFT JOIN LATERAL (SELECT e.ctid, e.* FROM board._entry e
                        WHERE c.retracts AND e.keyed AND ((e.c1) = (c.c1)) LIMIT 1) held ON true
@@ -1089,7 +1091,9 @@ SET enable_bitmapscan = off
 SET work_mem = '32MB'
 SET enable_parallel_append = off
  AS $body$
-    WITH new_rows AS (SELECT * FROM unnest(changes::board._change[]))
+    WITH new_rows AS (SELECT * FROM
+unnest(changes::board._change[])
+)
 INSERT INTO board._entry (c1, c2, c3, c4, c5, ordered)
 SELECT v.c1, v.c2, v.c3, v.c4, v.c5, d.ordered
 FROM new_rows v , LATERAL (
