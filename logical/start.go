@@ -53,7 +53,10 @@ func (c *Conn) start(ctx context.Context, slot, publication string, from LSN) (*
 		return nil, err
 	}
 	sock := newSocket(ctx, hijacked.Conn, c.silence)
-	s := &Stream{slot: slot, socket: sock, messages: pgproto3.NewFrontend(sock, nil), charset: characters}
+	s := &Stream{slot: slot, socket: sock, messages: pgproto3.NewFrontend(sock, nil)}
+	if characters != nil {
+		s.converter = &converter{charset: characters}
+	}
 
 	_, err = backoff.Retry(ctx, func() (struct{}, error) {
 		err := s.request(command)

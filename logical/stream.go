@@ -37,10 +37,15 @@ type Stream struct {
 	socket    *socket
 	messages  *pgproto3.Frontend // for receiving only
 	reporter  *reporter
-	charset   charset // nil unless the text is ours to convert
-	converted []byte  // the latest message, if so
-	err       error   // what ended the stream
+	converter *converter // nil unless the text is ours to convert
+	err       error      // what ended the stream
 	closing   sync.Once
+}
+
+// A converter turns a stream's text into UTF-8.
+type converter struct {
+	charset charset
+	latest  []byte // message, whose buffer the next one reuses
 }
 
 // Next waits for the next event. It allocates only to hold an unusually large
@@ -93,9 +98,9 @@ func (s *Stream) receive() (Event, error) {
 		switch message := message.(type) {
 		case *pgproto3.CopyData:
 			event, err := parseEvent(message.Data)
-			if err == nil && s.charset != nil && event.Data != nil {
-				s.converted, err = decode.Transcode(s.converted[:0], event.Data, s.charset.convert)
-				event.Data = s.converted
+			if err == nil && s.converter != nil && event.Data != nil {
+				s.converter.latest, err = decode.Transcode(s.converter.latest[:0], event.Data, s.converter.charset.convert)
+				event.Data = s.converter.latest
 			}
 			return event, err
 		case *pgproto3.ErrorResponse:
