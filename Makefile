@@ -12,7 +12,10 @@ FUZZTIME ?= 30s
 VERSION ?= $(shell git describe --tags --always --dirty)
 DIST ?= dist
 
-.PHONY: compatible build dist install-extension demo test test-all torture shipping bench fuzz lint postgres postgres-or-docker redis
+PACKAGES = $(shell go list ./... | grep -v /tests)
+subset = ^($(shell paste -s -d '|' tests/subsets/$(1).txt))$$
+
+.PHONY: compatible build dist install-extension demo test test-all test-race test-version matrix torture shipping bench fuzz lint postgres postgres-or-docker redis
 
 build:
 	go build -o bin/replicator ./cmd/replicator
@@ -31,7 +34,19 @@ test: postgres-or-docker redis
 	go test -count=1 -timeout 30m -parallel 4 -short $(TESTFLAGS) ./...
 
 test-all: postgres-or-docker redis
-	go test -count=1 -timeout 40m $(TESTFLAGS) ./...
+	go test -count=1 -timeout 2h -parallel 4 $(TESTFLAGS) ./...
+
+# These two run the tests of the packages, and those end-to-end tests that a file in tests/subsets names.
+test-race: postgres-or-docker redis
+	go test -count=1 -timeout 30m -race -short $(TESTFLAGS) $(PACKAGES)
+	go test -count=1 -timeout 30m -race -parallel 3 -run '$(call subset,race)' $(TESTFLAGS) ./tests
+
+test-version: postgres-or-docker redis
+	go test -count=1 -timeout 30m -short $(TESTFLAGS) ./sql ./logical ./internal/database/...
+	go test -count=1 -timeout 30m -parallel 4 -run '$(call subset,version)' $(TESTFLAGS) ./tests
+
+matrix: postgres redis
+	scripts/matrix
 
 # The long run. test-all has a short one.
 torture: postgres-or-docker redis

@@ -74,6 +74,7 @@ func TestCacheCommands(t *testing.T) {
 
 func TestCacheTakesAnEditedPattern(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 100)
 	e.fillCache("players", "players")
@@ -105,6 +106,7 @@ func TestCacheTakesAnEditedPattern(t *testing.T) {
 
 func TestCacheRefusals(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 10)
 	e.source.exec(`

@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-func TestReconcileFindsAndMendsACache(t *testing.T) {
+func TestReconcileFindsAndRepairsACache(t *testing.T) {
+	takesLong(t)
 	onServerAndCluster(t, func(t *testing.T, e *cacheEnv) {
 		ctx := t.Context()
 		e.fillScores("players", 20) // in one bucket, where any field belongs
@@ -48,7 +49,7 @@ func TestLagOfACacheIsNotDrift(t *testing.T) {
 	stop()
 }
 
-func TestScheduledReconcilingMendsACache(t *testing.T) {
+func TestScheduledReconcilingRepairsACache(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 100)

@@ -152,6 +152,7 @@ func TestDroppingACacheDisturbsNothingElse(t *testing.T) {
 
 func TestRedisThatIsRolledBackInPlace(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 50)
 	e.fillCache("players", "players")

@@ -150,6 +150,7 @@ func TestCacheHoldsAnyTable(t *testing.T) {
 
 func TestCacheFollowsItsTablesDefinition(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 50)
 	e.fillCache("whole", "players")

@@ -57,6 +57,7 @@ func TestStatusShowsStateLagAndRetainedWAL(t *testing.T) {
 
 func TestSlotCommandsFreeWALAndLeaveIndexesStale(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 100)
 	e.source.exec(`SELECT pg_create_logical_replication_slot('pgrank_of_' || current_database(), 'pgoutput')`)

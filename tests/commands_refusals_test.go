@@ -80,7 +80,7 @@ func TestRefusedDefinitionLeavesNothingAndNamesTheFix(t *testing.T) {
 	e.run("index", "create", "board", "--table", "guarded", "--order-by", "score", "--bypass-rls")
 }
 
-func TestMissingRightIsRefusedWithTheGrantThatMendsIt(t *testing.T) {
+func TestMissingRightIsRefusedWithTheGrantThatRepairsIt(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 20)

@@ -7,6 +7,7 @@ import (
 )
 
 func TestDemoOffATerminalEndsByItselfAndLeavesNothing(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	// Under root the server runs as nobody, who cannot enter a t.TempDir.

@@ -14,6 +14,7 @@ const gamesTable = `
 
 func TestDefinitionThatCannotBeKeptRightIsRefused(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.source.exec(gamesTable + `;
 		CREATE EXTENSION citext;

@@ -6,6 +6,7 @@ import (
 
 func TestShowSaysHowGroupsAreKept(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.source.exec(gamesTable)
 	for i, c := range []struct{ selects, upkeep string }{

@@ -14,6 +14,7 @@ import (
 
 const (
 	defaultRounds        = 6
+	shortRounds          = 2
 	transactionsPerRound = 80
 )
 
@@ -64,6 +65,9 @@ func TestHistoryAcrossLocales(t *testing.T) {
 
 func runHistory(t *testing.T, e *env, tables []table) {
 	rounds := defaultRounds
+	if testing.Short() {
+		rounds = shortRounds
+	}
 	if text := os.Getenv("PGRANK_TEST_ROUNDS"); text != "" {
 		var err error
 		rounds, err = strconv.Atoi(text)

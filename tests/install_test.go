@@ -6,6 +6,7 @@ import (
 
 func TestInstalledByTheBinarySurvivesDumps(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 300)
 	e.buildOnce(scoreboard, teamTotals)

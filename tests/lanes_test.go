@@ -92,6 +92,7 @@ func TestSlowIndexFallsBehindAloneAndRejoins(t *testing.T) {
 
 func TestSlowIndexThatOutgrowsMemoryCatchesUpFromTheWAL(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	for name, insert := range map[string]func(*env){
 		"many transactions": func(e *env) {
 			for range 20 {

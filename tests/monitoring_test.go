@@ -67,6 +67,7 @@ func (p endpoints) metric(series string) float64 {
 
 func TestMetricsAndHealthChecks(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	const board = `{kind="index",name="board"}`
 	e := newEnvIn(newDatabase(t, privateServer(t), ""), newDatabase(t, secondServer, ""))
 	e.fillScores("players", 100)
@@ -120,6 +121,7 @@ func TestMetricsAndHealthChecks(t *testing.T) {
 
 func TestStandbyReportsTheLagOfAStuckDaemon(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	const board, written = `{kind="index",name="board"}`, 1 << 20
 	e := newPrivateEnv(t)
 	e.fillScores("players", 100)

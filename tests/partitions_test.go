@@ -46,6 +46,7 @@ func TestRowsFollowTheirPartitions(t *testing.T) {
 // Most of these send nothing.
 func TestChangesToPartitionsAreRepaired(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.source.exec(fmt.Sprintf(dividedPlayers, 300))
 	e.source.exec(`CREATE TABLE elite (LIKE players); INSERT INTO elite VALUES (100001, 'elite', 1000)`)

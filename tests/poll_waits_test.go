@@ -31,7 +31,7 @@ func TestSweepSaysWhatPollsHaveMissed(t *testing.T) {
 	e.compareRanks(e.board)
 }
 
-func TestInterruptedCheckForgetsDriftThatASweepMayHaveMended(t *testing.T) {
+func TestInterruptedCheckForgetsDriftThatASweepMayHaveRepaired(t *testing.T) {
 	takesLong(t)
 	t.Parallel()
 	e := newPolledEnv(t, "xmin", 100)

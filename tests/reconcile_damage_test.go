@@ -92,7 +92,7 @@ func (v *vandal) damageGroups(uncounted bool) {
 	v.done.Extra, v.done.BadCounts = v.done.Extra+1, someBadCounts
 }
 
-func TestRandomDamageIsReportedExactlyAndMendedUnderWrites(t *testing.T) {
+func TestRandomDamageIsReportedExactlyAndRepairedUnderWrites(t *testing.T) {
 	takesLong(t)
 	inBothPlacements(t, func(t *testing.T, e *env) {
 		random := newRand(t)
@@ -188,7 +188,7 @@ func TestAuditAgreesWithARecount(t *testing.T) {
 	}
 }
 
-func TestRowThatItsExpressionsRefuseIsMended(t *testing.T) {
+func TestRowThatItsExpressionsRefuseIsRepaired(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 50)

@@ -34,6 +34,7 @@ func TestLagIsNotDrift(t *testing.T) {
 // The stream leaves a large value alone when it writes the rest of its row.
 func TestDriftInARowThatIsAlwaysBeingWrittenIsFound(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 20)
 	e.source.exec(`UPDATE players SET name = ` + incompressible("id", 6400))
@@ -153,7 +154,7 @@ func TestCheckLetsDDLThroughBetweenPages(t *testing.T) {
 	}
 }
 
-func TestScheduledReconcileMendsDrift(t *testing.T) {
+func TestScheduledReconcileRepairsDrift(t *testing.T) {
 	takesLong(t)
 	t.Parallel()
 	e, polled := newEnv(t), scoreboardOf("polled", "players")
@@ -182,6 +183,7 @@ func TestScheduledReconcileMendsDrift(t *testing.T) {
 
 func TestReconcileSaysWhatItCannotCheck(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 500)
 	e.expectRefusal(1, []string{"reconcile"}, "no rank indexes")

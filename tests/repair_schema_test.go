@@ -8,6 +8,7 @@ import (
 // Each of these changes the right answer, or cuts the index off from it, and sends no row.
 func TestSilentChangesToTheSourceAreRepaired(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.source.exec(`
 		CREATE TYPE tier AS ENUM ('bronze', 'gold');
@@ -125,6 +126,7 @@ func TestRewriteWhileNoDaemonRunsIsRepaired(t *testing.T) {
 
 func TestLosingAUsedColumnFailsTheIndexAndNamesIt(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	for name, column := range map[string]struct{ lose, restore string }{
 		"dropped": {`DROP COLUMN name`, `ADD COLUMN name text DEFAULT 'anonymous'`},
 		"renamed": {`RENAME COLUMN name TO nick`, `RENAME COLUMN nick TO name`},

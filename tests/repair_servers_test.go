@@ -131,6 +131,7 @@ func TestPromotedStandbyIsRepairedFrom(t *testing.T) {
 // The server would stop at the same place in the WAL every time, and keep all that follows.
 func TestSlotThatCannotBeDecodedIsReplaced(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	for name, script := range map[string]string{
 		"publication missing for a while": `
 			DROP PUBLICATION %[1]s; COMMIT;

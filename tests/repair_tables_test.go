@@ -2,7 +2,7 @@ package tests
 
 import "testing"
 
-func TestRebuildMendsDamagedSideTables(t *testing.T) {
+func TestRebuildRepairsDamagedSideTables(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
 	e.deepTrees()
@@ -42,6 +42,7 @@ func TestRebuildMendsDamagedSideTables(t *testing.T) {
 
 func TestDamageThatTheStreamMeetsIsRepaired(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	const moveEntry = `UPDATE board.entries SET id = 1000 WHERE id = 7`
 	for name, c := range map[string]struct{ damage, change string }{
 		"missing entry": {moveEntry, `UPDATE players SET score = 1000 WHERE id = 7`},

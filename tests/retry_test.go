@@ -100,6 +100,7 @@ func TestFirstBuildRecoversFromARowTooLongForABTree(t *testing.T) {
 
 func TestFailedIndexAndCacheRecoverOnceTheirTableIsBack(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 10)
 	e.fillCache("profiles", "players")
@@ -135,6 +136,7 @@ func (e *env) sabotage(table, sqlstate string) (undo func()) {
 
 func TestFailedIndexRecoversFromAPassingInternalError(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 10)
 	daemon := e.follow(scoreboard)
@@ -154,6 +156,7 @@ func TestFailedIndexRecoversFromAPassingInternalError(t *testing.T) {
 }
 
 func TestDaemonOutlastsTheTruncationOfEveryTable(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(t *testing.T, plain *env) {
 		e := plain.withRedis()
 		e.fillScores("players", 50)

@@ -45,6 +45,7 @@ func (e *env) useEverything(d definition) {
 }
 
 func TestGrantsThatCheckPrintsAreAllThatARoleNeeds(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(t *testing.T, e *env) {
 		board := scoreboardOf("board", `"Game 1".players`)
 		owner := e.source.newRole("owner", "NOINHERIT")
@@ -84,6 +85,7 @@ func TestRowSecurityThatHidesRowsFailsTheIndex(t *testing.T) {
 
 func TestAdministratorsPublicationIsReadAndNeverAltered(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newSplitEnv(t)
 	e.fillScores("players", 100)
 	e.fillScores("others", 10)
@@ -107,6 +109,7 @@ func TestAdministratorsPublicationIsReadAndNeverAltered(t *testing.T) {
 
 func TestPublicationThatLeavesChangesOutFailsTheIndexAndSaysWhatToRun(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 100)
 	e.buildOnce(scoreboard)

@@ -5,6 +5,7 @@ import (
 )
 
 func TestReadsOnAStandbyOfTheTarget(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	e := newEnvIn(newDatabase(t, firstServer, ""), newDatabase(t, privateServer(t), ""))

@@ -92,6 +92,7 @@ func TestGeneratedColumnsUnderReplicaIdentityFull(t *testing.T) {
 
 func TestLimitsOnColumnsAndRows(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.source.exec(`CREATE TABLE wide (id int PRIMARY KEY, ` + numberedList("c%d int NOT NULL DEFAULT 0", 501) + `)`)
 	e.expectRefusal(2, definition{name: "sorted", table: "wide", orderBy: numberedList("c%d", 31)}.command(), "31")

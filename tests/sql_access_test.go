@@ -14,6 +14,7 @@ func (d *database) newRole(name, options string) string {
 
 func TestNewLayoutKeepsGrantsAsTheyWere(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 20)
 	e.buildOnce(scoreboard)
@@ -52,6 +53,7 @@ func TestDefaultPrivilegesGiveNothingToPublic(t *testing.T) {
 // The daemon's role is no superuser, and a superuser runs the migrations and an upgrade.
 func TestIndexMadeByAnotherRoleIsTheDaemons(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 20)
 	role, administrator := e.source.newRole("daemon", "REPLICATION"), *e

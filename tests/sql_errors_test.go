@@ -123,6 +123,7 @@ func TestReadsIgnoreTheSession(t *testing.T) {
 // A parallel plan runs the branches of a UNION ALL in any order, which would be the wrong one for a ladder.
 func TestRanksHoldWhereParallelPlansAreFree(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.source.exec(`
 		CREATE TABLE results (id integer PRIMARY KEY, wins integer NOT NULL, goals integer NOT NULL);

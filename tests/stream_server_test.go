@@ -48,6 +48,7 @@ func restartServer(d *database, mode pgtemp.Mode) {
 
 func TestDaemonOutlivesServerRestarts(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	const change = `UPDATE players SET score = (score * 7 + id) % 101; INSERT INTO players SELECT max(id) + 1, 'new', 50 FROM players`
 
 	// A fast shutdown waits for the daemon to confirm all that was sent, and by then the

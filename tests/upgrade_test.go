@@ -6,6 +6,7 @@ import (
 
 func TestUpgradeFromTheRelease(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	t.Run("by script", func(t *testing.T) {
 		t.Parallel()
 		checkUpgrade(t, func() *env { return newEnv(t) },
@@ -13,12 +14,10 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 			func(e *env) { e.target.mustPsql(installScript(t)) })
 	})
 	t.Run("by the daemon, apart", func(t *testing.T) {
-		takesLong(t)
 		t.Parallel()
 		checkUpgrade(t, func() *env { return newSplitEnv(t) }, func(*env) {}, func(*env) {})
 	})
 	t.Run("by extension", func(t *testing.T) {
-		takesLong(t)
 		t.Parallel()
 		server, _, directory := relocatedServer(t)
 		create := func() *env {
@@ -84,6 +83,7 @@ func checkUpgrade(t *testing.T, create func() *env, install, upgrade func(*env))
 
 func TestNothingIsUpgradedUnderAnOlderDaemon(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	old := e.released()
 	e.fillScores("players", 50)
@@ -112,6 +112,7 @@ func TestNothingIsUpgradedUnderAnOlderDaemon(t *testing.T) {
 
 func TestUpgradeGoesOnPastWhatIsInItsWay(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 50)
 	const double = `CREATE FUNCTION public.double(bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN 2 * $1`
@@ -154,6 +155,7 @@ func TestUpgradeGoesOnPastWhatIsInItsWay(t *testing.T) {
 
 func TestWhatTheReleaseStoredIsComparedOnce(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 50)
 	sound := scoreboardOf("sound", "players")

@@ -138,6 +138,7 @@ func TestIndexGetsItsSearchPathAtARepair(t *testing.T) {
 
 func TestRebuildCallsTheFunctionThatNowHasTheName(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 20)
 	e.source.exec(`CREATE FUNCTION points(n bigint) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n; END'`)

@@ -15,6 +15,7 @@ func (e *env) waitForReason(name string, words ...string) {
 
 func TestStatusSaysWhatAnIndexWaitsFor(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newPrivateEnv(t, "max_replication_slots=2") // room for one build at a time
 	e.fillScores("players", 20)
 	e.fillScores("teams", 20)
@@ -102,6 +103,7 @@ func TestStatusSaysThatNothingNeedsTheSlot(t *testing.T) {
 
 func TestReadingATableGivesWayToDDL(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	for _, capture := range []string{"wal", "xmin"} {
 		t.Run(capture, func(t *testing.T) {
 			t.Parallel()
