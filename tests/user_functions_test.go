@@ -176,3 +176,20 @@ func TestUsersFunctionsReadLiteralsAsOnTheSource(t *testing.T) {
 	}
 	e.expectNoDrift()
 }
+
+func TestCachesFunctionsReadDatesAsOnTheSource(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(`ALTER DATABASE ` + e.source.name + ` SET datestyle = 'SQL, DMY'`)
+	session := e.source.userSession()
+	_, err := session.Exec(t.Context(), `
+		CREATE FUNCTION late(day date) RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RETURN day > '01/02/2020'::date; END$$;
+		CREATE TABLE visits (id int PRIMARY KEY, day date NOT NULL, late boolean GENERATED ALWAYS AS (late(day)) STORED)`)
+	must(t, err)
+	cached := e.withRedis()
+	cached.fillCache("visits", "visits")
+	_, err = session.Exec(t.Context(), `INSERT INTO visits SELECT id, date '2020-01-01' + id * 3 FROM generate_series(1, 20) id`)
+	must(t, err)
+	e.run("run", "--once")
+	cached.expectCached("visits", "id", "TABLE visits")
+}

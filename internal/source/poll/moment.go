@@ -44,8 +44,9 @@ type serverState struct {
 
 // A snapshot is PostgreSQL's pg_snapshot. Its transaction IDs have 64 bits, and do not wrap.
 type snapshot struct {
-	Xmin, Xmax uint64
-	Open       []uint64 // a standby lists none
+	Xmin uint64   `json:"Xmin"`
+	Xmax uint64   `json:"Xmax"`
+	Open []uint64 `json:"Open"` // a standby lists none
 }
 
 // Begin opens a read-only transaction that has one snapshot.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,6 +25,7 @@ type formulas struct {
 
 	held       []string
 	searchPath string // in which those functions look names up; empty until it is first needed
+	dateOrder  string // in which they read a date, such as DMY
 }
 
 func loadFormulas(ctx context.Context, target *pgx.Conn, cache catalog.Consumer) (formulas, error) {
@@ -68,14 +70,15 @@ func (f *formulas) compute(ctx context.Context, source *pgx.Conn, rows [][]batch
 	return nil
 }
 
-// run returns the rows of the query, in which users' functions find names as they do in the user's own session.
+// run returns the rows of the query, in which users' functions find names and read dates as they do in the user's own session.
 func (f *formulas) run(ctx context.Context, source *pgx.Conn, argument []byte) ([][][]byte, error) {
 	var batch pgconn.Batch // one transaction
 	if len(f.Schemas) > 0 {
-		if err := f.findSearchPath(ctx, source); err != nil {
+		if err := f.readSession(ctx, source); err != nil {
 			return nil, err
 		}
-		batch.ExecParams(`SELECT pg_catalog.set_config('search_path', $1, true)`, [][]byte{[]byte(f.searchPath)}, nil, nil, nil)
+		batch.ExecParams(`SELECT pg_catalog.set_config('search_path', $1, true), pg_catalog.set_config('datestyle', $2, true)`,
+			[][]byte{[]byte(f.searchPath), []byte(f.dateOrder)}, nil, nil, nil)
 	}
 	batch.ExecParams(f.Generate, [][]byte{argument}, nil, nil, nil)
 	results, err := source.PgConn().ExecBatch(ctx, &batch).ReadAll()
@@ -85,7 +88,7 @@ func (f *formulas) run(ctx context.Context, source *pgx.Conn, argument []byte) (
 	return results[len(results)-1].Rows, nil
 }
 
-func (f *formulas) findSearchPath(ctx context.Context, source *pgx.Conn) error {
+func (f *formulas) readSession(ctx context.Context, source *pgx.Conn) error {
 	if f.searchPath != "" {
 		return nil
 	}
@@ -97,5 +100,6 @@ func (f *formulas) findSearchPath(ctx context.Context, source *pgx.Conn) error {
 		f.searchPath += pgx.Identifier{schema}.Sanitize() + ", "
 	}
 	f.searchPath += "pg_temp"
+	_, f.dateOrder, _ = strings.Cut(session.Settings["datestyle"], ", ")
 	return nil
 }
