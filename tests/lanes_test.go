@@ -3,6 +3,7 @@ package tests
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
@@ -104,9 +105,7 @@ func TestSlowIndexThatOutgrowsMemoryCatchesUpFromTheWAL(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if t.Parallel(); name == "many transactions" {
-				takesLong(t)
-			}
+			t.Parallel()
 			e := newGatedEnv(t)
 			daemon := e.startFollowing([]string{"--memory", "1MiB"}, scoreboard, gatedBoard)
 			open := e.shutGate()
@@ -192,20 +191,121 @@ func TestBuildsRunSideBySideAndOutlastAnotherIndexsFault(t *testing.T) {
 	}
 }
 
-func TestQuietIndexIsWrittenOnlyForAMarkOrTheHeartbeat(t *testing.T) {
+func TestQuietIndexIsLeftOutOfMostBatches(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 10)
 	e.fillScores("teams", 10)
 	e.startFollowing(nil, scoreboard, scoreboardOf("league", "teams"))
 
-	seen := make(map[string]bool)
+	seen, began := make(map[string]bool), time.Now()
 	for score := range 20 {
 		e.source.exec(`UPDATE players SET score = $1 WHERE id = 1`, 1000+score)
 		e.target.waitUntil(`(SELECT score FROM board.top(1)) = $1`, 1000+score)
 		seen[value[string](e.target, `SELECT position FROM pgrank.status WHERE name = 'league'`)] = true
 	}
-	if len(seen) > 10 {
-		t.Errorf("the quiet index was at %d positions in 20 batches", len(seen))
+	if took := time.Since(began); len(seen) > 3+int(took/(100*time.Millisecond)) {
+		t.Errorf("the quiet index was at %d positions in %s", len(seen), took)
 	}
+}
+
+// The heartbeat alone, which comes every three seconds, would not do.
+func TestQuietIndexAndCacheFollowTheOthersWithNoMark(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t).withRedis()
+	e.fillScores("players", 10)
+	e.fillScores("teams", 10)
+	e.fillCache("clubs", "teams")
+	e.startFollowing(nil, scoreboard, scoreboardOf("league", "teams"))
+
+	quickInARow := 0
+	eventually(t, "three short waits in a row", func() bool {
+		lsn := value[string](e.source, `UPDATE players SET score = score + 1 WHERE id = 1 RETURNING pg_current_wal_insert_lsn()::text`)
+		if quickInARow++; !value[bool](e.target, `SELECT pgrank.wait_for($1::text::pg_lsn, '1s')`, lsn) {
+			quickInARow = 0
+		}
+		return quickInARow == 3
+	})
+}
+
+func TestPassingErrorHoldsUpOneIndexOnly(t *testing.T) {
+	t.Parallel()
+	for sqlstate, reason := range map[string]string{"53200": "short of memory", "57014": "another try"} {
+		t.Run(sqlstate, func(t *testing.T) {
+			t.Parallel()
+			e, other := newPrivateEnv(t), scoreboardOf("other", "players")
+			e.fillScores("players", 50)
+			daemon := e.startFollowing(nil, scoreboard, other)
+
+			undo := e.sabotage("board._entry", sqlstate)
+			e.source.exec(`UPDATE players SET score = score * 7 % 101`)
+			e.waitForReason("board", reason)
+			e.catchUpOnly(other)
+			e.compareRanks(other)
+			e.waitForReason("other")
+			undo()
+			e.waitUntilTogether()
+			e.compareRanks(scoreboard)
+			if tries := strings.Count(daemon.Log(), "will try again"); tries > 30 {
+				t.Errorf("it was tried %d times", tries)
+			}
+		})
+	}
+}
+
+func TestEndingASlowIndexsSessionDisturbsNoOther(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newGatedEnv(t)
+	e.startFollowing(nil, scoreboard, gatedBoard)
+	const sender = `SELECT active_pid FROM pg_replication_slots`
+	before := value[int](e.source, sender)
+
+	open := e.shutGate()
+	e.source.exec(`UPDATE players SET score = score * 7 % 101`)
+	e.catchUpOnly(scoreboard)
+	e.waitAtGate()
+	e.target.exec(`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE wait_event = 'advisory'`)
+	open()
+	e.waitUntilTogether()
+	e.compareRanks(gatedBoard)
+	if after := value[int](e.source, sender); after != before {
+		t.Errorf("the stream was started again: its sender was %d, and is %d", before, after)
+	}
+}
+
+func TestMoreSlowIndexesThanLanesHoldUpNoOther(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e, slow := newGatedEnv(t), make([]definition, 7)
+	for i := range slow {
+		slow[i] = gatedBoard
+		slow[i].name += itoa(i)
+	}
+	e.startFollowing(nil, append([]definition{scoreboard}, slow...)...)
+
+	open := e.shutGate()
+	for range 2 {
+		e.source.exec(`UPDATE players SET score = score * 7 % 101`)
+		e.catchUpOnly(scoreboard)
+		e.compareRanks(scoreboard)
+	}
+	open()
+	e.waitUntilTogether()
+	for _, d := range slow {
+		e.compareRanks(d)
+	}
+}
+
+func TestStatusSaysThatABatchTakesLong(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newPrivateEnv(t)
+	e.fillScores("players", 10)
+	e.startFollowing(nil, scoreboard)
+	e.target.exec(`
+		CREATE FUNCTION public.dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(600); RETURN NULL; END';
+		CREATE TRIGGER dawdle AFTER UPDATE ON board._entry EXECUTE FUNCTION public.dawdle()`)
+	e.source.exec(`UPDATE players SET score = score + 1`)
+	e.waitForReason("board", "takes long to apply")
 }

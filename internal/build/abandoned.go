@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// markAsJob marks a session on the source as that of a job, for EndAbandoned to find.
-func markAsJob(ctx context.Context, source *pgx.Conn, slot string) error {
+// tagAsJob tags a session on the source as that of a job, for EndAbandoned to find.
+func tagAsJob(ctx context.Context, source *pgx.Conn, slot string) error {
 	_, err := source.Exec(ctx, `SELECT pg_advisory_lock_shared(hashtext($1), 1)`, slot)
 	return err
 }

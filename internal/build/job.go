@@ -100,7 +100,7 @@ func (j *Job) attempt(ctx context.Context, work func(context.Context) error) (er
 		return err
 	}
 	defer j.conns.Close()
-	if err := markAsJob(ctx, j.conns.Source, j.Installed.Slot); err != nil {
+	if err := tagAsJob(ctx, j.conns.Source, j.Installed.Slot); err != nil {
 		return err
 	}
 	sessions, err := waits.SessionsOf(ctx, j.conns)
@@ -225,7 +225,7 @@ func (j *Job) fromPoll(ctx context.Context, snapshot *Snapshot) error {
 // fromSlot fills the consumer from a slot's snapshot, and follows that slot until it meets the main one.
 func (j *Job) fromSlot(ctx context.Context, snapshot *Snapshot, slot *source.TemporarySlot) error {
 	// The table is published by now, so the slot streams all that its snapshot does not see.
-	tx, err := slot.Snapshot(ctx, j.Log, j.conns.Source)
+	tx, err := j.Main.Snapshot(ctx, slot, j.conns.Source)
 	if err != nil {
 		return notOfTheConsumer(err)
 	}

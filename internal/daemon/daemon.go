@@ -72,7 +72,7 @@ type daemon struct {
 }
 
 func newDaemon(o Options, r *request) *daemon {
-	o.Target = o.Target.Running(markAsDaemon)
+	o.Target = o.Target.Running(tagAsDaemon)
 	return &daemon{Options: o, request: r, waits: waits.NewRegister(), schedule: newSchedule()}
 }
 

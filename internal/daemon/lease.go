@@ -14,8 +14,8 @@ import (
 	"github.com/pgrank/pgrank/sql"
 )
 
-// markAsDaemon marks a session on the target as a daemon's, for endAbandoned to find, and with its version, for the installer.
-var markAsDaemon = fmt.Sprintf(`SELECT pg_advisory_lock_shared(hashtext('pgrank daemon'), 1), pg_advisory_lock_shared(hashtext('pgrank version'), %d)`, sql.Version())
+// tagAsDaemon tags a session on the target as a daemon's, for endAbandoned to find, and with its version, for the installer.
+var tagAsDaemon = fmt.Sprintf(`SELECT pg_advisory_lock_shared(hashtext('pgrank daemon'), 1), pg_advisory_lock_shared(hashtext('pgrank version'), %d)`, sql.Version())
 
 // endAbandoned ends the transactions of earlier daemons. One that is paused or cut off would keep its
 // indexes locked.

@@ -195,7 +195,7 @@ func (s *session) startMain(ctx context.Context) error {
 
 	main := stream.NewMain(stream.Config{
 		Addresses: s.Addresses, Slot: s.installed.Slot, Publication: s.installed.Publication(), BatchBytes: s.batchBytes(),
-		Log: s.Log, Counters: s.Counters, Waits: s.waits,
+		Tireless: s.request == nil, Log: s.Log, Counters: s.Counters, Waits: s.waits,
 	}, func(c catalog.Consumer) stream.Resumer { return s.storeOf(c) })
 	if err := main.Open(ctx); err != nil {
 		return err

@@ -17,6 +17,8 @@ const (
 	invalidBytes               = "22021"
 	untranslatable             = "22P05"
 	UniqueViolation            = "23505"
+	AdminShutdown              = "57P01"
+	InsufficientResources      = "53" // the class
 	DeadlockDetected           = "40P01"
 	InsufficientPrivilege      = "42501"
 	UndefinedTable             = "42P01"

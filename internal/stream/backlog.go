@@ -38,6 +38,7 @@ type progress struct {
 	current  logical.LSN // the commit of that transaction
 	position logical.LSN // all that committed before it has been read
 	awaited  logical.LSN // the latest position that somebody waits to see stored
+	changed  logical.LSN // the position after the latest transaction that had changes for any consumer
 	latest   commit      // of a transaction that sent anything
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/pgrank/pgrank/logical"
 )
 
-// maxIndexLanes bounds the connections that slow indexes take. Past it, they stay in the lane that they are in.
+// maxIndexLanes bounds the connections that slow indexes take. Past it, they catch up from the WAL in turns.
 const maxIndexLanes = 6
 
 // A connection is the main stream from one START_REPLICATION until that ends, with its lanes.
@@ -69,10 +69,15 @@ func (c *connection) spawn(part func() error) {
 	})
 }
 
+func (c *connection) hasSpareLane() bool { return c.indexLanes.Load() < maxIndexLanes }
+
 // The following methods need the backlog's lock.
 
 // place moves a consumer from a queue, which may be nil, to a lane that it can share, or else to a new one.
 func (c *connection) place(consumer *consumer, from *queue) {
+	if !c.hasSpareLane() {
+		c.main.endProbation(consumer)
+	}
 	if shared := c.laneFor(consumer, nil); shared != nil {
 		c.share(consumer, from, shared)
 	} else {
@@ -112,12 +117,28 @@ func (c *connection) laneFor(consumer *consumer, before *mainLane) *mainLane {
 	return nil
 }
 
+// setApart takes a slow consumer out of a lane that it shares. Its first load is as for addLane.
+func (c *connection) setApart(consumer *consumer, from *queue, first *load) {
+	if c.hasSpareLane() {
+		c.addLane(consumer, from, first)
+	} else {
+		c.leaveToCatchUp(consumer, from)
+	}
+}
+
+// leaveToCatchUp stops feeding a consumer, which a job then brings back. The slot keeps its WAL meanwhile.
+func (c *connection) leaveToCatchUp(consumer *consumer, from *queue) {
+	c.main.Log.Info("it has fallen far behind, and will catch up from the WAL", string(consumer.claim.Kind), consumer.claim.Name)
+	c.backlog.move(consumer, from, nil)
+	c.main.forget(consumer)
+}
+
 // addLane gives a consumer a lane of its own, which starts with the load unless that is nil.
 func (c *connection) addLane(consumer *consumer, from *queue, first *load) {
 	transactional := consumer.writer.Transactional()
 	l := &mainLane{connection: c, lane: lane{
 		Config: &c.main.Config, backlog: c.backlog, queue: newQueue(transactional), positions: c.main.Positions,
-		mayDivide: func() bool { return c.indexLanes.Load() < maxIndexLanes },
+		snapshots: &c.main.snapshots,
 	}}
 	if from != nil && from.detached {
 		l.queue.detached = true

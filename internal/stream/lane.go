@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -33,12 +34,13 @@ type lane struct {
 	positions *Positions
 	conns     database.Pair
 	sessions  waits.Sessions
-	// mayDivide reports whether a slow consumer could be given a lane of its own.
-	mayDivide func() bool
+	// snapshots counts the jobs that wait for a snapshot, and so for every open transaction on the source's server.
+	snapshots *atomic.Int32
 
 	clock     clock
 	loads     int       // taken so far
 	heartbeat time.Time // when every consumer is next written, with changes or without
+	quiet     quietPace
 	tx        *transactionOnTarget
 }
 
@@ -82,9 +84,13 @@ func (l *lane) next(ctx context.Context) (load, error) {
 			case <-ctx.Done():
 			}
 		}
+		wait := time.Until(l.heartbeat)
+		if l.quiet.owed {
+			wait = min(wait, time.Until(l.quiet.due))
+		}
 		select {
 		case <-l.queue.due:
-		case <-time.After(max(time.Until(l.heartbeat), l.leastWait())):
+		case <-time.After(max(wait, l.leastWait())):
 		case <-ctx.Done():
 		}
 		if next, taken, err := l.backlog.take(ctx, l.queue); taken || err != nil {
@@ -104,22 +110,28 @@ func (l *lane) leastWait() time.Duration {
 }
 
 // apply writes a load, and commits unless more belongs in the same transaction. A consumer with no
-// changes is left out until its position is awaited, or the heartbeat is due.
+// changes is left out until its position is awaited, or its turn or the heartbeat is due.
 func (l *lane) apply(ctx context.Context, next load) error {
 	beating := !time.Now().Before(l.heartbeat)
+	quietsTurn := !time.Now().Before(l.quiet.due)
 	var due []share
 	var scopes []waits.Scope
+	l.quiet.owed = false
 	for _, s := range next.shares {
-		if s.broken != nil {
+		switch behind := s.claim.Position < next.changed; {
+		case s.broken != nil:
 			return &consumerError{s.broken, s.consumer}
-		} else if s.read > 0 || beating || s.claim.Position < next.awaited || l.tx.wrote(s.consumer) != nil {
+		case s.read > 0, beating, behind && quietsTurn, s.claim.Position < next.awaited, l.tx.wrote(s.consumer) != nil:
 			due, scopes = append(due, s), append(scopes, waits.Scope(s.claim.Name))
+		case behind:
+			l.quiet.owed = true
 		}
 	}
 	if len(due) == 0 && l.tx == nil {
 		return nil
 	}
-	err := l.Waits.During(waits.Activity{Scopes: scopes, Sessions: l.sessions}, func() error { return l.write(ctx, next, due, scopes) })
+	activity := waits.Activity{Scopes: scopes, Sessions: l.sessions, IfLong: "a batch of changes that takes long to apply"}
+	err := l.Waits.During(activity, func() error { return l.write(ctx, next, due, scopes) })
 	if err == nil && beating {
 		l.heartbeat = time.Now().Add(pace.Heartbeat)
 	}
@@ -137,10 +149,17 @@ func (l *lane) write(ctx context.Context, next load, due []share, scopes []waits
 	if err := l.begin(ctx, next); err != nil {
 		return err
 	}
+	var onQuiet time.Duration
 	for _, s := range due {
+		began := time.Now()
 		if err := l.writeShare(ctx, s, next, asOf); err != nil {
 			return &consumerError{err, s.consumer}
+		} else if s.read == 0 {
+			onQuiet += time.Since(began)
 		}
+	}
+	if onQuiet > 0 {
+		l.quiet.stored(time.Now(), onQuiet)
 	}
 
 	slowest := l.tx.slowest()
@@ -148,7 +167,7 @@ func (l *lane) write(ctx context.Context, next load, due []share, scopes []waits
 	switch l.tx.partial = slices.ContainsFunc(due, func(s share) bool { return s.partial }); {
 	case l.tx.partial && overdue:
 		return &consumerError{errSlow, slowest.consumer}
-	case l.tx.partial, l.deep() && !overdue && time.Since(l.tx.begun) < catchUpSpan:
+	case l.tx.partial, l.deep() && !overdue && time.Since(l.tx.begun) < catchUpSpan && l.snapshots.Load() == 0:
 		return nil
 	}
 	return l.commit(ctx)
@@ -160,7 +179,7 @@ func (l *lane) deep() bool { return l.queue.size.Load() >= int64(min(l.backlog.l
 // begin opens a transaction unless one is open, and limits its statements if consumers share it.
 func (l *lane) begin(ctx context.Context, next load) (err error) {
 	var timeout time.Duration
-	if len(next.shares) > 1 && l.mayDivide() {
+	if len(next.shares) > 1 {
 		timeout = l.tx.allowance(next)
 	}
 	limit := fmt.Sprintf("SET LOCAL statement_timeout = %d", timeout.Milliseconds())

@@ -32,6 +32,7 @@ type Main struct {
 	oldSenders bool
 
 	progressed atomic.Bool
+	snapshots  atomic.Int32 // that jobs are waiting for
 
 	mu         sync.Mutex
 	connection *connection          // nil between two

@@ -43,6 +43,15 @@ func (m *Main) extendProbation(c *consumer) {
 	m.slow[c.claim.Name].until = time.Now().Add(m.slow[c.claim.Name].length)
 }
 
+// endProbation keeps its length, for the next time.
+func (m *Main) endProbation(c *consumer) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if p := m.slow[c.claim.Name]; p != nil {
+		p.until = time.Now()
+	}
+}
+
 func (m *Main) onProbation(c *consumer) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()

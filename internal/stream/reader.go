@@ -27,6 +27,7 @@ type reader struct {
 type transaction struct {
 	xid      uint32
 	eventful bool // it has sent anything, and so every version of the server sends it
+	wanted   bool // it has changes for a consumer
 	marked   bool // somebody waits to see the position pass it
 }
 
@@ -140,6 +141,7 @@ func (r *reader) offer(table uint32, fold func(*consumer) error) (filled bool) {
 			if !c.wants(table, r.current) {
 				continue
 			}
+			r.wanted = true
 			before := c.size()
 			if c.folded != r.current {
 				c.folded, c.xids = r.current, append(c.xids, r.xid)
@@ -172,15 +174,14 @@ func (r *reader) finish(ctx context.Context, m *decode.Commit) error {
 	if r.eventful {
 		r.latest = commit{r.current, m.CommitTime}
 	}
-	for _, q := range r.queues {
-		for _, c := range q.consumers {
-			if r.midway(c) {
-				notify(q.due)
-			}
-		}
-	}
 	r.open = false
 	r.advance(logical.LSN(m.EndLSN), r.marked)
+	if r.wanted {
+		r.changed = r.position
+		for _, q := range r.queues {
+			notify(q.due)
+		}
+	}
 	if err := r.makeRoom(ctx); err != nil {
 		return err
 	}

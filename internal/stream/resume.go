@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/failure"
@@ -54,6 +56,14 @@ func (m *Main) NewTemporarySlot(ctx context.Context, prefix string) (*source.Tem
 		return nil, errOtherServer
 	}
 	return slot, err
+}
+
+// Snapshot is [source.TemporarySlot.Snapshot], during which the lanes keep their transactions short. Where the
+// target is on the source's server, the slot waits for those too.
+func (m *Main) Snapshot(ctx context.Context, slot *source.TemporarySlot, conn *pgx.Conn) (pgx.Tx, error) {
+	m.snapshots.Add(1)
+	defer m.snapshots.Add(-1)
+	return slot.Snapshot(ctx, m.Log, conn)
 }
 
 // CatchUp brings back a ready consumer that the stream does not feed. It reads the WAL that the main slot

@@ -41,7 +41,8 @@ func (m *Main) join(ctx context.Context, conns database.Pair, writer Writer, slo
 		return err
 	}
 	t := &temporary{consumer: newConsumer(writer, slot.Start), stream: stream, lane: lane{
-		Config: &m.Config, conns: conns, positions: m.Positions, backlog: newBacklog(slot.Start, batchBytes), queue: newQueue(false),
+		Config: &m.Config, conns: conns, positions: m.Positions, snapshots: &m.snapshots,
+		backlog: newBacklog(slot.Start, batchBytes), queue: newQueue(false),
 	}}
 	t.backlog.move(t.consumer, nil, t.queue)
 	read := make(chan struct{})

@@ -20,6 +20,8 @@ type Config struct {
 	database.Addresses
 	Slot, Publication string
 	BatchBytes        int // for all the queues of the stream together
+	// Tireless has a lane try again for as long as a server is short of something. Otherwise that ends the stream.
+	Tireless bool
 
 	Log      *slog.Logger
 	Counters *monitor.Counters

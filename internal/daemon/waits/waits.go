@@ -14,6 +14,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/admin/preflight"
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/daemon/pace"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/failure"
 )
@@ -55,7 +56,9 @@ type Activity struct {
 	Sessions   Sessions
 	Slot       string // whose sender works for it, if any
 	ReadsTable bool   // and so can be in the way of the application's DDL
+	IfLong     string // the reason to give once it has taken longer than a heartbeat, if there is no better one
 
+	began   time.Time
 	gaveWay bool
 }
 
@@ -75,7 +78,7 @@ func SessionsOf(ctx context.Context, conns database.Pair) (s Sessions, _ error) 
 // During watches an activity while work runs. It returns [ErrGaveWay] if the activity gave way.
 func (r *Register) During(a Activity, work func() error) error {
 	r.mu.Lock()
-	r.activities[&a] = struct{}{}
+	a.began, r.activities[&a] = time.Now(), struct{}{}
 	r.mu.Unlock()
 
 	err := work()
@@ -125,6 +128,13 @@ func (r *Register) Summary() catalog.Waits {
 	maps.DeleteFunc(r.noted, func(_ Scope, n note) bool { return time.Now().After(n.until) })
 
 	reasons := make(map[Scope]string)
+	for a := range r.activities {
+		if a.IfLong != "" && time.Since(a.began) > pace.Heartbeat {
+			for _, s := range a.Scopes {
+				reasons[s] = a.IfLong
+			}
+		}
+	}
 	for s, n := range r.noted {
 		reasons[s] = n.reason
 	}
@@ -140,7 +150,7 @@ func (r *Register) Summary() catalog.Waits {
 
 // reasonFor never repeats a server's message, which can quote a row.
 func reasonFor(err error) string {
-	const diskFull, insufficientResources = "53100", "53"
+	const diskFull = "53100"
 
 	code := database.SQLState(err)
 	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
@@ -153,7 +163,7 @@ func reasonFor(err error) string {
 		return "a lock that another transaction holds"
 	case code == diskFull:
 		return "space on a full disk: the target, or else the source, has none left"
-	case strings.HasPrefix(code, insufficientResources):
+	case strings.HasPrefix(code, database.InsufficientResources):
 		return "a server that is short of memory, connections or slots (SQLSTATE " + code + ")"
 	case unreachable:
 		return "a connection to the source or the target; the daemon's log has the error"
