@@ -64,7 +64,7 @@ func TestTypesAlteredAtAnyDepthAreRepaired(t *testing.T) {
 
 // This is how a migration removes or reorders an enum's labels.
 func TestTypeReplacedUnderItsNameIsRepaired(t *testing.T) {
-	inBothPlacements(t, func(t *testing.T, e *env) {
+	inBothPlacements(t, func(_ *testing.T, e *env) {
 		byTier := definition{name: "board", table: "players", key: "id", orderBy: "tier"}
 		byCount := definition{name: "counts", table: "players", where: "tier > 'silver'", groupBy: "id % 2 AS odd", selects: "count(*) AS n", orderBy: "n"}
 		e.execBoth(`CREATE TYPE tier AS ENUM ('bronze', 'silver', 'gold')`)
