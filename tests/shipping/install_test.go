@@ -59,7 +59,8 @@ func TestGoInstall(t *testing.T) {
 	run(t, "", nil, "go", "mod", "download")
 	downloads := filepath.Join(run(t, "", nil, "go", "env", "GOMODCACHE"), "cache", "download")
 	run(t, dir, []string{
-		"GOBIN=" + dir, "GOMODCACHE=" + filepath.Join(dir, "modules"), "GOFLAGS=-modcacherw",
+		"GOBIN=" + dir, "GOMODCACHE=" + filepath.Join(dir, "modules"),
+		"GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0", // as make dist builds, which has compiled the dependencies already
 		"GOPROXY=file://" + downloads, "GOSUMDB=off", "GOPRIVATE=" + module,
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://" + origin + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
