@@ -18,10 +18,15 @@ const module = "github.com/pgrank/pgrank"
 func TestArchives(t *testing.T) {
 	const version = "v1.2.3"
 	dir := t.TempDir()
-	run(t, "", nil, "make", "dist", "VERSION="+version, "DIST="+dir)
+	platforms, picked := []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"}, ""
+	if testing.Short() { // each takes minutes to compile on a new machine
+		picked = runtime.GOOS + "_" + runtime.GOARCH
+		platforms = []string{picked}
+	}
+	run(t, "", []string{"PLATFORMS=" + picked}, "make", "dist", "VERSION="+version, "DIST="+dir)
 	checked := run(t, dir, nil, "shasum", "-a", "256", "--check", "pgrank_"+version+"_checksums.txt")
 
-	for _, platform := range []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"} {
+	for _, platform := range platforms {
 		t.Run(platform, func(t *testing.T) {
 			name := "pgrank_" + version + "_" + platform
 			expectWords(t, checked, name+".tar.gz: OK")
