@@ -41,6 +41,7 @@ func TestCacheFollowsEveryKindOfChange(t *testing.T) {
 }
 
 func TestCacheGrowsFromNothingInSmallHashes(t *testing.T) {
+	takesLong(t)
 	onServerAndCluster(t, func(t *testing.T, e *cacheEnv) {
 		e.fillScores("players", 40)
 		e.fillCache("players", "players")

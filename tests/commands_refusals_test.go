@@ -41,6 +41,7 @@ func (e *env) expectRefusal(code int, args []string, words ...string) {
 
 func TestRefusedDefinitionLeavesNothingAndNamesTheFix(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newSplitEnv(t)
 	e.source.exec(`
 		CREATE TYPE mood AS ENUM ('calm');

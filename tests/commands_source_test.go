@@ -50,6 +50,7 @@ func TestPolledSourceIsRemembered(t *testing.T) {
 
 func TestReplacedSourceIsFollowed(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	first := newSplitEnv(t)
 	first.fillScores("players", 20)
 	first.buildOnce(scoreboard)

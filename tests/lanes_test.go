@@ -230,6 +230,7 @@ func TestQuietIndexAndCacheFollowTheOthersWithNoMark(t *testing.T) {
 
 func TestPassingErrorHoldsUpOneIndexOnly(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	for sqlstate, reason := range map[string]string{"53200": "short of memory", "57014": "another try"} {
 		t.Run(sqlstate, func(t *testing.T) {
 			t.Parallel()

@@ -8,6 +8,7 @@ import (
 )
 
 func TestLinkRepeatsAndKeepsGrantsAndViews(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)

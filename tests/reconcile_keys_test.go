@@ -95,6 +95,7 @@ func TestReconcileWhereTheDatabasesCollateDifferently(t *testing.T) {
 
 func TestKeyThatIsEqualButPrintsDifferentlyIsOneChange(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.source.exec(`CREATE TABLE things (id numeric PRIMARY KEY, n int NOT NULL); INSERT INTO things VALUES (1.0, 1), (2.0, 2)`)
 	d := definition{name: "board", table: "things", key: "id", orderBy: "n"}
@@ -107,6 +108,7 @@ func TestKeyThatIsEqualButPrintsDifferentlyIsOneChange(t *testing.T) {
 // Pages shrink to fit the memory, and a run of stray rows can be longer than any.
 func TestRepairOfWideRowsAndLongRunsInLittleMemory(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 400)
 	e.source.exec(`UPDATE players SET id = id * 10000, name = ` + incompressible("id", 3200))

@@ -64,6 +64,7 @@ func TestTypesAlteredAtAnyDepthAreRepaired(t *testing.T) {
 
 // This is how a migration removes or reorders an enum's labels.
 func TestTypeReplacedUnderItsNameIsRepaired(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(_ *testing.T, e *env) {
 		byTier := definition{name: "board", table: "players", key: "id", orderBy: "tier"}
 		byCount := definition{name: "counts", table: "players", where: "tier > 'silver'", groupBy: "id % 2 AS odd", selects: "count(*) AS n", orderBy: "n"}
@@ -99,6 +100,7 @@ func TestIndexAnswersThroughChangesOfNotNull(t *testing.T) {
 
 func TestRebuildRemakesDroppedObjects(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 100)
 	e.buildOnce(scoreboard)

@@ -18,6 +18,7 @@ const (
 // The server would stream from wherever the slot now is, and say nothing of the gap.
 func TestGapInTheSlotIsRepaired(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	const (
 		drop    = `SELECT pg_drop_replication_slot($1)`
 		create  = `SELECT pg_create_logical_replication_slot($1, 'pgoutput')`

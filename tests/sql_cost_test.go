@@ -10,6 +10,7 @@ import (
 // unlike times, come out the same on a busy machine.
 func TestReadsTouchFewPages(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.source.exec(`
 		CREATE TABLE players (id integer PRIMARY KEY, league integer, score integer NOT NULL, level integer);

@@ -68,6 +68,7 @@ func TestRefreshNeedsNoDaemonOrSlot(t *testing.T) {
 // The rows that a refresh reads are also on their way to the daemon, and must not count twice.
 func TestRefreshUnderARunningDaemon(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 200)
 	e.follow(scoreboard, teamTotals)

@@ -85,6 +85,7 @@ func TestBuildBehindAnOpenTransactionHoldsUpNoOtherIndex(t *testing.T) {
 
 func TestRowTooLongForABTreeFailsOneIndexOnly(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 100)
 	byName := definition{name: "by_name", table: "players", key: "id", orderBy: "name"}

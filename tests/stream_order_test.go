@@ -32,6 +32,7 @@ func TestRestartAfterEveryBatchWithInterleavedCommits(t *testing.T) {
 
 func TestTwoInstallationsOnOneSourceLeaveEachOtherAlone(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	first := newEnv(t)
 	second := newEnvIn(first.source, newDatabase(t, secondServer, ""))
 	first.fillScores("players", 100)
