@@ -27,7 +27,8 @@ BEGIN
     -- A name stays what it was, since the search_path only ever grows at its end.
     source := jsonb_set(source, '{session, schemas}', pgrank.join_schemas(i.layout -> 'search_path', source -> 'session' -> 'schemas'));
     planned := pgrank.plan_layout(i.definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
-    IF planned ? 'settings' AND i.layout ? 'settings' THEN  -- and so does a literal
+    -- A literal in a user's function keeps its meaning, since the first settings stay.
+    IF planned ? 'settings' AND i.layout ? 'settings' THEN
         planned := jsonb_set(planned, '{settings}', i.layout -> 'settings');
     END IF;
 
