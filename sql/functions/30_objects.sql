@@ -14,6 +14,7 @@ LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN schema_name <> 'pgrank' THEN name ^@ '_' OR name = ANY (pgrank.public_views() || pgrank.public_functions())
             ELSE kind = 'ROUTINE' OR name IN (
                 'installation', 'templates', 'consumers', 'caches', 'positions', 'passes', 'verified', 'failing_rows', 'waits',
+                'retired', 'recomputations', 'versions',
                 'release', 'indexes', 'restored', 'status', 'offsets', 'delta', 'answering') END;
 
 -- What pgrank made in an index's schema, or in its own. They can be dropped in the order of their steps.

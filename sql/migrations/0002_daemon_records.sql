@@ -20,3 +20,21 @@ CREATE TABLE pgrank.waits (
     for_all text,                -- why the daemon can do nothing at all
     noted timestamptz NOT NULL   -- the daemon renews this every few seconds while there is a reason
 ) WITH (fillfactor = 10);
+
+-- The versions that have left service, whose objects stay until no transaction that could use them is open.
+CREATE TABLE pgrank.retired (
+    index_name text COLLATE "C",
+    number integer,              -- zero for an index that was dropped, of which only the name is left
+    transactions text[],         -- those that were open soon afterwards; NULL until somebody has looked
+    PRIMARY KEY (index_name, number)
+);
+
+-- How far the entries of an index on a query are. The position in pgrank.positions is that of its copies.
+CREATE TABLE pgrank.recomputations (
+    name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.consumers ON DELETE CASCADE,
+    clock timestamptz,           -- what now() is for the entries; NULL if the query does not use it
+    recomputed_at timestamptz,   -- when the whole query last ran, by the target's clock
+    owed boolean NOT NULL DEFAULT false,  -- the entries are behind the copies, at the next two
+    lsn pg_lsn,
+    current_as_of timestamptz
+) WITH (fillfactor = 10);
