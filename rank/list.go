@@ -40,6 +40,10 @@ type Info struct {
 	State   State
 	Error   string // why it is stale or failed, or why its build was put off
 
+	// Replacement is the state of the version that is being built to replace an index, and empty if there is none.
+	Replacement      State
+	ReplacementError string // why that version failed
+
 	Position    string    // how far it has read, as the view pgrank.offsets shows it; empty before its build
 	CurrentAsOf time.Time // by the source's clock; zero before its build
 }
@@ -47,6 +51,7 @@ type Info struct {
 func infoOf(c catalog.Consumer) Info {
 	return Info{
 		Name: c.Name, Kind: Kind(c.Kind), Table: c.Table, Capture: c.Capture, State: State(c.State), Error: c.Error,
+		Replacement: State(c.Replacement), ReplacementError: c.ReplacementError,
 		Position: c.Offset, CurrentAsOf: c.CurrentAsOf,
 	}
 }

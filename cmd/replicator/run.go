@@ -90,7 +90,10 @@ func runOnce(ctx context.Context, options daemon.Options, wanted func(catalog.Co
 func troubles(consumers []catalog.Consumer) error {
 	var found []error
 	for _, c := range consumers {
-		found = append(found, trouble(rank.Info{Name: c.Name, Kind: rank.Kind(c.Kind), State: rank.State(c.State), Error: c.Error}))
+		found = append(found, trouble(rank.Info{
+			Name: c.Name, Kind: rank.Kind(c.Kind), State: rank.State(c.State), Error: c.Error,
+			Replacement: rank.State(c.Replacement), ReplacementError: c.ReplacementError,
+		}))
 	}
 	return problems(found)
 }

@@ -22,12 +22,16 @@ type indexStatus struct {
 	Position    *string    `json:"position"`
 	CurrentAsOf *time.Time `json:"current_as_of"`
 	Error       *string    `json:"error"`
+
+	Replacement      *string `json:"replacement"`
+	ReplacementError *string `json:"replacement_error"`
 }
 
 func statusOf(i rank.Info) indexStatus {
 	s := indexStatus{
 		Name: i.Name, Kind: i.Kind, SourceTable: i.Table, Capture: i.Capture, State: i.State,
 		Position: orNull(i.Position), Error: orNull(i.Error),
+		Replacement: orNull(string(i.Replacement)), ReplacementError: orNull(i.ReplacementError),
 	}
 	if !i.CurrentAsOf.IsZero() {
 		s.CurrentAsOf = &i.CurrentAsOf
@@ -71,6 +75,11 @@ func (r statusReport) print(w io.Writer) {
 	}
 	gap := "\n"
 	for _, i := range r.Indexes {
+		if i.Replacement != nil {
+			fmt.Fprint(w, gap)
+			row(w, fmt.Sprintf("The replacement of %s is %s.", i.Name, *i.Replacement))
+			gap = ""
+		}
 		if i.WaitingFor != nil {
 			fmt.Fprint(w, gap)
 			row(w, fmt.Sprintf("%s waits for %s.", i.Name, *i.WaitingFor))
@@ -129,10 +138,12 @@ func reportStatus(status rank.Status) (report, error) {
 	return r, problems(found)
 }
 
-// trouble returns an error for an index or a cache that is stale, failed or kept from being filled.
+// trouble returns an error for an index or a cache that is stale, failed or kept from being filled, or whose replacement has failed.
 func trouble(i rank.Info) error {
 	if i.State == rank.Stale || i.State == rank.Failed || i.State == rank.Pending && i.Error != "" {
 		return fmt.Errorf("%s %q is %s: %s", i.Kind, i.Name, i.State, i.Error)
+	} else if i.Replacement == rank.Failed {
+		return fmt.Errorf("the replacement of index %q has failed: %s", i.Name, i.ReplacementError)
 	}
 	return nil
 }

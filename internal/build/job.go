@@ -43,8 +43,10 @@ type Job struct {
 	Installed sql.Installation
 	Main      *stream.Main // nil if nothing is streamed
 	Filler    Filler
+	// Poll applies one poll to a claimed index.
+	Poll func(context.Context, database.Pair, *catalog.Claim) error
 
-	Name string
+	ID string
 	// FromScratch discards the stored rows first, for when they are too damaged to be compared.
 	FromScratch bool
 	BatchBytes  int
@@ -108,7 +110,7 @@ func (j *Job) attempt(ctx context.Context, work func(context.Context) error) (er
 		return err
 	}
 	return j.Waits.During(waits.Activity{Scopes: j.scopes(), Sessions: sessions, ReadsTable: true}, func() (err error) {
-		if j.claim, err = catalog.Take(ctx, j.conns.Target, j.Name); err != nil {
+		if j.claim, err = catalog.Take(ctx, j.conns.Target, j.ID); err != nil {
 			return err
 		}
 		if dropping, err := j.claim.BeingDropped(ctx, j.conns.Target); err != nil {
@@ -120,7 +122,7 @@ func (j *Job) attempt(ctx context.Context, work func(context.Context) error) (er
 	})
 }
 
-func (j *Job) scopes() []waits.Scope { return []waits.Scope{waits.Scope(j.Name)} }
+func (j *Job) scopes() []waits.Scope { return []waits.Scope{waits.Scope(j.ID)} }
 
 func (j *Job) record(ctx context.Context, conns database.Pair, cause error) error {
 	if failure.Of(cause) != failure.Postpone {
@@ -128,7 +130,7 @@ func (j *Job) record(ctx context.Context, conns database.Pair, cause error) erro
 	}
 	kind, reason := string(j.claim.Kind), database.OneLine(cause)
 	if reason != j.claim.Error {
-		j.Log.Warn("cannot fill the "+kind+"; will try again", kind, j.Name, "error", reason)
+		j.Log.Warn("cannot fill the "+kind+"; will try again", kind, j.claim.Name, "error", reason)
 	}
 	now, err := source.Now(ctx, conns.Source)
 	if err != nil {
@@ -144,7 +146,7 @@ func (j *Job) build(ctx context.Context) (err error) {
 	} else if err := j.refit(ctx); err != nil {
 		return err
 	}
-	j.Log.Info("reading the table", kind, j.Name, "state", j.claim.State)
+	j.Log.Info("reading the table", kind, j.claim.Name, "state", j.claim.State)
 
 	snapshot := &Snapshot{Claim: j.claim, Conns: j.conns, FromScratch: j.FromScratch, BatchBytes: j.BatchBytes, SampleBytes: j.SampleBytes, job: j}
 	if j.claim.Polled() {
@@ -153,7 +155,7 @@ func (j *Job) build(ctx context.Context) (err error) {
 		err = j.withSlot(ctx, func(slot *source.TemporarySlot) error { return j.fromSlot(ctx, snapshot, slot) })
 	}
 	if err == nil {
-		j.Log.Info(kind+" is ready", kind, j.Name, "rows", snapshot.Read, "written", snapshot.Written, "took", time.Since(began).Round(time.Millisecond))
+		j.Log.Info(kind+" is ready", kind, j.claim.Name, "rows", snapshot.Read, "written", snapshot.Written, "took", time.Since(began).Round(time.Millisecond))
 	}
 	return err
 }
@@ -204,7 +206,7 @@ func (j *Job) fromPoll(ctx context.Context, snapshot *Snapshot) error {
 	if err := snapshot.open(ctx, tx, moment.Lineage, moment.LSN); err != nil {
 		return err
 	}
-	side, err := scan.Source(ctx, j.conns, j.Name, snapshot.Table)
+	side, err := scan.Source(ctx, j.conns, j.claim.Consumer, snapshot.Table)
 	if err != nil {
 		return err
 	}
@@ -215,11 +217,15 @@ func (j *Job) fromPoll(ctx context.Context, snapshot *Snapshot) error {
 	snapshot.AsOf, snapshot.finish = moment.AsOf, func(tx pgx.Tx) error {
 		if err := j.claim.SetPoll(ctx, tx, offset.Encode()); err != nil {
 			return err
+		} else if j.claim.Replaces != "" {
+			return nil
 		}
 		return j.claim.MarkReady(ctx, tx)
 	}
-	_, err = j.Filler.Fill(ctx, snapshot)
-	return err
+	if _, err := j.Filler.Fill(ctx, snapshot); err != nil || j.claim.Replaces == "" {
+		return err
+	}
+	return j.switchOver(ctx, func() error { return j.Poll(ctx, j.conns, j.claim) })
 }
 
 // fromSlot fills the consumer from a slot's snapshot, and follows that slot until it meets the main one.
@@ -239,7 +245,12 @@ func (j *Job) fromSlot(ctx context.Context, snapshot *Snapshot, slot *source.Tem
 	if err != nil {
 		return err
 	}
-	return j.Main.Admit(ctx, j.conns, writer, slot, j.BatchBytes, func() error {
+	if j.claim.Replaces != "" {
+		return j.Main.Admit(ctx, j.conns, writer, slot, j.BatchBytes, stream.Admission{
+			CaughtUp: func(catchUp func() error) error { return j.switchOver(ctx, catchUp) },
+		})
+	}
+	return j.Main.Admit(ctx, j.conns, writer, slot, j.BatchBytes, stream.Admission{Met: func() error {
 		return j.claim.Write(ctx, j.conns.Target, func(tx pgx.Tx) error { return j.claim.MarkReady(ctx, tx) })
-	})
+	}})
 }

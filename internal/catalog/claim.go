@@ -22,29 +22,29 @@ type Claim struct {
 }
 
 // Take makes a claim, once the open transaction of the last one has ended. That one can write no more.
-func Take(ctx context.Context, target *pgx.Conn, name string) (*Claim, error) {
-	return TakeWithin(ctx, target, name, "", 0)
+func Take(ctx context.Context, target *pgx.Conn, id string) (*Claim, error) {
+	return TakeWithin(ctx, target, id, "", 0)
 }
 
 // TakeWithin is [Take] with a limit on the wait, or zero for none, after which it fails with SQLSTATE 55P03.
 // Given a token, it fails with [ErrTaken] unless the last claim has that one.
-func TakeWithin(ctx context.Context, target *pgx.Conn, name, token string, limit time.Duration) (*Claim, error) {
+func TakeWithin(ctx context.Context, target *pgx.Conn, id, token string, limit time.Duration) (*Claim, error) {
 	const take = `UPDATE pgrank.positions SET writer = gen_random_uuid() WHERE name = $1 AND $2 IN ('', writer::text)`
 
 	var c Claim
 	begin := pgx.TxOptions{BeginQuery: fmt.Sprintf("BEGIN; SET LOCAL lock_timeout = %d", limit.Milliseconds())}
 	err := pgx.BeginTxFunc(ctx, target, begin, func(tx pgx.Tx) error {
-		claimed, err := tx.Exec(ctx, take, name, token)
+		claimed, err := tx.Exec(ctx, take, id, token)
 		if err != nil {
 			return err
 		} else if claimed.RowsAffected() == 0 {
 			return ErrTaken
 		}
-		c.Consumer, err = Find(ctx, tx.Conn(), Any, name)
+		c.Consumer, err = byID(ctx, tx.Conn(), id)
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("claim %q: %w", name, err)
+		return nil, fmt.Errorf("claim %q: %w", id, err)
 	}
 	return &c, nil
 }
@@ -55,7 +55,7 @@ func (c *Claim) Claimed() *Claim { return c }
 // Stands fails with [ErrTaken] if the claim no longer does. Unlike [Claim.Hold], it takes no lock.
 func (c *Claim) Stands(ctx context.Context, target *pgx.Conn) error {
 	var stands bool
-	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.positions WHERE name = $1 AND writer = $2)`, c.Name, c.Writer).Scan(&stands)
+	err := target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.positions WHERE name = $1 AND writer = $2)`, c.ID, c.Writer).Scan(&stands)
 	if err == nil && !stands {
 		return ErrTaken
 	}
@@ -87,7 +87,7 @@ func (c *Claim) Advance(ctx context.Context, tx pgx.Tx, to logical.LSN, asOf tim
 		    last_commit = nullif($6::pg_lsn, '0/0'), last_commit_at = nullif($7::timestamptz, '0001-01-01')
 		WHERE name = $1 AND writer = $2 AND coalesce(lsn, '0/0') = $3`
 
-	moved, err := tx.Exec(ctx, query, c.Name, c.Writer, c.Position, to, asOf, c.LastCommit, c.LastCommitAt)
+	moved, err := tx.Exec(ctx, query, c.ID, c.Writer, c.Position, to, asOf, c.LastCommit, c.LastCommitAt)
 	if err != nil {
 		return fmt.Errorf("store the position: %w", err)
 	} else if moved.RowsAffected() == 0 {
@@ -99,25 +99,31 @@ func (c *Claim) Advance(ctx context.Context, tx pgx.Tx, to logical.LSN, asOf tim
 
 // SetPoll records where the next poll starts. It follows [Claim.Advance] in the same transaction.
 func (c *Claim) SetPoll(ctx context.Context, tx pgx.Tx, poll []byte) error {
-	if _, err := tx.Exec(ctx, `UPDATE pgrank.positions SET poll = $2 WHERE name = $1`, c.Name, poll); err != nil {
+	if _, err := tx.Exec(ctx, `UPDATE pgrank.positions SET poll = $2 WHERE name = $1`, c.ID, poll); err != nil {
 		return fmt.Errorf("store the offset: %w", err)
 	}
 	c.Poll = poll
 	return nil
 }
 
-// Refit runs the statement that fits the consumer $1 to its table $2, as [Table.Describe] found that, before
+// Refit runs the query that fits the consumer $1 to its table $2, as [Table.Describe] found that, before
 // a build or a repair. The consumer is then stale if it still answers, failed if it was, and otherwise
-// building. Readers queue behind what the statement does, so it waits only briefly for a lock.
-func (c *Claim) Refit(ctx context.Context, tx pgx.Tx, statement string, description []byte) (err error) {
+// building. The query reports whether the consumer could be fitted. If not, it has seen to a replacement.
+func (c *Claim) Refit(ctx context.Context, tx pgx.Tx, query string, description []byte) (fits bool, err error) {
+	// Readers can queue behind what the query does.
 	if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '500ms'`); err != nil {
-		return err
+		return false, err
 	}
-	if _, err := tx.Exec(ctx, statement, c.Name, description); err != nil {
-		return err
+	if err := tx.QueryRow(ctx, query, c.ID, description).Scan(&fits); err != nil {
+		return false, err
 	}
-	c.Consumer, err = Find(ctx, tx.Conn(), c.Kind, c.Name)
-	return err
+	refitted, err := byID(ctx, tx.Conn(), c.ID)
+	if errors.Is(err, pgx.ErrNoRows) { // it was a replacement, and another has taken its place
+		return false, nil
+	} else if err == nil {
+		c.Consumer = refitted
+	}
+	return fits, err
 }
 
 // Filled records that the rows are those of a snapshot: of which source and table, where, and when.
@@ -131,7 +137,7 @@ func (c *Claim) Filled(ctx context.Context, tx pgx.Tx, lineage string, table Tab
 		return err
 	}
 	c.Lineage, c.Partitions, c.Fingerprint = lineage, table.Partitions, table.Fingerprint
-	if _, err := tx.Exec(ctx, record, c.Name, c.Lineage, c.Fingerprint, asOf, c.Partitions); err != nil {
+	if _, err := tx.Exec(ctx, record, c.ID, c.Lineage, c.Fingerprint, asOf, c.Partitions); err != nil {
 		return err
 	}
 	return c.MarkVerified(ctx, tx.Conn())
@@ -139,7 +145,7 @@ func (c *Claim) Filled(ctx context.Context, tx pgx.Tx, lineage string, table Tab
 
 // MarkReady ends a build or a repair.
 func (c *Claim) MarkReady(ctx context.Context, tx pgx.Tx) error {
-	if _, err := tx.Exec(ctx, `UPDATE pgrank.consumers SET state = 'ready', error = NULL WHERE name = $1`, c.Name); err != nil {
+	if _, err := tx.Exec(ctx, `UPDATE pgrank.consumers SET state = 'ready', error = NULL WHERE name = $1`, c.ID); err != nil {
 		return fmt.Errorf("mark %s ready: %w", c, err)
 	}
 	c.State, c.Error = Ready, ""

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed" // for the query
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -36,14 +37,22 @@ const (
 	Failed   State = "failed" // gives no answers, and is tried again now and then
 )
 
-// Consumer is an index or a cache, as the catalog recorded it at one moment.
+// Consumer is a cache or one version of an index, as the catalog recorded it at one moment.
 type Consumer struct {
+	ID      string // its key in the catalog, which is its name unless it is a later version of an index
 	Name    string
 	Kind    Kind
 	Table   string // qualified and quoted, as it was named at creation
 	Capture string // wal, xmin, or column: and a name
 	State   State
 	Error   string // why it is stale or failed, or its fill was put off
+
+	Version  int    // from 1
+	Replaces string // the ID of the version that is in service; empty if that is this one
+	// Replacement is the state of the version that is to replace this one, and empty if there is none.
+	Replacement      State
+	ReplacementError string
+	NamesObjects     bool // its definition names types, functions or collations that users made
 
 	Position logical.LSN // all that committed before it is applied, but for a polled table's deletes
 	Poll     []byte      // where the next poll starts, as JSON; nil unless polled and built
@@ -83,15 +92,43 @@ func (c Consumer) String() string { return fmt.Sprintf("%s %q", c.Kind, c.Name) 
 // Polled reports whether changes are found by polling, and not in the WAL.
 func (c Consumer) Polled() bool { return c.Capture != "wal" }
 
-// Named picks the consumer that has a name.
+// Object returns the qualified name of one of the tables or functions that a version of an index has to itself.
+func (c Consumer) Object(name string) string {
+	if c.Version > 1 {
+		name = fmt.Sprintf("v%d_%s", c.Version, name)
+	}
+	return pgx.Identifier{c.Name, "_" + name}.Sanitize()
+}
+
+// Role is "index", "cache" or "replacement", for a log.
+func (c Consumer) Role() string {
+	if c.Replaces != "" {
+		return "replacement"
+	}
+	return string(c.Kind)
+}
+
+// BeingReplaced reports whether a later version is on its way into service.
+func (c Consumer) BeingReplaced() bool { return c.Replacement != "" && c.Replacement != Failed }
+
+// WithID picks one version of one consumer.
+func WithID(id string) func(Consumer) bool { return func(c Consumer) bool { return c.ID == id } }
+
+// Named picks every version of the consumer that has a name.
 func Named(name string) func(Consumer) bool { return func(c Consumer) bool { return c.Name == name } }
 
 // Answers reports whether readers get answers from it.
 func (c Consumer) Answers() bool { return c.State == Ready || c.State == Stale }
 
-// List returns every consumer, in order of name. The schema pgrank must be installed.
+// List returns the consumers that are in service, in order of name. The schema pgrank must be installed.
 func List(ctx context.Context, target *pgx.Conn) ([]Consumer, error) {
-	rows, _ := target.Query(ctx, consumersSQL, nil, Any) // CollectRows reports the error
+	all, err := ListVersions(ctx, target)
+	return slices.DeleteFunc(all, func(c Consumer) bool { return c.Replaces != "" }), err
+}
+
+// ListVersions is [List] with the replacements too.
+func ListVersions(ctx context.Context, target *pgx.Conn) ([]Consumer, error) {
+	rows, _ := target.Query(ctx, consumersSQL, nil, Any, nil) // CollectRows reports the error
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByName[Consumer])
 	if err != nil {
 		return nil, fmt.Errorf("list the indexes and caches: %w", err)
@@ -101,14 +138,20 @@ func List(ctx context.Context, target *pgx.Conn) ([]Consumer, error) {
 
 // Find returns the consumer that a name refers to, either as [List] gives it or as SQL would write it.
 func Find(ctx context.Context, target *pgx.Conn, kind Kind, name string) (Consumer, error) {
-	rows, _ := target.Query(ctx, consumersSQL, name, kind) // CollectOneRow reports the error
+	rows, _ := target.Query(ctx, consumersSQL, name, kind, nil) // CollectOneRow reports the error
+	return pgx.CollectOneRow(rows, pgx.RowToStructByName[Consumer])
+}
+
+// byID returns a consumer that the caller has locked.
+func byID(ctx context.Context, target *pgx.Conn, id string) (Consumer, error) {
+	rows, _ := target.Query(ctx, consumersSQL, nil, Any, id) // CollectOneRow reports the error
 	return pgx.CollectOneRow(rows, pgx.RowToStructByName[Consumer])
 }
 
 // Demote takes the consumer from its writer, whoever that is, and leaves it to be repaired: stale if
 // it answers, and otherwise pending.
 func (c Consumer) Demote(ctx context.Context, target *pgx.Conn, reason string) error {
-	if _, err := target.Exec(ctx, `SELECT pgrank.demote($1, NULL, false, $2)`, c.Name, reason); err != nil {
+	if _, err := target.Exec(ctx, `SELECT pgrank.demote($1, NULL, false, $2)`, c.ID, reason); err != nil {
 		return fmt.Errorf("mark %s for repair: %w", c, err)
 	}
 	return nil
@@ -116,7 +159,7 @@ func (c Consumer) Demote(ctx context.Context, target *pgx.Conn, reason string) e
 
 // Want asks the daemon to poll an index and reconcile it at once, unless it has done so since asOf.
 func (c Consumer) Want(ctx context.Context, target *pgx.Conn, asOf time.Time) error {
-	if _, err := target.Exec(ctx, `UPDATE pgrank.positions SET wanted_as_of = greatest(wanted_as_of, $2) WHERE name = $1`, c.Name, asOf); err != nil {
+	if _, err := target.Exec(ctx, `UPDATE pgrank.positions SET wanted_as_of = greatest(wanted_as_of, $2) WHERE name = $1`, c.ID, asOf); err != nil {
 		return fmt.Errorf("ask for a poll of %s: %w", c, err)
 	}
 	return nil

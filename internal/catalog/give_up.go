@@ -68,7 +68,7 @@ func (c *Claim) GiveUp(ctx context.Context, target *pgx.Conn, log *slog.Logger, 
 	}
 	failed, err := c.fail(ctx, target, reason, key)
 	if failed && (c.State != Failed || c.Error != reason) {
-		log.Error(kind+" failed", kind, c.Name, "reason", logged)
+		log.Error(c.Role()+" failed", kind, c.Name, "reason", logged)
 	}
 	return err
 }
@@ -85,7 +85,7 @@ func without(message, value string) string {
 // demote reports false if the consumer has been taken already.
 func (c *Claim) demote(ctx context.Context, target *pgx.Conn, failed bool, reason string) (bool, error) {
 	var demoted bool
-	if err := target.QueryRow(ctx, `SELECT pgrank.demote($1, $2, $3, $4)`, c.Name, c.Writer, failed, reason).Scan(&demoted); err != nil {
+	if err := target.QueryRow(ctx, `SELECT pgrank.demote($1, $2, $3, $4)`, c.ID, c.Writer, failed, reason).Scan(&demoted); err != nil {
 		return false, fmt.Errorf("give up %s: %w", c, err)
 	}
 	return demoted, nil
@@ -97,10 +97,10 @@ func (c *Claim) fail(ctx context.Context, target *pgx.Conn, reason string, key [
 		if failed, err = c.demote(ctx, target, true, reason); !failed {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `DELETE FROM pgrank.failing_rows WHERE name = $1`, c.Name); err != nil || key == nil {
+		if _, err := tx.Exec(ctx, `DELETE FROM pgrank.failing_rows WHERE name = $1`, c.ID); err != nil || key == nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `INSERT INTO pgrank.failing_rows VALUES ($1, $2)`, c.Name, key)
+		_, err = tx.Exec(ctx, `INSERT INTO pgrank.failing_rows VALUES ($1, $2)`, c.ID, key)
 		return err
 	})
 	return failed && err == nil, err
@@ -116,7 +116,7 @@ func (c *Claim) Postpone(ctx context.Context, target *pgx.Conn, reason string, n
 	return pgx.BeginFunc(ctx, target, func(tx pgx.Tx) error {
 		demoted, err := c.demote(ctx, target, false, reason)
 		if demoted {
-			_, err = tx.Exec(ctx, record, c.Name, reason, now)
+			_, err = tx.Exec(ctx, record, c.ID, reason, now)
 		}
 		return err
 	})

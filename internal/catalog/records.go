@@ -9,7 +9,7 @@ import (
 
 // Unlike [List] and [Find], the functions of this file that read its newer tables need this release's catalog.
 
-// Unverified returns the names of the consumers whose rows were stored by a release that could get them
+// Unverified returns the IDs of the consumers whose rows were stored by a release that could get them
 // wrong unnoticed, and have not been compared with their tables since.
 func Unverified(ctx context.Context, target *pgx.Conn) (names []string, _ error) {
 	const query = `SELECT ARRAY(SELECT name FROM pgrank.consumers WHERE filled_as_of IS NOT NULL EXCEPT SELECT name FROM pgrank.verified)`
@@ -24,7 +24,7 @@ func Unverified(ctx context.Context, target *pgx.Conn) (names []string, _ error)
 func (c Consumer) MarkVerified(ctx context.Context, target *pgx.Conn) error {
 	const query = `INSERT INTO pgrank.verified SELECT name FROM pgrank.consumers WHERE name = $1 FOR KEY SHARE ON CONFLICT DO NOTHING`
 
-	if _, err := target.Exec(ctx, query, c.Name); err != nil {
+	if _, err := target.Exec(ctx, query, c.ID); err != nil {
 		return fmt.Errorf("record that %s has been compared: %w", c, err)
 	}
 	return nil
@@ -36,7 +36,7 @@ func (c Consumer) FailingRow(ctx context.Context, target *pgx.Conn) (key []strin
 	if c.State != Failed {
 		return nil, nil
 	}
-	if err := target.QueryRow(ctx, `SELECT (SELECT key FROM pgrank.failing_rows WHERE name = $1)`, c.Name).Scan(&key); err != nil {
+	if err := target.QueryRow(ctx, `SELECT (SELECT key FROM pgrank.failing_rows WHERE name = $1)`, c.ID).Scan(&key); err != nil {
 		return nil, fmt.Errorf("look up the row that failed %s: %w", c, err)
 	}
 	return key, nil
@@ -46,12 +46,12 @@ func (c Consumer) FailingRow(ctx context.Context, target *pgx.Conn) (key []strin
 func (c Consumer) BeginDrop(ctx context.Context, target *pgx.Conn) error {
 	const query = `SELECT pgrank.demote($1, NULL, true, 'it is being dropped') FROM pg_advisory_lock(hashtext('pgrank drop'), hashtext($1))`
 
-	_, err := target.Exec(ctx, query, c.Name)
+	_, err := target.Exec(ctx, query, c.ID)
 	return err
 }
 
 // BeingDropped reports whether a session that has called [Consumer.BeginDrop] is still there.
 func (c Consumer) BeingDropped(ctx context.Context, target *pgx.Conn) (dropping bool, _ error) {
-	err := target.QueryRow(ctx, `SELECT NOT pg_try_advisory_xact_lock(hashtext('pgrank drop'), hashtext($1))`, c.Name).Scan(&dropping)
+	err := target.QueryRow(ctx, `SELECT NOT pg_try_advisory_xact_lock(hashtext('pgrank drop'), hashtext($1))`, c.ID).Scan(&dropping)
 	return dropping, err
 }

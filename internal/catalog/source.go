@@ -101,6 +101,6 @@ func (c Consumer) Check(ctx context.Context, source, target *pgx.Conn) error {
 	if err != nil {
 		return err
 	}
-	_, err = target.Exec(ctx, query, c.Name, description)
+	_, err = target.Exec(ctx, query, c.ID, description)
 	return err
 }

@@ -21,11 +21,11 @@ func (s *session) startJobs(ctx context.Context) error {
 	now := time.Now()
 	s.schedule.forgetOthers(now, s.consumers)
 	if s.main != nil {
-		s.main.Positions.Retain(func(name string) bool {
-			return s.schedule.busy(name) || slices.ContainsFunc(s.consumers, func(c catalog.Consumer) bool { return c.Name == name && c.State == catalog.Ready })
+		s.main.Positions.Retain(func(id string) bool {
+			return s.schedule.busy(id) || slices.ContainsFunc(s.consumers, func(c catalog.Consumer) bool { return c.ID == id && c.State == catalog.Ready })
 		})
 	}
-	unfed := func(c catalog.Consumer) bool { return !c.Polled() && s.main != nil && !s.main.Follows(c.Name) }
+	unfed := func(c catalog.Consumer) bool { return !c.Polled() && s.main != nil && !s.main.Follows(c.ID) }
 	for _, t := range s.schedule.candidates(now, s.consumers, s.request.needs, unfed) {
 		if t.purpose == toRetry && s.request != nil {
 			continue
@@ -54,22 +54,22 @@ func (s *session) hasRoomFor(ctx context.Context, t task) (bool, error) {
 		room = s.schedule.hasRoom(t.purpose, spare)
 	}
 	if !room && t.purpose != toRetry {
-		s.waits.Note(waits.Scope(t.consumer.Name), "its turn, while the daemon builds or repairs others", pace.Slow)
+		s.waits.Note(waits.Scope(t.consumer.ID), "its turn, while the daemon builds or repairs others", pace.Slow)
 	}
 	return room, nil
 }
 
 func (s *session) start(ctx context.Context, t task) {
-	name := t.consumer.Name
+	id := t.consumer.ID
 	job := &build.Job{
 		Addresses: s.Addresses, Installed: s.installed, Main: s.main, Filler: s.storeOf(t.consumer),
-		Name: name, FromScratch: t.fromScratch, BatchBytes: s.batchBytes() / maxBuilds, SampleBytes: s.SampleBytes(), LookBack: s.LookBack,
+		ID: id, Poll: s.pollerConfig().PollOnce, FromScratch: t.fromScratch, BatchBytes: s.batchBytes() / maxBuilds, SampleBytes: s.SampleBytes(), LookBack: s.LookBack,
 		Log: s.Log, Waits: s.waits, NewMeter: s.NewMeter,
 	}
 	run := job.CatchUp
 	if t.purpose != toCatchUp {
 		run, s.published = job.Build, nil
-		t.mayRecur = s.main != nil && s.main.LeftFor(name) == failure.Postpone
+		t.mayRecur = s.main != nil && s.main.LeftFor(id) == failure.Postpone
 	}
 	s.schedule.start(t)
 	s.parts.Go(func() error {
@@ -93,20 +93,20 @@ func (s *session) collect(ctx context.Context, r result) error {
 	}
 	c, now := r.consumer, time.Now()
 	again := s.schedule.finish(now, r)
-	delete(s.withdrawn, c.Name)
+	delete(s.withdrawn, c.ID)
 	if r.purpose == toRetry {
 		if err := s.scheduleRetry(ctx, r); err != nil {
 			return err
 		}
 	}
 	if again == nil {
-		if s.waits.Clear(waits.Scope(c.Name)); r.err == nil && r.purpose != toCatchUp {
+		if s.waits.Clear(waits.Scope(c.ID)); r.err == nil && r.purpose != toCatchUp {
 			s.Counters.Built(c)
 		}
 		return nil
 	}
 
-	s.waits.NoteError(waits.Scope(c.Name), r.err, again.Next.Sub(now))
+	s.waits.NoteError(waits.Scope(c.ID), r.err, again.Next.Sub(now))
 	class := failure.Of(r.err)
 	if class == failure.Retry {
 		s.Log.Warn("build interrupted; will try again", string(c.Kind), c.Name, "error", database.Explain(r.err))

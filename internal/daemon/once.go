@@ -18,12 +18,14 @@ var (
 	errGaveUp = errors.New("gave up")
 )
 
-// Once builds and repairs the consumers that wanted picks, and returns them as soon as each has failed,
+// Once builds, replaces and repairs the consumers that wanted picks, and returns them as soon as each has failed,
 // has been postponed, or has applied all that was committed before the call. If a daemon is running, Once
 // leaves the work to it.
 func Once(ctx context.Context, o Options, wanted func(catalog.Consumer) bool) ([]catalog.Consumer, error) {
 	consumers, err := (&request{wanted: wanted}).run(ctx, o)
 	if err != nil {
+		return nil, err
+	} else if err := o.dropRetiredSoon(ctx); err != nil {
 		return nil, err
 	}
 	if compared, err := o.verifyUpgraded(ctx, wanted, o.streamUntilPresent); err != nil || !compared {
@@ -90,7 +92,7 @@ func (r *request) check(ctx context.Context, conns database.Pair, consumers []ca
 	r.consumers = r.consumers[:0]
 	done := true
 	for _, c := range consumers {
-		if !r.wanted(c) {
+		if !r.wanted(c) || c.Replaces != "" {
 			continue
 		}
 		met, err := r.met(ctx, conns, c)
@@ -113,6 +115,8 @@ func (r *request) met(ctx context.Context, conns database.Pair, c catalog.Consum
 		}
 	}
 	switch {
+	case c.BeingReplaced() && !r.streamOnly:
+		return false, nil
 	case c.State != catalog.Ready:
 		return c.State == catalog.Failed || r.streamOnly || !c.PostponedAsOf.Before(r.since), nil
 	case !c.Polled():

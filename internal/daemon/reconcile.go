@@ -91,10 +91,10 @@ func (o Options) checkOnSchedule(ctx context.Context) error {
 		}
 		for _, subject := range consumers {
 			if subject.State != catalog.Ready || subject.Polled() || now.Sub(subject.ReconciledAsOf) < every ||
-				time.Since(tried[subject.Name]) < min(every, time.Minute) {
+				time.Since(tried[subject.ID]) < min(every, time.Minute) {
 				continue
 			}
-			tried[subject.Name] = time.Now()
+			tried[subject.ID] = time.Now()
 			if o.checkOnce(ctx, subject, o.watchUntilPresent) == drifted {
 				if err := subject.Demote(ctx, conns.Target, catalog.ErrDrift.Error()); err != nil {
 					return err

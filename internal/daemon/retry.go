@@ -58,10 +58,10 @@ func (r *retry) looked(now time.Time, took time.Duration, seen string) bool {
 
 // retryIsDue reports whether a failed consumer is to be tried again now.
 func (s *session) retryIsDue(ctx context.Context, c catalog.Consumer) (bool, error) {
-	r, began := s.schedule.retries[c.Name], time.Now()
+	r, began := s.schedule.retries[c.ID], time.Now()
 	if r == nil {
 		r = &retry{due: began.Add(firstRetry), nextLook: began.Add(firstRetry)}
-		s.schedule.retries[c.Name] = r
+		s.schedule.retries[c.ID] = r
 	}
 	if !r.wantsLook(began) {
 		return false, nil
@@ -73,7 +73,7 @@ func (s *session) retryIsDue(ctx context.Context, c catalog.Consumer) (bool, err
 // scheduleRetry follows a try.
 func (s *session) scheduleRetry(ctx context.Context, tried result) error {
 	key, err := tried.consumer.FailingRow(ctx, s.conns.Target)
-	if r := s.schedule.retries[tried.consumer.Name]; r != nil {
+	if r := s.schedule.retries[tried.consumer.ID]; r != nil {
 		r.tried(time.Now(), tried.took, key != nil && len(tried.consumer.GroupBy) == 0) // any row of a group can put it right
 	}
 	return err
@@ -113,7 +113,7 @@ func (s *session) lookUp(ctx context.Context, index catalog.Consumer, oid uint32
 	if err != nil {
 		return err
 	}
-	side, err := scan.Source(ctx, s.conns, index.Name, table)
+	side, err := scan.Source(ctx, s.conns, index, table)
 	if err != nil {
 		return err
 	}

@@ -61,14 +61,14 @@ func newSchedule() *schedule {
 func (s *schedule) candidates(now time.Time, consumers []catalog.Consumer, wanted, unfed func(catalog.Consumer) bool) (tasks []task) {
 	for _, state := range []catalog.State{catalog.Ready, catalog.Stale, catalog.Building, catalog.Pending, catalog.Failed} {
 		for _, c := range consumers {
-			if c.State != state || !s.free(now, c.Name) {
+			if c.State != state || !s.free(now, c.ID) {
 				continue
 			}
-			t := task{consumer: c, fromScratch: s.history[c.Name] != nil && s.history[c.Name].fromScratch}
+			t := task{consumer: c, fromScratch: s.history[c.ID] != nil && s.history[c.ID].fromScratch}
 			switch {
 			case state == catalog.Ready && unfed(c):
 				t.purpose = toCatchUp
-			case state == catalog.Ready || !wanted(c):
+			case state == catalog.Ready || !wanted(c) || c.BeingReplaced(): // which is as quick as a repair
 				continue
 			case state == catalog.Failed:
 				t.purpose = toRetry
@@ -110,7 +110,7 @@ func (s *schedule) hasRoom(p purpose, spareSlots int) bool {
 	return s.building() == 0 || s.building() < maxBuilds && len(s.running) < spareSlots-1
 }
 
-func (s *schedule) start(t task) { s.running[t.consumer.Name] = t.purpose }
+func (s *schedule) start(t task) { s.running[t.consumer.ID] = t.purpose }
 
 // abandon forgets the jobs of a session that has ended.
 func (s *schedule) abandon() { clear(s.running) }
@@ -127,7 +127,7 @@ func (s *schedule) putOff(now time.Time, name string) *history {
 // finish records the end of a job. If the job is to be tried again, it returns the consumer's history.
 func (s *schedule) finish(now time.Time, r result) *history {
 	// A Redis that is too small fails every fill at its end, and the source is not to be read without a pause.
-	name, rested := r.consumer.Name, now.Add(4*r.took)
+	name, rested := r.consumer.ID, now.Add(4*r.took)
 	delete(s.running, name)
 
 	class := failure.Of(r.err)
@@ -152,7 +152,7 @@ func (s *schedule) finish(now time.Time, r result) *history {
 func (s *schedule) forgetOthers(now time.Time, consumers []catalog.Consumer) {
 	states := make(map[string]catalog.State, len(consumers))
 	for _, c := range consumers {
-		states[c.Name] = c.State
+		states[c.ID] = c.State
 	}
 	maps.DeleteFunc(s.history, func(name string, _ *history) bool { return states[name] == "" })
 	maps.DeleteFunc(s.retries, func(name string, r *retry) bool {

@@ -18,7 +18,7 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // byState has a consumer named after each state.
 func byState(states ...catalog.State) (consumers []catalog.Consumer) {
 	for _, state := range states {
-		consumers = append(consumers, catalog.Consumer{Name: string(state), State: state})
+		consumers = append(consumers, catalog.Consumer{ID: string(state), State: state})
 	}
 	return consumers
 }
@@ -28,7 +28,7 @@ func none(catalog.Consumer) bool { return false }
 
 func names(tasks []task) (names []string) {
 	for _, t := range tasks {
-		names = append(names, t.consumer.Name)
+		names = append(names, t.consumer.ID)
 	}
 	return names
 }
@@ -61,7 +61,7 @@ func TestJobsShareTheSourcesSlots(t *testing.T) {
 		s, started := newSchedule(), [2]int{}
 		for i, p := range []purpose{toBuild, toCatchUp} {
 			for ; s.hasRoom(p, spare); started[i]++ {
-				s.start(task{consumer: catalog.Consumer{Name: fmt.Sprint(started)}, purpose: p})
+				s.start(task{consumer: catalog.Consumer{ID: fmt.Sprint(started)}, purpose: p})
 			}
 		}
 		if started != want {

@@ -30,6 +30,8 @@ type session struct {
 
 	consumers []catalog.Consumer
 	listed    string // the version of the catalog that those are from
+	// mayHaveRetired says that the catalog has changed since it was last seen to have no retired versions.
+	mayHaveRetired bool
 
 	main      *stream.Main // nil until there is a slot or a need for one
 	polling   bool         // the poller has been started
@@ -83,7 +85,7 @@ func (s *session) prepare(ctx context.Context) (err error) {
 	if s.installed, err = admin.Prepare(ctx, s.Log, s.conns); err != nil {
 		return err
 	}
-	consumers, err := catalog.List(ctx, s.conns.Target)
+	consumers, err := catalog.ListVersions(ctx, s.conns.Target)
 	if err == nil {
 		err = s.restoreCatalog(ctx, consumers)
 	}
@@ -131,6 +133,9 @@ func (s *session) look(ctx context.Context) error {
 		return err
 	}
 	s.withdrawFailed(ctx)
+	if err := s.dropRetired(ctx); err != nil {
+		return err
+	}
 	return s.startJobs(ctx)
 }
 
@@ -140,10 +145,10 @@ func (s *session) list(ctx context.Context) error {
 	if err != nil || version == s.listed && s.request == nil {
 		return err
 	}
-	if s.consumers, err = catalog.List(ctx, s.conns.Target); err != nil {
+	if s.consumers, err = catalog.ListVersions(ctx, s.conns.Target); err != nil {
 		return err
 	}
-	s.listed = version
+	s.listed, s.mayHaveRetired = version, true
 	return s.remember(ctx)
 }
 
@@ -155,14 +160,16 @@ func (s *session) startPoller(ctx context.Context) (err error) {
 		return err
 	}
 	s.polling = true
-	s.parts.Go(func() error {
-		return poller.Run(ctx, poller.Config{
-			Addresses: s.Addresses, Wanted: s.request.needs, OnRequest: s.request != nil,
-			Tick: s.tick(), PollEvery: s.PollEvery, SweepEvery: s.ReconcileEvery, LookBack: s.LookBack, BatchBytes: min(s.batchBytes()/2, 4<<20),
-			Log: s.Log, Counters: s.Counters, Waits: s.waits,
-		})
-	})
+	s.parts.Go(func() error { return poller.Run(ctx, *s.pollerConfig()) })
 	return nil
+}
+
+func (d *daemon) pollerConfig() *poller.Config {
+	return &poller.Config{
+		Addresses: d.Addresses, Wanted: d.request.needs, OnRequest: d.request != nil,
+		Tick: d.tick(), PollEvery: d.PollEvery, SweepEvery: d.ReconcileEvery, LookBack: d.LookBack, BatchBytes: min(d.batchBytes()/2, 4<<20),
+		Log: d.Log, Counters: d.Counters, Waits: d.waits,
+	}
 }
 
 func (s *session) adoptSource(ctx context.Context) (err error) {
@@ -231,13 +238,13 @@ func (s *session) unpublish(ctx context.Context) error {
 // withdrawFailed ends the answers of the consumers that have failed.
 func (s *session) withdrawFailed(ctx context.Context) {
 	for _, c := range s.consumers {
-		if c.State != catalog.Failed || s.withdrawn[c.Name] || !s.schedule.free(time.Now(), c.Name) {
+		if c.State != catalog.Failed || s.withdrawn[c.ID] || !s.schedule.free(time.Now(), c.ID) {
 			continue
 		}
 		if err := s.storeOf(c).Withdraw(ctx, s.conns, c); err != nil {
-			s.schedule.putOff(time.Now(), c.Name)
+			s.schedule.putOff(time.Now(), c.ID)
 		} else {
-			s.withdrawn[c.Name] = true
+			s.withdrawn[c.ID] = true
 		}
 	}
 }

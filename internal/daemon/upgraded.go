@@ -31,7 +31,7 @@ func (o Options) verifyUpgraded(ctx context.Context, wanted func(catalog.Consume
 	}
 	consumers, err := catalog.List(ctx, conns.Target)
 	for _, c := range consumers {
-		if err == nil && c.State == catalog.Ready && wanted(c) && slices.Contains(names, c.Name) {
+		if err == nil && c.State == catalog.Ready && wanted(c) && slices.Contains(names, c.ID) {
 			compared, err = true, o.verifyOne(ctx, conns, c, await)
 		}
 	}

@@ -64,6 +64,11 @@ func (x *polledIndex) turn(ctx context.Context, c catalog.Consumer) (due time.Ti
 	return x.polled.Add(x.PollEvery), nil
 }
 
+// PollOnce applies one poll to an index that the caller has claimed.
+func (c *Config) PollOnce(ctx context.Context, conns database.Pair, claim *catalog.Claim) error {
+	return (&polledIndex{Config: c, conns: conns, writer: &index.Writer{Claim: claim}}).poll(ctx)
+}
+
 // sweepEvery is how often a sweep is due, or zero for never. Unless the user says, sweeps take at
 // most a twentieth of the time.
 func (x *polledIndex) sweepEvery() time.Duration {
@@ -95,7 +100,7 @@ func (x *polledIndex) look(ctx context.Context, work func(poll.Moment, scan.Tabl
 		return err
 	}
 	if x.source == nil || x.source.Name() != table.Name {
-		if x.source, err = scan.Source(ctx, x.conns, x.writer.Name, table); err != nil {
+		if x.source, err = scan.Source(ctx, x.conns, x.writer.Consumer, table); err != nil {
 			return err
 		}
 	}

@@ -101,7 +101,7 @@ func (p *poller) setSlow(name string, slow bool) bool {
 func (w *worker) has(c catalog.Consumer) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return c.State == catalog.Ready && c.Polled() && w.Wanted(c) && (c.Name == w.only || w.only == "" && !w.slow[c.Name])
+	return c.State == catalog.Ready && c.Polled() && w.Wanted(c) && (c.ID == w.only || w.only == "" && !w.slow[c.ID])
 }
 
 // serve returns nil once the worker's one index is quick again, or gone.
@@ -148,9 +148,9 @@ func (w *worker) round(ctx context.Context) (time.Duration, error) {
 		if !w.has(c) {
 			continue
 		}
-		x := known[c.Name]
+		x := known[c.ID]
 		if x == nil || x.writer.Writer != c.Writer {
-			claim, err := catalog.TakeWithin(ctx, w.conns.Target, c.Name, "", pace.Slow/2)
+			claim, err := catalog.TakeWithin(ctx, w.conns.Target, c.ID, "", pace.Slow/2)
 			if errors.Is(err, catalog.ErrTaken) || database.SQLState(err) == database.LockNotAvailable ||
 				err == nil && (claim.State != catalog.Ready || !claim.Polled()) {
 				continue
@@ -167,8 +167,8 @@ func (w *worker) round(ctx context.Context) (time.Duration, error) {
 		case errors.Is(err, catalog.ErrTaken):
 			continue
 		case database.SQLState(err) == database.LockNotAvailable:
-			w.Waits.NoteError(waits.Scope(c.Name), err, w.Tick)
-			if w.locked[c.Name] = true; !wasLocked[c.Name] {
+			w.Waits.NoteError(waits.Scope(c.ID), err, w.Tick)
+			if w.locked[c.ID] = true; !wasLocked[c.ID] {
 				w.Log.Warn("cannot poll while the table or the side tables are locked", "index", c.Name)
 			}
 			continue // without the writer, whose transaction may have rolled back
@@ -183,7 +183,7 @@ func (w *worker) round(ctx context.Context) (time.Duration, error) {
 		case due.Before(wake):
 			wake = due
 		}
-		w.indexes[c.Name] = x
+		w.indexes[c.ID] = x
 	}
 	return time.Until(wake), nil
 }
@@ -193,7 +193,7 @@ func (w *worker) turn(ctx context.Context, x *polledIndex, c catalog.Consumer) (
 	if w.only == "" {
 		divided := make(chan bool, 1)
 		timer := time.AfterFunc(pace.Slow, func() {
-			slow := w.setSlow(c.Name, true)
+			slow := w.setSlow(c.ID, true)
 			if slow {
 				w.startWorker(ctx)
 			}
@@ -201,11 +201,11 @@ func (w *worker) turn(ctx context.Context, x *polledIndex, c catalog.Consumer) (
 		})
 		defer func() {
 			if !timer.Stop() && <-divided {
-				w.only = c.Name
+				w.only = c.ID
 			}
 		}()
 	}
-	scope := waits.Scope(c.Name)
+	scope := waits.Scope(c.ID)
 	err = w.Waits.During(waits.Activity{Scopes: []waits.Scope{scope}, Sessions: w.sessions, ReadsTable: true}, func() (err error) {
 		due, err = x.turn(ctx, c)
 		return err

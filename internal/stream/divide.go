@@ -97,7 +97,7 @@ func (l *mainLane) startOver(ctx context.Context) error {
 func (l *mainLane) pause(ctx context.Context, failed *consumerError, tries *pace.Streak) error {
 	claim, pause := failed.consumer.claim, tries.Fail(time.Now())
 	l.Log.Warn("a write was interrupted; will try again", string(claim.Kind), claim.Name, "error", database.Explain(failed))
-	l.Waits.NoteError(waits.Scope(claim.Name), failed, pause)
+	l.Waits.NoteError(waits.Scope(claim.ID), failed, pause)
 	l.connection.main.extendProbation(failed.consumer)
 	return pace.Sleep(ctx, pause)
 }

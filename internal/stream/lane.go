@@ -122,7 +122,7 @@ func (l *lane) apply(ctx context.Context, next load) error {
 		case s.broken != nil:
 			return &consumerError{s.broken, s.consumer}
 		case s.read > 0, beating, behind && quietsTurn, s.claim.Position < next.awaited, l.tx.wrote(s.consumer) != nil:
-			due, scopes = append(due, s), append(scopes, waits.Scope(s.claim.Name))
+			due, scopes = append(due, s), append(scopes, waits.Scope(s.claim.ID))
 		case behind:
 			l.quiet.owed = true
 		}
@@ -254,10 +254,10 @@ func (l *lane) commit(ctx context.Context) error {
 	}
 	changed := false
 	for _, w := range l.tx.writes {
-		l.positions.store(w.claim.Name, w.claim.Position)
+		l.positions.store(w.claim.ID, w.claim.Position)
 		w.took, w.overdue = w.spent, l.tx.timeout > 0 && w.spent > l.tx.timeout
 		if changed = changed || w.firstChanged > 0; w.firstChanged > 0 || w.commits > 0 { // the first batch is often empty
-			l.Waits.Clear(waits.Scope(w.claim.Name))
+			l.Waits.Clear(waits.Scope(w.claim.ID))
 		}
 		w.commits++
 	}

@@ -68,7 +68,7 @@ func (m *Main) Run(ctx context.Context) error {
 			return err
 		}
 		err = m.connect(ctx, func(c catalog.Consumer) (string, bool) {
-			if known := followed[c.Name]; known != nil {
+			if known := followed[c.ID]; known != nil {
 				return known.claim.Writer, true
 			}
 			return "", false
@@ -83,18 +83,18 @@ func (m *Main) Run(ctx context.Context) error {
 }
 
 // Follows reports whether the stream feeds a consumer. One that is ready and is not fed has to catch up.
-func (m *Main) Follows(name string) bool {
+func (m *Main) Follows(id string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.followed[name] != nil
+	return m.followed[id] != nil
 }
 
 // LeftFor returns the class of the error for which the stream last gave a consumer up, and forgets it.
-func (m *Main) LeftFor(name string) failure.Class {
+func (m *Main) LeftFor(id string) failure.Class {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	defer delete(m.left, name)
-	return m.left[name]
+	defer delete(m.left, id)
+	return m.left[id]
 }
 
 // Progressed reports whether any lane has got past its first batch, which is often empty.
@@ -111,7 +111,7 @@ func (m *Main) follow(by *connection, c *consumer) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.connection == by {
-		m.followed[c.claim.Name] = c
+		m.followed[c.claim.ID] = c
 	}
 	return m.connection == by
 }
@@ -120,8 +120,8 @@ func (m *Main) follow(by *connection, c *consumer) bool {
 func (m *Main) forget(c *consumer) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.followed[c.claim.Name] == c {
-		delete(m.followed, c.claim.Name)
+	if m.followed[c.claim.ID] == c {
+		delete(m.followed, c.claim.ID)
 	}
 }
 
@@ -131,7 +131,7 @@ func (m *Main) giveUp(ctx context.Context, conns database.Pair, claim *catalog.C
 		cause = catalog.ErrGap // if the claim still stands, it is the position that somebody has changed
 	}
 	m.mu.Lock()
-	m.left[claim.Name] = failure.Of(cause)
+	m.left[claim.ID] = failure.Of(cause)
 	m.mu.Unlock()
 	return claim.GiveUp(ctx, conns.Target, m.Log, cause)
 }
@@ -205,7 +205,7 @@ func (m *Main) identify(ctx context.Context, conns database.Pair, conn *logical.
 // consumer, or zero to start where the slot is. A crash can set the slot back, and an old sender must not
 // decode what it then has again.
 func (m *Main) startFor(ctx context.Context, conns database.Pair, choose choice) (logical.LSN, error) {
-	consumers, err := catalog.List(ctx, conns.Target)
+	consumers, err := catalog.ListVersions(ctx, conns.Target)
 	if err != nil {
 		return 0, err
 	}
@@ -230,7 +230,7 @@ func (m *Main) claim(ctx context.Context, conns database.Pair, to *connection, f
 		return nil, err
 	}
 	to.start = max(from, slot.Confirmed)
-	consumers, err := catalog.List(ctx, conns.Target)
+	consumers, err := catalog.ListVersions(ctx, conns.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -239,9 +239,9 @@ func (m *Main) claim(ctx context.Context, conns database.Pair, to *connection, f
 		if !wanted {
 			continue
 		}
-		claim, err := catalog.TakeWithin(ctx, conns.Target, c.Name, token, time.Second)
+		claim, err := catalog.TakeWithin(ctx, conns.Target, c.ID, token, time.Second)
 		if database.SQLState(err) == database.LockNotAvailable && c.Position != 0 {
-			m.Positions.store(c.Name, c.Position)
+			m.Positions.store(c.ID, c.Position)
 		}
 		if errors.Is(err, catalog.ErrTaken) || database.SQLState(err) == database.LockNotAvailable || err == nil && claim.State != catalog.Ready {
 			continue
@@ -251,7 +251,7 @@ func (m *Main) claim(ctx context.Context, conns database.Pair, to *connection, f
 		writer, err := m.resume(ctx, conns, claim, to.start)
 		if err == nil {
 			claimed = append(claimed, newConsumer(writer, to.start))
-			m.Positions.store(c.Name, claim.Position)
+			m.Positions.store(c.ID, claim.Position)
 		} else if failure.Of(err) != failure.Retry {
 			err = m.giveUp(ctx, conns, claim, err)
 		}

@@ -27,27 +27,27 @@ func (m *Main) putOnProbation(c *consumer) {
 	m.Log.Info("it is slow, and goes on in a lane of its own", string(c.claim.Kind), c.claim.Name)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.slow[c.claim.Name] == nil {
-		m.slow[c.claim.Name] = new(probation)
+	if m.slow[c.claim.ID] == nil {
+		m.slow[c.claim.ID] = new(probation)
 	}
-	m.slow[c.claim.Name].renew(time.Now())
+	m.slow[c.claim.ID].renew(time.Now())
 }
 
 // extendProbation follows a slow transaction of a consumer that is alone in its lane.
 func (m *Main) extendProbation(c *consumer) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.slow[c.claim.Name] == nil {
-		m.slow[c.claim.Name] = &probation{length: shortestProbation}
+	if m.slow[c.claim.ID] == nil {
+		m.slow[c.claim.ID] = &probation{length: shortestProbation}
 	}
-	m.slow[c.claim.Name].until = time.Now().Add(m.slow[c.claim.Name].length)
+	m.slow[c.claim.ID].until = time.Now().Add(m.slow[c.claim.ID].length)
 }
 
 // endProbation keeps its length, for the next time.
 func (m *Main) endProbation(c *consumer) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if p := m.slow[c.claim.Name]; p != nil {
+	if p := m.slow[c.claim.ID]; p != nil {
 		p.until = time.Now()
 	}
 }
@@ -55,6 +55,6 @@ func (m *Main) endProbation(c *consumer) {
 func (m *Main) onProbation(c *consumer) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	p := m.slow[c.claim.Name]
+	p := m.slow[c.claim.ID]
 	return p != nil && time.Now().Before(p.until)
 }

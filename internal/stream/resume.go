@@ -27,7 +27,7 @@ func (m *Main) resume(ctx context.Context, conns database.Pair, claim *catalog.C
 	if m.oldSenders {
 		if unverified, err := catalog.Unverified(ctx, conns.Target); err != nil {
 			return nil, err
-		} else if slices.Contains(unverified, claim.Name) {
+		} else if slices.Contains(unverified, claim.ID) {
 			return nil, errMayHaveLost
 		}
 	}
@@ -69,7 +69,7 @@ func (m *Main) Snapshot(ctx context.Context, slot *source.TemporarySlot, conn *p
 // CatchUp brings back a ready consumer that the stream does not feed. It reads the WAL that the main slot
 // has kept for that consumer through slot, which it makes a copy of the main one, and spends.
 func (m *Main) CatchUp(ctx context.Context, conns database.Pair, claim *catalog.Claim, slot *source.TemporarySlot, batchBytes int) error {
-	m.Positions.store(claim.Name, claim.Position)
+	m.Positions.store(claim.ID, claim.Position)
 	if err := slot.Copy(ctx, m.Slot); err != nil {
 		return err
 	}
@@ -78,5 +78,5 @@ func (m *Main) CatchUp(ctx context.Context, conns database.Pair, claim *catalog.
 		return err
 	}
 	slot.Start = max(slot.Start, claim.LastCommit)
-	return m.join(ctx, conns, writer, slot, batchBytes, nil)
+	return m.join(ctx, conns, writer, slot, batchBytes, Admission{})
 }

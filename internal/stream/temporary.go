@@ -23,17 +23,26 @@ type temporary struct {
 	stream   *logical.Stream
 }
 
+// An Admission has the two moments at which a consumer can be made ready. Either may be nil.
+type Admission struct {
+	// CaughtUp is called once the consumer has caught up, and may take long. Each call of catchUp applies all
+	// that had committed before that call.
+	CaughtUp func(catchUp func() error) error
+	// Met is called when the consumer is where the main stream takes over, and must be quick.
+	Met func() error
+}
+
 // Admit follows the slot whose snapshot a writer has been filled from, and spends it. Once the writer has
-// caught up, Admit calls markReady and hands the writer to the main stream. The WAL is the buffer meanwhile.
-func (m *Main) Admit(ctx context.Context, conns database.Pair, writer Writer, slot *source.TemporarySlot, batchBytes int, markReady func() error) error {
-	m.Positions.store(writer.Claimed().Name, slot.Start)
-	return m.join(ctx, conns, writer, slot, batchBytes, markReady)
+// caught up, Admit hands it to the main stream. The WAL is the buffer meanwhile.
+func (m *Main) Admit(ctx context.Context, conns database.Pair, writer Writer, slot *source.TemporarySlot, batchBytes int, a Admission) error {
+	m.Positions.store(writer.Claimed().ID, slot.Start)
+	return m.join(ctx, conns, writer, slot, batchBytes, a)
 }
 
 // join brings a writer from a temporary slot to the main stream, and neither has to wait for the other.
 // The main slot is held at the writer's position already, so whatever happens to the main stream, a
-// consumer that has caught up once can go on. markReady is nil for a consumer that is ready.
-func (m *Main) join(ctx context.Context, conns database.Pair, writer Writer, slot *source.TemporarySlot, batchBytes int, markReady func() error) error {
+// consumer that has caught up once can go on.
+func (m *Main) join(ctx context.Context, conns database.Pair, writer Writer, slot *source.TemporarySlot, batchBytes int, a Admission) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stream, err := slot.Conn.Start(ctx, slot.Name, m.Publication, slot.Start)
@@ -61,11 +70,17 @@ func (m *Main) join(ctx context.Context, conns database.Pair, writer Writer, slo
 	if t.sessions, err = waits.SessionsOf(ctx, conns); err == nil {
 		err = t.approach(ctx)
 	}
-	if err == nil && m.oldSenders && markReady != nil {
+	if err == nil && m.oldSenders && writer.Claimed().State != catalog.Ready {
 		err = m.renewSender(ctx, t)
 	}
+	if err == nil && a.CaughtUp != nil {
+		err = a.CaughtUp(func() error {
+			_, err := t.reachPresent(ctx)
+			return err
+		})
+	}
 	if err == nil {
-		err = m.takeOver(ctx, t, markReady)
+		err = m.takeOver(ctx, t, a.Met)
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -136,7 +151,7 @@ func (m *Main) renewSender(ctx context.Context, t *temporary) error {
 // takeOver picks a position that neither stream has read past. The temporary stream ends there, and the
 // main one folds the consumer's changes from there on. If the main stream is between two connections, or
 // loses this one, the consumer is left ready but not followed, and catches up again.
-func (m *Main) takeOver(ctx context.Context, t *temporary, markReady func() error) error {
+func (m *Main) takeOver(ctx context.Context, t *temporary, met func() error) error {
 	c, waiting := m.current(), newQueue(t.consumer.writer.Transactional())
 	successor := newConsumer(t.consumer.writer, forever)
 	successor.last, successor.awaited = commit{}, false // the temporary stream has yet to bring the last commit
@@ -158,8 +173,8 @@ func (m *Main) takeOver(ctx context.Context, t *temporary, markReady func() erro
 	if err == nil {
 		err = t.reach(ctx, meeting)
 	}
-	if err == nil && markReady != nil {
-		err = markReady()
+	if err == nil && met != nil {
+		err = met()
 	}
 	onMain(func() {
 		if err != nil || waiting.detached || !m.follow(c, successor) {

@@ -50,11 +50,12 @@ func (m Manager) Define(ctx context.Context, polled bool, create func(source *pg
 		if name, err = create(conns.Source, tx); err != nil || polled || installation.GivenPublication == "" {
 			return err
 		}
-		created, err := catalog.Find(ctx, conns.Target, catalog.Any, name)
+		versions, err := catalog.ListVersions(ctx, conns.Target)
 		if err != nil {
 			return err
 		}
-		return logical.Publication(installation.GivenPublication).Covers(ctx, conns.Source, created.TableOID)
+		versions = slices.DeleteFunc(versions, func(c catalog.Consumer) bool { return c.Name != name })
+		return logical.Publication(installation.GivenPublication).Covers(ctx, conns.Source, versions[len(versions)-1].TableOID)
 	})
 	if failure.Of(err) == failure.Fail {
 		return "", refuse(err)

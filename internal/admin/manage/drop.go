@@ -67,7 +67,7 @@ func (s *Session) releaseSource(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	consumers, err := s.Consumers(ctx)
+	consumers, err := catalog.ListVersions(ctx, s.Target)
 	if err != nil {
 		return err
 	}

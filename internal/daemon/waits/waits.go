@@ -19,7 +19,7 @@ import (
 	"github.com/pgrank/pgrank/internal/failure"
 )
 
-// A Scope is the name of a consumer, or one of the constants. No name is empty or has a zero byte.
+// A Scope is the ID of a consumer, or one of the constants. No ID is empty or has a zero byte.
 type Scope string
 
 // The scopes of several consumers.
@@ -157,6 +157,8 @@ func reasonFor(err error) string {
 	switch problems, refused := errors.AsType[preflight.Problems](err); {
 	case refused:
 		return "a setting or a right: " + problems[0].Detail
+	case errors.Is(err, catalog.ErrUnfit):
+		return "a replacement that fits its table: replacement_error says why the last one failed"
 	case failure.Of(err) == failure.Postpone:
 		return "Redis, which cannot take the cache"
 	case code == database.LockNotAvailable:

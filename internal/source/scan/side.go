@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 )
 
@@ -52,21 +53,21 @@ type Side struct {
 }
 
 // Source returns the side of an index that is its source table.
-func Source(ctx context.Context, conns database.Pair, index string, table Table) (*Side, error) {
+func Source(ctx context.Context, conns database.Pair, index catalog.Consumer, table Table) (*Side, error) {
 	s := &Side{conn: conns.Source, oid: table.OID, divided: table.File == 0}
 	return s, s.render(ctx, conns.Target, index, &table.Name)
 }
 
 // Stored returns the side of an index that is in its side tables.
-func Stored(ctx context.Context, target *pgx.Conn, index string) (*Side, error) {
+func Stored(ctx context.Context, target *pgx.Conn, index catalog.Consumer) (*Side, error) {
 	s := &Side{conn: target}
 	return s, s.render(ctx, target, index, nil)
 }
 
-func (s *Side) render(ctx context.Context, target *pgx.Conn, index string, table *string) error {
-	err := target.QueryRow(ctx, `SELECT pgrank.queries(i, $2) FROM pgrank.indexes i WHERE i.name = $1`, index, table).Scan(&s.queries)
+func (s *Side) render(ctx context.Context, target *pgx.Conn, index catalog.Consumer, table *string) error {
+	err := target.QueryRow(ctx, `SELECT pgrank.queries(i, $2) FROM pgrank.indexes i WHERE i.name = $1`, index.ID, table).Scan(&s.queries)
 	if err != nil {
-		return fmt.Errorf("make the queries of index %q: %w", index, err)
+		return fmt.Errorf("make the queries of %s: %w", index, err)
 	}
 	return nil
 }

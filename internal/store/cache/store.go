@@ -33,7 +33,10 @@ func (s Store) Refit(ctx context.Context, conns database.Pair, claim *catalog.Cl
 	} else if err := keys.Reserve(ctx, owner); err != nil {
 		return err
 	}
-	return claim.Write(ctx, conns.Target, func(tx pgx.Tx) error { return claim.Refit(ctx, tx, `SELECT pgrank.refit_cache($1, $2)`, description) })
+	return claim.Write(ctx, conns.Target, func(tx pgx.Tx) error {
+		_, err := claim.Refit(ctx, tx, `SELECT true FROM pgrank.refit_cache($1, $2)`, description)
+		return err
+	})
 }
 
 // Fill writes a new generation beside the one that is being read, and then replaces that.

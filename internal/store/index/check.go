@@ -54,7 +54,7 @@ func round(ctx context.Context, c *verify.Check, take func(context.Context, *ver
 	} else if err := c.ResumePass(ctx, table); err != nil {
 		return err
 	}
-	side, err := scan.Source(ctx, c.Conns, c.Subject.Name, table)
+	side, err := scan.Source(ctx, c.Conns, c.Subject, table)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func round(ctx context.Context, c *verify.Check, take func(context.Context, *ver
 
 // NewComparison returns that of an index's side tables with its source, in pages that suit batches of the size.
 func NewComparison(ctx context.Context, target *pgx.Conn, index catalog.Consumer, side *scan.Side, batchBytes int) (*reconcile.Comparison, error) {
-	stored, err := scan.Stored(ctx, target, index.Name)
+	stored, err := scan.Stored(ctx, target, index)
 	return &reconcile.Comparison{Source: side, Stored: stored, Identity: index.Identity, PageBytes: batchBytes / 4}, err
 }
 

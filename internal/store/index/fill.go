@@ -32,7 +32,7 @@ type fill struct {
 // Fill copies the rows into side tables that are empty, and otherwise compares them.
 func (Store) Fill(ctx context.Context, snapshot *build.Snapshot) (_ stream.Writer, err error) {
 	f := &fill{Snapshot: snapshot, writer: &Writer{Claim: snapshot.Claim}}
-	if f.source, err = scan.Source(ctx, f.Conns, f.Claim.Name, f.Table); err != nil {
+	if f.source, err = scan.Source(ctx, f.Conns, f.Claim.Consumer, f.Table); err != nil {
 		return nil, err
 	}
 	f.meter = f.NewMeter()

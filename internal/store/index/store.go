@@ -2,21 +2,38 @@ package index
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/internal/admin/preflight"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
+	"github.com/pgrank/pgrank/internal/failure"
 	"github.com/pgrank/pgrank/internal/stream"
 )
 
 // Store keeps rank indexes in side tables of the target.
 type Store struct{}
 
-// Refit makes the side tables anew if they no longer fit the table.
+// Refit has the index replaced by a new version if the side tables no longer fit the table, and then fails
+// with [catalog.ErrTaken], since nothing is left to do for this version.
 func (Store) Refit(ctx context.Context, conns database.Pair, claim *catalog.Claim, description []byte) error {
-	return claim.Write(ctx, conns.Target, func(tx pgx.Tx) error { return claim.Refit(ctx, tx, `SELECT pgrank.refit($1, $2)`, description) })
+	var fits bool
+	err := claim.Write(ctx, conns.Target, func(tx pgx.Tx) (err error) {
+		fits, err = claim.Refit(ctx, tx, `SELECT pgrank.fit_version($1, $2)`, description)
+		return err
+	})
+	if err != nil || fits {
+		return err
+	} else if claim.Replacement != catalog.Failed {
+		return catalog.ErrTaken
+	}
+	err = fmt.Errorf("%w: %s", catalog.ErrUnfit, claim.ReplacementError)
+	if claim.Answers() {
+		return failure.Postpone.Wrap(err)
+	}
+	return failure.Fail.Wrap(err)
 }
 
 // Resume has nothing to look up, since the side tables commit with the position.

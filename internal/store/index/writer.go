@@ -37,7 +37,7 @@ func (w *Writer) Apply(ctx context.Context, _ *pgx.Conn, tx pgx.Tx, b stream.Bat
 // from what the side tables hold, and with [ErrRowTooLarge].
 func (w *Writer) Store(ctx context.Context, tx pgx.Tx, changes *batches.Changes) error {
 	if changes.Truncated() {
-		if err := w.call(ctx, tx, "_clear"); err != nil {
+		if err := w.call(ctx, tx, "clear"); err != nil {
 			return err
 		}
 		w.unsettled++
@@ -48,10 +48,10 @@ func (w *Writer) Store(ctx context.Context, tx pgx.Tx, changes *batches.Changes)
 	w.unsettled += int64(changes.Len())
 	records, err := w.changeRecords(changes)
 	if err == nil {
-		_, err = tx.Exec(ctx, "SELECT "+w.object("_apply")+"($1, $2)", records, w.unsettled)
+		_, err = tx.Exec(ctx, "SELECT "+w.Object("apply")+"($1, $2)", records, w.unsettled)
 	}
 	if err != nil {
-		return w.classify(&batchError{err, changes, records, "SELECT " + w.object("_apply") + "($1, 1)"})
+		return w.classify(&batchError{err, changes, records, "SELECT " + w.Object("apply") + "($1, 1)"})
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func (w *Writer) Finish(ctx context.Context, tx pgx.Tx) error {
 		return nil
 	}
 	w.unsettled = 0
-	return w.classify(w.call(ctx, tx, "_settle"))
+	return w.classify(w.call(ctx, tx, "settle"))
 }
 
 // RolledBack forgets the changes of the transaction.
@@ -79,8 +79,6 @@ func (w *Writer) classify(err error) error {
 
 // call runs one of the index's own functions that takes and returns nothing.
 func (w *Writer) call(ctx context.Context, tx pgx.Tx, function string) error {
-	_, err := tx.Exec(ctx, "SELECT "+w.object(function)+"()")
+	_, err := tx.Exec(ctx, "SELECT "+w.Object(function)+"()")
 	return err
 }
-
-func (w *Writer) object(name string) string { return pgx.Identifier{w.Name, name}.Sanitize() }

@@ -31,7 +31,7 @@ type Pass struct {
 
 // NewPass starts at the beginning. A daemon's passes are scheduled, and are kept apart from a command's.
 func NewPass(index catalog.Consumer, scheduled bool, now time.Time) *Pass {
-	return &Pass{Begun: now, Filled: index.FilledAsOf, index: index.Name, polled: index.Polled(), scheduled: scheduled}
+	return &Pass{Begun: now, Filled: index.FilledAsOf, index: index.ID, polled: index.Polled(), scheduled: scheduled}
 }
 
 // Resume replaces p with the pass that was last saved, if that is recent, is about the same entries,

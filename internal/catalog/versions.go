@@ -1,0 +1,66 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ErrUnfit says that an index cannot be repaired, and has to keep the answers that it has.
+var ErrUnfit = errors.New("it no longer fits its table, and its replacement has failed")
+
+// A Switch puts a replacement into service, once the replacement holds whole answers.
+type Switch struct {
+	claim   *Claim
+	scripts []byte // rendered beforehand, so that nobody waits for that
+}
+
+// PrepareSwitch renders the index's views and functions over the replacement.
+func (c *Claim) PrepareSwitch(ctx context.Context, target *pgx.Conn) (Switch, error) {
+	s := Switch{claim: c}
+	if err := target.QueryRow(ctx, `SELECT pgrank.public_scripts($1)`, c.ID).Scan(&s.scripts); err != nil {
+		return s, fmt.Errorf("render the views and functions of %s: %w", c, err)
+	}
+	return s, nil
+}
+
+// Obstacles returns the transaction that keeps the index's views locked, in words, or "" for none. It also
+// reports whether some snapshot may be older than the replacement's rows.
+func (s Switch) Obstacles(ctx context.Context, target *pgx.Conn) (holder string, olderSnapshot bool, err error) {
+	err = target.QueryRow(ctx, `SELECT coalesce(holder, ''), older_snapshot FROM pgrank.switch_obstacles($1)`, s.claim.ID).Scan(&holder, &olderSnapshot)
+	return holder, olderSnapshot, err
+}
+
+// Run stops the version in service where it is, calls catchUp to take the replacement past that, and
+// switches. So no reader's answers go back in time. It fails with SQLSTATE 55P03 if a lock is taken,
+// and the server ends the connection if catchUp takes long.
+func (s Switch) Run(ctx context.Context, target *pgx.Conn, catchUp func() error) error {
+	const begin = `BEGIN; SET LOCAL lock_timeout = '500ms'; SET LOCAL idle_in_transaction_session_timeout = '5s'`
+
+	c := s.claim
+	err := pgx.BeginTxFunc(ctx, target, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT FROM pgrank.positions WHERE name = $1 FOR UPDATE`, c.Replaces); err != nil {
+			return err
+		} else if err := catchUp(); err != nil {
+			return err
+		} else if err := c.Hold(ctx, tx); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, `SELECT pgrank.switch_version($1, $2, patience => '60ms')`, c.ID, s.scripts)
+		return err
+	})
+	if err == nil {
+		c.State, c.Error, c.Replaces = Ready, "", ""
+	}
+	return err
+}
+
+// DropRetired drops the versions that nobody can use any more, and reports whether others are left.
+func DropRetired(ctx context.Context, target *pgx.Conn) (left bool, _ error) {
+	if err := target.QueryRow(ctx, `SELECT pgrank.drop_retired()`).Scan(&left); err != nil {
+		return true, fmt.Errorf("drop the versions that have left service: %w", err)
+	}
+	return left, nil
+}
