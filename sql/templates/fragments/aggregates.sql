@@ -4,7 +4,7 @@
 {{#recomputed}}
 SELECT {{#aggregates , }}{{sql}} AS {{name}}{{/aggregates}}
 FROM (SELECT source.*
-      FROM (SELECT e.* FROM {{schema}}._input e WHERE e.ordered AND {{e.key = r}} ORDER BY {{e.key FORWARD}}, {{e.identity FORWARD}}) r,
+      FROM (SELECT e.* FROM {{own}}input e WHERE e.ordered AND {{e.key = r}} ORDER BY {{e.key FORWARD}}, {{e.identity FORWARD}}) r,
       LATERAL {{> source_row}}) members
 {{/recomputed}}
 {{^recomputed}}

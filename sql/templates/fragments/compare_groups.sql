@@ -6,11 +6,11 @@ WITH page AS MATERIALIZED (
         SELECT * FROM ({{#input}}{{> groups_after}}{{/input}} UNION ALL {{> groups_after}}) e ORDER BY {{e.key FORWARD}} LIMIT 10000) e),
 shift AS (
     SELECT 1 AS diff, {{#shifted , }}e.{{column}}{{/shifted}}
-    FROM page, LATERAL (SELECT * FROM {{schema}}._input e WHERE e.ordered AND {{e.key = page}} OFFSET 0) e
+    FROM page, LATERAL (SELECT * FROM {{own}}input e WHERE e.ordered AND {{e.key = page}} OFFSET 0) e
     UNION ALL
     SELECT 0, {{#shifted , }}{{#in_key}}page.{{column}}{{/in_key}}{{^in_key}}NULL{{/in_key}}{{/shifted}} FROM page),
 change AS ({{> group_changes}})
-SELECT (SELECT ROW(0, {{#shifted , }}{{#in_key}}page.{{column}}{{/in_key}}{{^in_key}}NULL{{/in_key}}{{/shifted}})::{{schema}}._shift::text
+SELECT (SELECT ROW(0, {{#shifted , }}{{#in_key}}page.{{column}}{{/in_key}}{{^in_key}}NULL{{/in_key}}{{/shifted}})::{{own}}shift::text
         FROM page ORDER BY {{page.key BACKWARD}} LIMIT 1),
        coalesce(jsonb_agg(jsonb_build_object(
            'kind', CASE WHEN c.tid IS NULL THEN 'missing' WHEN c.adds THEN 'changed' ELSE 'extra' END,

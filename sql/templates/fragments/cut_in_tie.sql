@@ -2,9 +2,9 @@
 -- Needs in scope: schema, tie, value
 -- Needs in SQL: probe, with the sorted columns
 {{#rungs b.tie <= probe}}
-(SELECT b.* FROM {{schema}}._bucket b
+(SELECT b.* FROM {{own}}bucket b
  WHERE b.kind = 2 AND {{b.value = probe}} AND {{rung}} ORDER BY {{b.tie BACKWARD}})
 {{/rungs}}
 UNION ALL
-(SELECT b.* FROM {{schema}}._bucket b WHERE b.kind = 1 AND {{b.value = probe}})
+(SELECT b.* FROM {{own}}bucket b WHERE b.kind = 1 AND {{b.value = probe}})
 LIMIT 1

@@ -3,7 +3,7 @@
 -- Needs in scope: order, partition, schema, tie, value
 -- Needs in SQL: probe, with the sorted columns
 {{#rungs b.order <= probe}}
-(SELECT b.* FROM {{schema}}._bucket b
+(SELECT b.* FROM {{own}}bucket b
  WHERE b.kind > 0 AND {{b.partition = probe}} AND {{rung}}
  ORDER BY {{b.value BACKWARD}}, b.kind DESC, {{b.tie BACKWARD}})
 {{/rungs}}

@@ -3,13 +3,13 @@
 -- Needs in scope: at_start, at_value, fetched, in_tie, order, partition, schema, sort, tie, value
 -- Needs in SQL: cut, a _bucket
 {{#at_start}}
-(SELECT {{fetched}} FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} ORDER BY {{e.sort FORWARD}})
+(SELECT {{fetched}} FROM {{own}}entry e WHERE e.ordered AND {{e.partition = cut}} ORDER BY {{e.sort FORWARD}})
 {{/at_start}}
 {{#at_value}}{{#rungs e.order >= cut}}
-(SELECT {{fetched}} FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
+(SELECT {{fetched}} FROM {{own}}entry e WHERE e.ordered AND {{e.partition = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
 {{/rungs}}{{/at_value}}
 {{#in_tie}}{{#rungs e.tie >= cut}}
-(SELECT {{fetched}} FROM {{schema}}._entry e WHERE e.ordered AND {{e.value = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
+(SELECT {{fetched}} FROM {{own}}entry e WHERE e.ordered AND {{e.value = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
 {{/rungs}} UNION ALL {{#rungs e.order > cut}}
-(SELECT {{fetched}} FROM {{schema}}._entry e WHERE e.ordered AND {{e.partition = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
+(SELECT {{fetched}} FROM {{own}}entry e WHERE e.ordered AND {{e.partition = cut}} AND {{rung}} ORDER BY {{e.sort FORWARD}})
 {{/rungs}}{{/in_tie}}

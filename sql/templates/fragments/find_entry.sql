@@ -4,8 +4,8 @@
 #variable_conflict use_column
 DECLARE
     entry {{schema}}.ranked := (SELECT r.*::{{schema}}.ranked FROM {{schema}}.rank_of({{#key , }}${{n}}{{/key}}) r);
-    probe {{schema}}._probe;
-    root {{schema}}._node;
+    probe {{own}}probe;
+    root {{own}}node;
 BEGIN
     {{#partition}}probe.{{column}} := entry.{{identifier}}; {{/partition}}
     {{> find_root}}

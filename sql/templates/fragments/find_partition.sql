@@ -3,8 +3,8 @@
 -- Needs in SQL: the partition, as the function's first arguments
 #variable_conflict use_column
 DECLARE
-    probe {{schema}}._probe;
-    root {{schema}}._node;
+    probe {{own}}probe;
+    root {{own}}node;
 BEGIN
     {{#partition}}probe.{{column}} := ${{n}}; {{/partition}}
     {{> find_root}}

@@ -11,10 +11,10 @@ FROM (SELECT {{#grouping , }}r.{{column}}{{/grouping}}
              {{#counters}}, coalesce({{call}} FILTER (WHERE r.diff > 0 AND {{condition}}), '0')
                           - coalesce({{call}} FILTER (WHERE r.diff < 0 AND {{condition}}), '0') AS {{column}}{{/counters}}
       FROM shift r GROUP BY {{#grouping , }}r.{{column}}{{/grouping}}) touched
-LEFT JOIN LATERAL (SELECT e.ctid, e.* FROM {{schema}}._entry e WHERE e.keyed AND {{e.key = touched}} LIMIT 1) held ON true
+LEFT JOIN LATERAL (SELECT e.ctid, e.* FROM {{own}}entry e WHERE e.keyed AND {{e.key = touched}} LIMIT 1) held ON true
 LEFT JOIN LATERAL (
     SELECT r.ordered, {{#grouping}}r.{{column}}, {{/grouping}}s.*, results.*
-    FROM (SELECT e.* FROM {{schema}}._input e WHERE e.ordered AND {{e.key = touched}}
+    FROM (SELECT e.* FROM {{own}}input e WHERE e.ordered AND {{e.key = touched}}
           ORDER BY {{e.key FORWARD}}, {{e.identity FORWARD}} LIMIT 1) r,
     LATERAL (SELECT {{#counters , }}{{#trimmed}}trim_scale{{/trimmed}}(
                         (touched.{{column}} + coalesce(CASE WHEN counted THEN held.{{column}} END, '0'))::{{type}}) AS {{column}}{{/counters}}) s,

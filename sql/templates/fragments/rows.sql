@@ -4,8 +4,8 @@
 -- Needs in SQL: root, a _node; first, last and max_rows, bigint variables; reverse, a boolean
 DECLARE
     before record;
-    cut {{schema}}._bucket;
-    tie {{schema}}._bucket;  -- holds the order values of the latest entry
+    cut {{own}}bucket;
+    tie {{own}}bucket;  -- holds the order values of the latest entry
     entry record;
     rank bigint;
     dense_rank bigint;
@@ -18,11 +18,11 @@ BEGIN
     END IF;
     max_rows := least(max_rows, last - first + 1);
     IF reverse THEN
-        RETURN QUERY SELECT * FROM {{schema}}._rows(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
+        RETURN QUERY SELECT * FROM {{own}}rows(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
         RETURN;
     END IF;
 
-    before := {{schema}}._seek(root, first, false);
+    before := {{own}}seek(root, first, false);
     cut := before.cut;
     tie := cut;
     rank := before.tie_rank;

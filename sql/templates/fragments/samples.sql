@@ -2,7 +2,7 @@
 -- Needs in scope: order, partition, partitioned, schema, sorted, within
 -- Needs in SQL: run, a relation with the sorted columns; step, a bigint
 SELECT {{#partition}}e.{{column}}, {{/partition}}
-       array_agg(ROW(passed, tie_start, nth_tie, {{#sorted , }}e.{{column}}{{/sorted}})::{{schema}}._sample ORDER BY passed)
+       array_agg(ROW(passed, tie_start, nth_tie, {{#sorted , }}e.{{column}}{{/sorted}})::{{own}}sample ORDER BY passed)
            FILTER (WHERE passed % step = 0) AS samples,
        count(*) AS size, max(nth_tie) AS ties
 FROM (SELECT {{#sorted}}e.{{column}}, {{/sorted}}

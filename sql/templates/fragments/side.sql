@@ -7,6 +7,6 @@
 {{#stored}}
 (SELECT {{#held}}v.{{column}}, {{/held}}
         {{^derives}}v.ordered{{/derives}}
-        {{#derives}}{{#user_functions}}{{schema}}._sound(v.*){{/user_functions}}{{^user_functions}}({{> sound}}){{/user_functions}}{{/derives}} AS sound
+        {{#derives}}{{#user_functions}}{{own}}sound(v.*){{/user_functions}}{{^user_functions}}({{> sound}}){{/user_functions}}{{/derives}} AS sound
  FROM {{relation}} v WHERE v.keyed)
 {{/stored}}

@@ -8,7 +8,7 @@ CREATE COLLATION IF NOT EXISTS {{schema}}._default (provider = {{locale_provider
 {{/own_collation}}
 
 {{#sorted}}{{#nullable}}
-CREATE DOMAIN {{schema}}._{{column}} AS {{argument_type}};
+CREATE DOMAIN {{own}}{{column}} AS {{argument_type}};
 {{/nullable}}{{/sorted}}
 
 -- The input has every source row, and is the table of entries too unless the index is grouped.
@@ -19,7 +19,7 @@ CREATE DOMAIN {{schema}}._{{column}} AS {{argument_type}};
 {{#groups}}
 {{> table}}
 -- A source row coming to (+1) or leaving (-1) a group, with what it adds to the group's counters.
-CREATE TYPE {{schema}}._shift AS (diff integer, {{#shifted , }}{{column}} {{base_type}}{{collate}}{{/shifted}});
+CREATE TYPE {{own}}shift AS (diff integer, {{#shifted , }}{{column}} {{base_type}}{{collate}}{{/shifted}});
 {{/groups}}
 
 -- A bucket holds the entries from its cut up to the next bucket's: at any commit, no more than
@@ -29,20 +29,20 @@ CREATE TYPE {{schema}}._shift AS (diff integer, {{#shifted , }}{{column}} {{base
 --   1  before all entries that have its order values
 --   2  inside a long tie, before the entry with its tie-break and key values. The tie then starts
 --      at a cut of kind 1, its head, so a shared rank never needs a count.
-CREATE TABLE {{schema}}._bucket (
+CREATE TABLE {{own}}bucket (
     id bigint PRIMARY KEY,
     node bigint NOT NULL,
     head bigint,
     kind smallint NOT NULL,
     {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}}
 ) WITH ({{> vacuum}});
-CREATE UNIQUE INDEX _bucket_first ON {{schema}}._bucket ({{#partitioned}}{{.partition FORWARD}}, {{/partitioned}}kind) WHERE kind = 0;
-CREATE INDEX _bucket_cut ON {{schema}}._bucket ({{.value FORWARD}}, kind, {{.tie FORWARD}}) WHERE kind > 0;
-CREATE INDEX _bucket_head ON {{schema}}._bucket (head) WHERE head IS NOT NULL;
+CREATE UNIQUE INDEX {{prefix}}bucket_first ON {{own}}bucket ({{#partitioned}}{{.partition FORWARD}}, {{/partitioned}}kind) WHERE kind = 0;
+CREATE INDEX {{prefix}}bucket_cut ON {{own}}bucket ({{.value FORWARD}}, kind, {{.tie FORWARD}}) WHERE kind > 0;
+CREATE INDEX {{prefix}}bucket_head ON {{own}}bucket (head) WHERE head IS NOT NULL;
 
 -- entries[i] and ties[i] are running totals over children[1..i], which are buckets at height 1.
 -- A tie is a distinct order value, counted in the bucket where a cut of kind 1 for it would fall.
-CREATE TABLE {{schema}}._node (
+CREATE TABLE {{own}}node (
     id bigint PRIMARY KEY,
     parent bigint,
     height integer NOT NULL,
@@ -50,31 +50,31 @@ CREATE TABLE {{schema}}._node (
     entries bigint[] NOT NULL,
     ties bigint[] NOT NULL
 ) WITH ({{> vacuum}});
-ALTER TABLE {{schema}}._node
+ALTER TABLE {{own}}node
     ALTER children SET STORAGE PLAIN, ALTER entries SET STORAGE PLAIN, ALTER ties SET STORAGE PLAIN,
     ALTER children SET STATISTICS 0, ALTER entries SET STATISTICS 0, ALTER ties SET STATISTICS 0,
     SET (fillfactor = 40);
 
-CREATE SEQUENCE {{schema}}._ids CACHE 32 OWNED BY {{schema}}._node.id;
+CREATE SEQUENCE {{own}}ids CACHE 32 OWNED BY {{own}}node.id;
 
 -- Values to look for. Its types are wide enough for any argument.
-CREATE TYPE {{schema}}._probe AS ({{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
+CREATE TYPE {{own}}probe AS ({{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
 
 -- An entry coming to (+1) or leaving (-1) a place in the order.
-CREATE TYPE {{schema}}._move AS (diff integer, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
+CREATE TYPE {{own}}move AS (diff integer, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}});
 
 -- What the groups and the tree have yet to hear of, which no reader ever sees. NULL stands for everything.
-CREATE TABLE {{schema}}._unsettled (moves {{input_move}}[]) WITH ({{> vacuum}});
-ALTER TABLE {{schema}}._unsettled ALTER moves SET STORAGE EXTERNAL, REPLICA IDENTITY FULL;
+CREATE TABLE {{own}}unsettled (moves {{input_move}}[]) WITH ({{> vacuum}});
+ALTER TABLE {{own}}unsettled ALTER moves SET STORAGE EXTERNAL, REPLICA IDENTITY FULL;
 
 -- An entry in a run of them: how many come before it, how many before its tie, and which tie that is.
-CREATE TYPE {{schema}}._sample AS (
+CREATE TYPE {{own}}sample AS (
     passed bigint, tie_start bigint, nth_tie bigint, {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}}
 );
 
 -- The net change to one source row. A delete fills in only the identity. Where carried[i] is true,
 -- column i keeps the value that the row with the origin's identity had before the batch.
-CREATE TYPE {{schema}}._change AS (
+CREATE TYPE {{own}}change AS (
     retracts boolean,
     adds boolean,
     carried boolean[],

@@ -1,14 +1,14 @@
 SELECT pgrank.define_view({{index_name}}, 'entries', $body$
 SELECT {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
-FROM {{schema}}._entry e
+FROM {{own}}entry e
 WHERE {{> guard}} AND e.keyed AND e.ordered
 $body$);
 
 SELECT pgrank.define_view({{index_name}}, 'partitions', $body$
 SELECT {{#partition}}b.{{column}}::{{type}}{{collate}} AS {{identifier}}, {{/partition}}
        root.entries[cardinality(root.entries)] AS {{size_name}}
-FROM {{schema}}._bucket b
-JOIN {{schema}}._node root USING (id)
+FROM {{own}}bucket b
+JOIN {{own}}node root USING (id)
 WHERE {{> guard}} AND b.kind = 0
 $body$);
 
@@ -18,11 +18,11 @@ $body$);
 SELECT pgrank.define_view({{index_name}}, 'ranked', $body$
 SELECT r.rank, r.dense_rank, r.row_number,
        {{#outputs , }}{{#from_bucket}}b.{{column}}::{{type}}{{collate}}{{/from_bucket}}{{^from_bucket}}r.{{column}}{{/from_bucket}} AS {{identifier}}{{/outputs}}
-FROM {{schema}}._bucket b,
+FROM {{own}}bucket b,
 LATERAL (
     SELECT rank() OVER ties, dense_rank() OVER ties, row_number() OVER places, e.*
     FROM (SELECT e.*, {{#within , }}{{e.term}} AS term{{n}}{{/within}}
-          FROM {{schema}}._entry e
+          FROM {{own}}entry e
           WHERE e.ordered AND {{e.partition = b}}
           ORDER BY {{e.sort FORWARD}}
           LIMIT (SELECT NULL::bigint)) e

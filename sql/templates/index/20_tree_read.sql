@@ -1,16 +1,16 @@
 -- Walking a partition's tree, up from a bucket or down to one.
 
 -- How many entries come before a bucket.
-CREATE OR REPLACE FUNCTION {{schema}}._before(bucket bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION {{own}}before(bucket bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     child bigint := bucket;
-    above bigint := (SELECT b.node FROM {{schema}}._bucket b WHERE b.id = bucket);
+    above bigint := (SELECT b.node FROM {{own}}bucket b WHERE b.id = bucket);
     before bigint := 0;
 BEGIN
     WHILE above IS NOT NULL LOOP
         SELECT n.id, n.parent, before + coalesce(n.entries[array_position(n.children, child) - 1], 0)
-        INTO STRICT child, above, before FROM {{schema}}._node n WHERE n.id = above;
+        INTO STRICT child, above, before FROM {{own}}node n WHERE n.id = above;
     END LOOP;
     RETURN before;
 END
@@ -18,9 +18,9 @@ $body$;
 
 -- The bucket that counts a partition's nth entry or nth tie, and the entries and ties before it.
 -- If its cut is inside a tie, tie_rank is the rank that the tie shares.
-CREATE OR REPLACE FUNCTION {{schema}}._seek(
-    here {{schema}}._node, nth bigint, by_ties boolean,
-    OUT cut {{schema}}._bucket, OUT entries bigint, OUT ties bigint, OUT tie_rank bigint)
+CREATE OR REPLACE FUNCTION {{own}}seek(
+    here {{own}}node, nth bigint, by_ties boolean,
+    OUT cut {{own}}bucket, OUT entries bigint, OUT ties bigint, OUT tie_rank bigint)
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     passed integer;
@@ -33,12 +33,12 @@ BEGIN
         entries := entries + coalesce(here.entries[passed], 0);
         ties := ties + coalesce(here.ties[passed], 0);
         EXIT WHEN here.height = 1;
-        SELECT n.* INTO STRICT here FROM {{schema}}._node n WHERE n.id = here.children[passed + 1];
+        SELECT n.* INTO STRICT here FROM {{own}}node n WHERE n.id = here.children[passed + 1];
     END LOOP;
-    SELECT b.* INTO STRICT cut FROM {{schema}}._bucket b WHERE b.id = here.children[passed + 1];
+    SELECT b.* INTO STRICT cut FROM {{own}}bucket b WHERE b.id = here.children[passed + 1];
     IF cut.kind = 2 THEN
         tie_rank := 1 + coalesce(entries - here.entries[passed] + here.entries[array_position(here.children, cut.head) - 1],
-                                 {{schema}}._before(cut.head));
+                                 {{own}}before(cut.head));
     END IF;
 END
 $body$;

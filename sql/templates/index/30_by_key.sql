@@ -15,7 +15,7 @@ DECLARE
 BEGIN
     -- This is the call that must be fastest. Each statement and expression is set up anew in every
     -- transaction, at more than the cost of running it, so there are as few as can be.
-    SELECT e.* INTO probe FROM {{schema}}._entry e, (SELECT {{#key , }}${{n}} AS {{column}}{{/key}}) k
+    SELECT e.* INTO probe FROM {{own}}entry e, (SELECT {{#key , }}${{n}} AS {{column}}{{/key}}) k
     WHERE e.keyed AND {{e.key = k}} AND {{> answers}}
       {{#hides_entries}}AND e.ordered::integer = 1{{/hides_entries}};  -- in a form that is no index's predicate
     IF NOT FOUND THEN
@@ -35,12 +35,12 @@ BEGIN
     SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
            {{#several_terms}}, n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0){{/several_terms}}
     INTO STRICT child, above, entries_before, ties_before {{#several_terms}}, bucket_size{{/several_terms}}
-    FROM {{schema}}._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
+    FROM {{own}}node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
     WHERE n.id = cut.node;
     WHILE above IS NOT NULL LOOP
         SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
         INTO STRICT child, above, entries_before, ties_before
-        FROM {{schema}}._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
+        FROM {{own}}node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
         WHERE n.id = above;
     END LOOP;
 
@@ -61,13 +61,13 @@ BEGIN
         RETURN QUERY
         SELECT entries_before + 1, ties_before + 1, entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
         FROM ({{#rungs e.tie <= probe}}
-            SELECT FROM {{schema}}._entry e WHERE e.ordered AND {{e.value = probe}} AND {{rung}}
+            SELECT FROM {{own}}entry e WHERE e.ordered AND {{e.value = probe}} AND {{rung}}
         {{/rungs}}) e;
     ELSE  -- it started in an earlier bucket, where it is counted
         RETURN QUERY
-        SELECT {{schema}}._before(cut.head) + 1, ties_before, entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
+        SELECT {{own}}before(cut.head) + 1, ties_before, entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
         FROM (SELECT * FROM ({{#rungs e.tie >= cut}}
-                  (SELECT {{fetched}} FROM {{schema}}._entry e
+                  (SELECT {{fetched}} FROM {{own}}entry e
                    WHERE e.ordered AND {{e.value = cut}} AND {{rung}} AND {{e.tie_lead <= probe}}
                    ORDER BY {{e.sort FORWARD}})
               {{/rungs}}) e LIMIT {{bucket_max}}) e
@@ -78,7 +78,7 @@ $body$;
 
 SELECT pgrank.define_view({{index_name}}, 'by_key', $body$
 SELECT r.rank, r.dense_rank, r.row_number, {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
-FROM {{schema}}._entry e, {{schema}}.rank_of({{#key , }}e.{{column}}{{/key}}) r
+FROM {{own}}entry e, {{schema}}.rank_of({{#key , }}e.{{column}}{{/key}}) r
 WHERE {{> guard}} AND e.keyed AND e.ordered
 $body$);
 
@@ -87,7 +87,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.around({{#arguments key}}n bigint{{/argume
 {{> find_entry}}
     IF entry.rank IS NOT NULL AND n >= 0 THEN
         n := least(n, pgrank.total(root.entries));
-        RETURN QUERY SELECT * FROM {{schema}}._rows(root, entry.row_number - n, entry.row_number + n, NULL, false);
+        RETURN QUERY SELECT * FROM {{own}}rows(root, entry.row_number - n, entry.row_number + n, NULL, false);
     END IF;
 END
 $body$;
@@ -105,6 +105,6 @@ CREATE OR REPLACE FUNCTION {{schema}}.cume_dist_of({{#arguments key}}{{/argument
     IF entry.rank IS NULL THEN
         RETURN NULL;
     END IF;
-    RETURN {{schema}}._count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
+    RETURN {{own}}count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
 END
 $body$;

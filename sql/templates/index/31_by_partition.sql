@@ -10,7 +10,7 @@ $body$;
 CREATE OR REPLACE FUNCTION {{schema}}.top({{#arguments partition}}n bigint{{/arguments}}) RETURNS SETOF {{schema}}.ranked
 {{> public}} ROWS 20 AS $body$
 {{> find_partition}}
-    RETURN QUERY SELECT * FROM {{schema}}._rows(root, 1, coalesce(n, 0), NULL, false);
+    RETURN QUERY SELECT * FROM {{own}}rows(root, 1, coalesce(n, 0), NULL, false);
 END
 $body$;
 
@@ -21,8 +21,8 @@ CREATE OR REPLACE FUNCTION {{schema}}.by_rank({{#arguments partition}}
 {{> find_partition}}
     kind := lower(btrim(kind));
     IF kind IN ('rank', 'dense_rank') THEN
-        first := {{schema}}._count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
-        last := CASE WHEN last IS NOT NULL THEN {{schema}}._count_through(root, last, kind = 'dense_rank') END;
+        first := {{own}}count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
+        last := CASE WHEN last IS NOT NULL THEN {{own}}count_through(root, last, kind = 'dense_rank') END;
     ELSIF kind IS DISTINCT FROM 'row_number' THEN
         RAISE EXCEPTION 'kind is %, but must be ''row_number'', ''rank'' or ''dense_rank''', quote_nullable(kind)
             USING ERRCODE = 'invalid_parameter_value';
@@ -38,7 +38,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.percentile({{#arguments partition}}fractio
         RAISE EXCEPTION 'fraction is %, but must be between 0 and 1', coalesce(fraction::text, 'NULL')
             USING ERRCODE = 'invalid_parameter_value', HINT = 'The 90th percentile is 0.9.';
     END IF;
-    RETURN QUERY SELECT * FROM {{schema}}._rows(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
+    RETURN QUERY SELECT * FROM {{own}}rows(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
 END
 $body$;
 
@@ -46,7 +46,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.rank_for({{#arguments given}}{{/arguments}
 {{> public}} AS $body$
 {{> find_partition}}
     {{#given}}probe.{{column}} := ${{n}}; {{/given}}
-    RETURN 1 + {{schema}}._count_before(root, probe, probe, {{order_terms}}, false);
+    RETURN 1 + {{own}}count_before(root, probe, probe, {{order_terms}}, false);
 END
 $body$;
 
@@ -56,7 +56,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.by_value({{#arguments partition}}
 {{> public}} ROWS 50 AS $body$
 {{> find_partition}}
     RETURN QUERY
-    SELECT r.* FROM {{schema}}._between(root, probe, low, high) b, {{schema}}._rows(root, b.first, b.last, max_rows, reverse) r;
+    SELECT r.* FROM {{own}}between(root, probe, low, high) b, {{own}}rows(root, b.first, b.last, max_rows, reverse) r;
 END
 $body$;
 
@@ -65,6 +65,6 @@ CREATE OR REPLACE FUNCTION {{schema}}.count_between({{#arguments partition}}
 {{/arguments}}) RETURNS bigint
 {{> public}} AS $body$
 {{> find_partition}}
-    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM {{schema}}._between(root, probe, low, high) b);
+    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM {{own}}between(root, probe, low, high) b);
 END
 $body$;

@@ -3,12 +3,12 @@
 
 -- Writes a node back. One with too many or too few children is dealt out afresh, with a sibling if
 -- need be, which changes its parent in turn. The root keeps its id as the tree grows and shrinks.
-CREATE OR REPLACE FUNCTION {{schema}}._store(here {{schema}}._node) RETURNS void
+CREATE OR REPLACE FUNCTION {{own}}store(here {{own}}node) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
-    above {{schema}}._node;
-    sibling {{schema}}._node;
-    piece {{schema}}._node;
+    above {{own}}node;
+    sibling {{own}}node;
+    piece {{own}}node;
     width integer;
     pieces integer;
     first integer;  -- `here` takes the place of above.children[first..last]
@@ -17,9 +17,9 @@ BEGIN
     LOOP
         width := cardinality(here.children);
         IF here.parent IS NULL AND here.height > 1 AND width = 1 THEN
-            DELETE FROM {{schema}}._node n WHERE n.id = here.children[1]
+            DELETE FROM {{own}}node n WHERE n.id = here.children[1]
             RETURNING here.id, NULL, n.height, n.children, n.entries, n.ties INTO STRICT here;
-            PERFORM {{schema}}._adopt(here);
+            PERFORM {{own}}adopt(here);
             CONTINUE;
         END IF;
         EXIT WHEN width <= {{fanout}} AND (here.parent IS NULL OR width >= greatest({{fanout}} / 4, 2));
@@ -29,19 +29,19 @@ BEGIN
             first := 1;
             last := 0;
         ELSE
-            SELECT n.* INTO STRICT above FROM {{schema}}._node n WHERE n.id = here.parent;
+            SELECT n.* INTO STRICT above FROM {{own}}node n WHERE n.id = here.parent;
             first := array_position(above.children, here.id);
             last := first;
             IF width <= {{fanout}} THEN
                 first := greatest(first - 1, 1);
                 last := first + 1;
-                SELECT n.* INTO STRICT sibling FROM {{schema}}._node n
+                SELECT n.* INTO STRICT sibling FROM {{own}}node n
                 WHERE n.id = (array_remove(above.children[first:last], here.id))[1];
-                here := CASE WHEN here.id = above.children[first] THEN {{schema}}._join(here, sibling)
-                             ELSE {{schema}}._join(sibling, here) END;
+                here := CASE WHEN here.id = above.children[first] THEN {{own}}join(here, sibling)
+                             ELSE {{own}}join(sibling, here) END;
                 width := cardinality(here.children);
             END IF;
-            DELETE FROM {{schema}}._node n WHERE n.id = ANY (above.children[first:last]);
+            DELETE FROM {{own}}node n WHERE n.id = ANY (above.children[first:last]);
         END IF;
 
         pieces := CASE WHEN width <= {{fanout}} THEN 1 ELSE ceil(width / ({{fanout}} * 0.75)) END;
@@ -54,8 +54,8 @@ BEGIN
             piece := ROW(nextval({{ids}}), above.id, here.height, here.children[first:last],
                          pgrank.plus(here.entries[first:last], -coalesce(here.entries[first - 1], 0)),
                          pgrank.plus(here.ties[first:last], -coalesce(here.ties[first - 1], 0)));
-            INSERT INTO {{schema}}._node VALUES (piece.*);
-            PERFORM {{schema}}._adopt(piece);
+            INSERT INTO {{own}}node VALUES (piece.*);
+            PERFORM {{own}}adopt(piece);
             above.children := above.children || piece.id;
             above.entries := above.entries || pgrank.total(above.entries) + pgrank.total(piece.entries);
             above.ties := above.ties || pgrank.total(above.ties) + pgrank.total(piece.ties);
@@ -64,13 +64,13 @@ BEGIN
                     above.children || sibling.children, above.entries || sibling.entries, above.ties || sibling.ties);
     END LOOP;
 
-    UPDATE {{schema}}._node n
+    UPDATE {{own}}node n
     SET height = here.height, children = here.children, entries = here.entries, ties = here.ties
     WHERE n.id = here.id;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION {{schema}}._join(a {{schema}}._node, b {{schema}}._node) RETURNS {{schema}}._node
+CREATE OR REPLACE FUNCTION {{own}}join(a {{own}}node, b {{own}}node) RETURNS {{own}}node
 LANGUAGE plpgsql IMMUTABLE AS $body$
 BEGIN
     RETURN ROW(a.id, a.parent, a.height, a.children || b.children,
@@ -80,30 +80,30 @@ END
 $body$;
 
 -- Points a node's children at it.
-CREATE OR REPLACE FUNCTION {{schema}}._adopt(here {{schema}}._node) RETURNS void
+CREATE OR REPLACE FUNCTION {{own}}adopt(here {{own}}node) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF here.height = 1 THEN
-        UPDATE {{schema}}._bucket b SET node = here.id WHERE b.id = ANY (here.children);
+        UPDATE {{own}}bucket b SET node = here.id WHERE b.id = ANY (here.children);
     ELSE
-        UPDATE {{schema}}._node n SET parent = here.id WHERE n.id = ANY (here.children);
+        UPDATE {{own}}node n SET parent = here.id WHERE n.id = ANY (here.children);
     END IF;
 END
 $body$;
 
 -- Cuts the bucket in one slot of a node at every `step`th of its entries, of which these are the samples.
-CREATE OR REPLACE FUNCTION {{schema}}._split(
-    cut {{schema}}._bucket, here {{schema}}._node, slot integer, samples {{schema}}._sample[], step bigint) RETURNS void
+CREATE OR REPLACE FUNCTION {{own}}split(
+    cut {{own}}bucket, here {{own}}node, slot integer, samples {{own}}sample[], step bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
-    entry {{schema}}._sample := samples[1];
+    entry {{own}}sample := samples[1];
     continues boolean := cut.kind > 0 AND {{entry.order = cut}};  -- the first tie is the cut's own
     entries_before bigint := coalesce(here.entries[slot - 1], 0);
     ties_before bigint := coalesce(here.ties[slot - 1], 0) - (continues AND cut.kind = 2)::integer;
     tie bigint := 1;                                              -- that of the latest sample
     head bigint := CASE WHEN continues THEN coalesce(cut.head, cut.id) END;
     made integer := 0;
-    cuts {{schema}}._bucket[] := '{}';
+    cuts {{own}}bucket[] := '{}';
     entries bigint[] := '{}';
     ties bigint[] := '{}';
 BEGIN
@@ -125,49 +125,49 @@ BEGIN
         END IF;
     END LOOP;
 
-    INSERT INTO {{schema}}._bucket SELECT * FROM unnest(cuts);
+    INSERT INTO {{own}}bucket SELECT * FROM unnest(cuts);
     here.children := here.children[:slot] || ARRAY(SELECT c.id FROM unnest(cuts) c) || here.children[slot + 1:];
     here.entries := here.entries[:slot - 1] || entries || here.entries[slot:];
     here.ties := here.ties[:slot - 1] || ties || here.ties[slot:];
-    PERFORM {{schema}}._store(here);
+    PERFORM {{own}}store(here);
 END
 $body$;
 
 -- Splits a bucket that has grown too large, or merges a small one with its neighbours.
-CREATE OR REPLACE FUNCTION {{schema}}._tidy(bucket bigint) RETURNS void
+CREATE OR REPLACE FUNCTION {{own}}tidy(bucket bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
-    cut {{schema}}._bucket;
-    here {{schema}}._node;
+    cut {{own}}bucket;
+    here {{own}}node;
     slot integer;
     size bigint;
     step bigint;
 BEGIN
     <<again>>
     LOOP
-        SELECT b.* INTO cut FROM {{schema}}._bucket b WHERE b.id = bucket;
+        SELECT b.* INTO cut FROM {{own}}bucket b WHERE b.id = bucket;
         EXIT WHEN NOT FOUND;  -- merged away on behalf of a neighbour
-        SELECT n.* INTO STRICT here FROM {{schema}}._node n WHERE n.id = cut.node;
+        SELECT n.* INTO STRICT here FROM {{own}}node n WHERE n.id = cut.node;
         slot := array_position(here.children, bucket);
         size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
 
         IF size > {{bucket_max}} THEN
             step := ceil(size / ceil(size::numeric / {{bucket_size}}));
-            PERFORM {{schema}}._split(cut, here, slot, (
+            PERFORM {{own}}split(cut, here, slot, (
                 WITH run AS (SELECT * FROM ({{> entries_from_any_cut}}) e LIMIT size)
                 SELECT s.samples FROM ({{> samples}}) s), step);
         ELSIF size < {{bucket_min}} THEN
             FOR later IN greatest(slot, 2)..least(slot + 1, cardinality(here.children)) LOOP
                 CONTINUE WHEN here.entries[later] - coalesce(here.entries[later - 2], 0) > {{bucket_max}};
-                DELETE FROM {{schema}}._bucket b
+                DELETE FROM {{own}}bucket b
                 WHERE b.id = here.children[later]
-                  AND NOT EXISTS (SELECT FROM {{schema}}._bucket inside WHERE inside.head = here.children[later]);
+                  AND NOT EXISTS (SELECT FROM {{own}}bucket inside WHERE inside.head = here.children[later]);
                 CONTINUE WHEN NOT FOUND;
                 bucket := here.children[later - 1];
                 here.children := here.children[:later - 1] || here.children[later + 1:];
                 here.entries := here.entries[:later - 2] || here.entries[later:];
                 here.ties := here.ties[:later - 2] || here.ties[later:];
-                PERFORM {{schema}}._store(here);
+                PERFORM {{own}}store(here);
                 CONTINUE again;
             END LOOP;
         END IF;

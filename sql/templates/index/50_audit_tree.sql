@@ -2,18 +2,18 @@
 -- page of nodes can be checked in a snapshot of its own. Nothing here may raise, whatever the damage.
 
 -- The first bucket under a child of a node of this height.
-CREATE OR REPLACE FUNCTION {{schema}}._leftmost(child bigint, height integer) RETURNS bigint
+CREATE OR REPLACE FUNCTION {{own}}leftmost(child bigint, height integer) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 BEGIN
     FOR level IN 2..least(height, 64) LOOP
-        child := (SELECT n.children[1] FROM {{schema}}._node n WHERE n.id = child);
+        child := (SELECT n.children[1] FROM {{own}}node n WHERE n.id = child);
     END LOOP;
     RETURN child;
 END
 $body$;
 
 -- The bucket that follows all those under a node, or NULL at the end of its partition.
-CREATE OR REPLACE FUNCTION {{schema}}._following(child bigint, above bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION {{own}}following(child bigint, above bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT AS $body$
 DECLARE
     here record;
@@ -21,9 +21,9 @@ BEGIN
     FOR level IN 2..64 LOOP
         SELECT n.id, n.parent, (SELECT n.children[slot + 1] FROM generate_subscripts(n.children, 1) slot
                                 WHERE n.children[slot] = child LIMIT 1) AS sibling
-        INTO here FROM {{schema}}._node n WHERE n.id = above;
+        INTO here FROM {{own}}node n WHERE n.id = above;
         IF NOT FOUND OR here.sibling IS NOT NULL THEN
-            RETURN {{schema}}._leftmost(here.sibling, level);
+            RETURN {{own}}leftmost(here.sibling, level);
         END IF;
         child := here.id;
         above := here.parent;
@@ -33,20 +33,20 @@ END
 $body$;
 
 -- Counts the wrong ones among some nodes that come after an ID. `last` is NULL if there are no more.
-CREATE OR REPLACE FUNCTION {{schema}}._audit_nodes(after bigint, OUT last bigint, OUT wrong bigint)
+CREATE OR REPLACE FUNCTION {{own}}audit_nodes(after bigint, OUT last bigint, OUT wrong bigint)
 LANGUAGE plpgsql STABLE {{> writer}} SET max_parallel_workers_per_gather = 0 AS $body$
 #variable_conflict use_column
 BEGIN
     WITH page AS MATERIALIZED (
         SELECT n.* FROM (SELECT n.*, sum(cardinality(n.children)) OVER (ORDER BY n.id) - cardinality(n.children) AS slots_before
-                         FROM (SELECT n.* FROM {{schema}}._node n WHERE n.id >= coalesce(after + 1, '-9223372036854775808')
+                         FROM (SELECT n.* FROM {{own}}node n WHERE n.id >= coalesce(after + 1, '-9223372036854775808')
                                ORDER BY n.id LIMIT 1000) n) n
         WHERE n.slots_before < 2000),
     slot AS MATERIALIZED (
         SELECT n.id AS node, n.height, n.children[s] AS child,
                n.entries[s]::numeric - CASE WHEN s > 1 THEN n.entries[s - 1] ELSE 0 END AS entries,
                n.ties[s]::numeric - CASE WHEN s > 1 THEN n.ties[s - 1] ELSE 0 END AS ties,
-               CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], {{schema}}._following(n.id, n.parent)) END AS following
+               CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], {{own}}following(n.id, n.parent)) END AS following
         FROM page n, generate_series(1, cardinality(n.children)) s),
     wrong AS (
         -- A node hangs from its parent once. A root is named after its partition's first bucket.
@@ -54,20 +54,20 @@ BEGIN
         WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND {{fanout}}
                AND array_dims(n.entries) = array_dims(n.children) AND array_dims(n.ties) = array_dims(n.children)
                AND CASE WHEN n.parent IS NULL
-                        THEN pgrank.total(n.entries) > 0 AND {{schema}}._leftmost(n.children[1], n.height) = n.id
-                             AND (SELECT b.kind = 0 AND b.head IS NULL FROM {{schema}}._bucket b WHERE b.id = n.id)
+                        THEN pgrank.total(n.entries) > 0 AND {{own}}leftmost(n.children[1], n.height) = n.id
+                             AND (SELECT b.kind = 0 AND b.head IS NULL FROM {{own}}bucket b WHERE b.id = n.id)
                         ELSE (SELECT p.height::bigint - 1 = n.height AND (SELECT count(*) FROM unnest(p.children) c WHERE c = n.id) = 1
-                              FROM {{schema}}._node p WHERE p.id = n.parent) END) IS NOT TRUE
+                              FROM {{own}}node p WHERE p.id = n.parent) END) IS NOT TRUE
         UNION
         -- A child's share of the running totals is all that the child counts.
         SELECT s.node FROM slot s
         WHERE s.height > 1 AND (SELECT (n.parent, pgrank.total(n.entries), pgrank.total(n.ties)) = (s.node, s.entries, s.ties)
-                                FROM {{schema}}._node n WHERE n.id = s.child) IS NOT TRUE
+                                FROM {{own}}node n WHERE n.id = s.child) IS NOT TRUE
         UNION
         -- The cuts ascend, and a bucket's share is what lies between its cut and the next.
         SELECT s.node FROM slot s
-        LEFT JOIN LATERAL (SELECT b.* FROM {{schema}}._bucket b WHERE b.id = s.child LIMIT 1) cut ON true
-        LEFT JOIN LATERAL (SELECT b.* FROM {{schema}}._bucket b WHERE b.id = s.following LIMIT 1) next ON true
+        LEFT JOIN LATERAL (SELECT b.* FROM {{own}}bucket b WHERE b.id = s.child LIMIT 1) cut ON true
+        LEFT JOIN LATERAL (SELECT b.* FROM {{own}}bucket b WHERE b.id = s.following LIMIT 1) next ON true
         CROSS JOIN LATERAL (
             SELECT coalesce(sum(e.entries), 0) AS entries, count(*) FILTER (WHERE cut.kind = 0 OR NOT e.tied) AS later_ties
             FROM (SELECT count(*) AS entries, bool_or({{e.order = cut}}) AS tied
@@ -78,22 +78,22 @@ BEGIN
         WHERE s.height = 1 AND (
             cut.node = s.node AND s.entries = counted.entries AND s.entries <= {{bucket_max}}
             AND s.ties = counted.later_ties
-                         + (cut.kind = 1 AND EXISTS (SELECT FROM {{schema}}._entry e WHERE e.ordered AND {{e.value = cut}} OFFSET 0))::integer
+                         + (cut.kind = 1 AND EXISTS (SELECT FROM {{own}}entry e WHERE e.ordered AND {{e.value = cut}} OFFSET 0))::integer
             AND (s.following IS NULL OR {{cut.partition = next}} AND CASE next.kind
                  WHEN 1 THEN next.head IS NULL AND (cut.kind = 0 OR {{cut.order < next}})
                  WHEN 2 THEN next.head = coalesce(cut.head, cut.id) AND {{cut.order = next}} AND (cut.kind = 1 OR cut.kind = 2 AND {{cut.tie < next}})
                  END)) IS NOT TRUE)
-    SELECT (SELECT max(n.id) FROM page n HAVING EXISTS (SELECT FROM {{schema}}._node more WHERE more.id > max(n.id))),
+    SELECT (SELECT max(n.id) FROM page n HAVING EXISTS (SELECT FROM {{own}}node more WHERE more.id > max(n.id))),
            (SELECT count(*) FROM wrong)
     INTO last, wrong;
 END
 $body$;
 
 -- What no node can show: whether there are entries or buckets that no tree has.
-CREATE OR REPLACE FUNCTION {{schema}}._audit_totals() RETURNS boolean
+CREATE OR REPLACE FUNCTION {{own}}audit_totals() RETURNS boolean
 LANGUAGE sql STABLE AS $body$
-    SELECT coalesce(sum(pgrank.total(n.entries)) FILTER (WHERE n.parent IS NULL), 0) = (SELECT count(*) FROM {{schema}}._entry e WHERE e.ordered)
-       AND coalesce(sum(cardinality(n.children)) FILTER (WHERE n.height = 1), 0) = (SELECT count(*) FROM {{schema}}._bucket)
-       AND NOT EXISTS (SELECT FROM {{schema}}._unsettled)
-    FROM {{schema}}._node n
+    SELECT coalesce(sum(pgrank.total(n.entries)) FILTER (WHERE n.parent IS NULL), 0) = (SELECT count(*) FROM {{own}}entry e WHERE e.ordered)
+       AND coalesce(sum(cardinality(n.children)) FILTER (WHERE n.height = 1), 0) = (SELECT count(*) FROM {{own}}bucket)
+       AND NOT EXISTS (SELECT FROM {{own}}unsettled)
+    FROM {{own}}node n
 $body$;
