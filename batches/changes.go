@@ -44,6 +44,9 @@ func (c *Changes) Truncated() bool { return c.truncated }
 // Len returns the number of changes that All yields.
 func (c *Changes) Len() int { return c.len }
 
+// Size returns the number of bytes that the changes hold.
+func (c *Changes) Size() int { return c.batch.Size() }
+
 // All yields one Change for each key written, in the order of AppendCells.
 // A Change's slices are borrowed until the next one, and the text of its cells
 // must not be modified.

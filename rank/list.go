@@ -96,13 +96,9 @@ func (c *Client) Show(ctx context.Context, name string) (d Details, err error) {
 }
 
 func failingRow(ctx context.Context, target *pgx.Conn, index catalog.Consumer) (*RowKey, error) {
-	values, err := index.FailingRow(ctx, target)
-	if len(values) != len(index.Identity) {
+	key, err := index.FailingRow(ctx, target)
+	if key == nil {
 		return nil, err
 	}
-	key := RowKey{Values: values}
-	for _, column := range index.Identity {
-		key.Columns = append(key.Columns, index.Columns[column])
-	}
-	return &key, nil
+	return &RowKey{Columns: index.Inputs[key.Input].KeyColumns(), Values: key.Values}, nil
 }

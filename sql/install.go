@@ -30,7 +30,7 @@ var files embed.FS
 //go:embed source/describe.sql
 var Describe string
 
-// Fingerprint is a query for the source, whose result changes when an index needs a repair. The
+// Fingerprint is a query for the source, which gives the digest of a table that version 1 stored. The
 // file documents its parameters.
 //
 //go:embed source/fingerprint.sql

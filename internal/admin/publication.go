@@ -19,7 +19,7 @@ func NeededTables(consumers []catalog.Consumer) []uint32 {
 	tables := []uint32{}
 	for _, c := range consumers {
 		if c.State != catalog.Failed && !c.Polled() {
-			tables = append(tables, c.TableOID)
+			tables = append(tables, c.TableOIDs()...)
 		}
 	}
 	return tables

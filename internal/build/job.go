@@ -14,7 +14,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgrank/pgrank/internal/admin"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/daemon/waits"
 	"github.com/pgrank/pgrank/internal/database"
@@ -30,7 +29,7 @@ import (
 
 // A Filler is what a job needs of the place where a consumer's rows go.
 type Filler interface {
-	// Refit makes sure that there is a place for the rows, and fits the consumer to its table as described.
+	// Refit makes sure that there is a place for the rows, and fits the consumer to its tables as described.
 	// It comes before the job costs the source anything.
 	Refit(ctx context.Context, conns database.Pair, claim *catalog.Claim, description []byte) error
 	// Fill brings the consumer's rows to a snapshot, and returns the writer of what follows.
@@ -57,9 +56,9 @@ type Job struct {
 	Waits    *waits.Register
 	NewMeter monitor.NewMeter
 
-	conns       database.Pair
-	claim       *catalog.Claim
-	description []byte // of the table, as the consumer was fitted to it
+	conns database.Pair
+	claim *catalog.Claim
+	first *look // at the tables that the consumer was fitted to; nil in a job that fits nothing
 }
 
 // Build fills or repairs the consumer, and leaves it ready: in the main stream, or for the poller to take up.
@@ -73,10 +72,23 @@ func (j *Job) CatchUp(ctx context.Context) error {
 	return j.run(ctx, func(ctx context.Context) error {
 		if j.claim.State != catalog.Ready || j.claim.Polled() {
 			return catalog.ErrTaken
+		} else if err := j.reloadPartitions(ctx); err != nil {
+			return err
 		}
 		return j.withSlot(ctx, func(slot *source.TemporarySlot) error {
 			return j.Main.CatchUp(ctx, j.conns, j.claim, slot, j.BatchBytes)
 		})
+	})
+}
+
+// reloadPartitions does nothing unless some have changed.
+func (j *Job) reloadPartitions(ctx context.Context) error {
+	check, err := j.claim.CheckTables(ctx, j.conns, j.Installed.Publication())
+	if err != nil || !check.Partitions.Any() {
+		return err
+	}
+	return j.withSlot(ctx, func(slot *source.TemporarySlot) error {
+		return j.Main.ReloadPartitions(ctx, j.conns, j.claim, slot, j.BatchBytes)
 	})
 }
 
@@ -89,6 +101,9 @@ func (j *Job) run(ctx context.Context, work func(context.Context) error) error {
 	conns, unrecorded := j.Connect(ctx)
 	if unrecorded == nil {
 		defer conns.Close()
+		if err = j.reconsider(ctx, conns, err); failure.Of(err) == failure.Retry {
+			return err
+		}
 		unrecorded = j.record(ctx, conns, err)
 	}
 	if unrecorded != nil {
@@ -130,7 +145,7 @@ func (j *Job) record(ctx context.Context, conns database.Pair, cause error) erro
 	}
 	kind, reason := string(j.claim.Kind), database.OneLine(cause)
 	if reason != j.claim.Error {
-		j.Log.Warn("cannot fill the "+kind+"; will try again", kind, j.claim.Name, "error", reason)
+		j.Log.Warn("cannot fill the "+j.claim.Role()+"; will try again", kind, j.claim.Name, "error", reason)
 	}
 	now, err := source.Now(ctx, conns.Source)
 	if err != nil {
@@ -158,21 +173,6 @@ func (j *Job) build(ctx context.Context) (err error) {
 		j.Log.Info(kind+" is ready", kind, j.claim.Name, "rows", snapshot.Read, "written", snapshot.Written, "took", time.Since(began).Round(time.Millisecond))
 	}
 	return err
-}
-
-// refit fits the consumer to its table, and publishes that if it is to be streamed.
-func (j *Job) refit(ctx context.Context) error {
-	table, err := j.claim.Locate(ctx, j.conns.Source, j.Installed.Publication())
-	if err != nil {
-		return err
-	}
-	if j.description, err = table.Describe(ctx, j.conns.Source); err != nil {
-		return err
-	}
-	if err := j.Filler.Refit(ctx, j.conns, j.claim, j.description); err != nil || j.claim.Polled() {
-		return err
-	}
-	return admin.Publish(ctx, j.conns.Source, j.Installed, table.OID)
 }
 
 // withSlot runs work on a temporary slot that has yet to be made.
@@ -206,11 +206,11 @@ func (j *Job) fromPoll(ctx context.Context, snapshot *Snapshot) error {
 	if err := snapshot.open(ctx, tx, moment.Lineage, moment.LSN); err != nil {
 		return err
 	}
-	side, err := scan.Source(ctx, j.conns, j.claim.Consumer, snapshot.Table)
+	sides, err := scan.Sources(ctx, j.conns, j.claim.Consumer, snapshot.Tables)
 	if err != nil {
 		return err
 	}
-	offset, err := moment.First(ctx, side)
+	offset, err := moment.First(ctx, sides)
 	if err != nil {
 		return err
 	}
@@ -230,13 +230,15 @@ func (j *Job) fromPoll(ctx context.Context, snapshot *Snapshot) error {
 
 // fromSlot fills the consumer from a slot's snapshot, and follows that slot until it meets the main one.
 func (j *Job) fromSlot(ctx context.Context, snapshot *Snapshot, slot *source.TemporarySlot) error {
-	// The table is published by now, so the slot streams all that its snapshot does not see.
+	// The tables are published by now, so the slot streams all that its snapshot does not see.
 	tx, err := j.Main.Snapshot(ctx, slot, j.conns.Source)
 	if err != nil {
 		return notOfTheConsumer(err)
 	}
-	if err := logical.Publication(j.Installed.Publication()).Covers(ctx, j.conns.Source, j.claim.TableOID); err != nil {
-		return notOfTheConsumer(err) // the next try publishes it again, or fails the consumer
+	for _, table := range j.claim.TableOIDs() {
+		if err := logical.Publication(j.Installed.Publication()).Covers(ctx, j.conns.Source, table); err != nil {
+			return notOfTheConsumer(err) // the next try publishes it again, or fails the consumer
+		}
 	}
 	if err := snapshot.open(ctx, tx, slot.Lineage, slot.Start); err != nil {
 		return err

@@ -13,13 +13,13 @@ import (
 	"github.com/pgrank/pgrank/logical"
 )
 
-// A Snapshot is a consumer's table in the open transaction of Conns.Source, for a [Filler] to read.
+// A Snapshot is a consumer's tables in the open transaction of Conns.Source, for a [Filler] to read.
 // The filler calls [Snapshot.Release] once it has read all, and then [Snapshot.Record].
 type Snapshot struct {
 	Claim    *catalog.Claim
 	Conns    database.Pair
-	Table    scan.Table
-	Position logical.LSN // the snapshot sees all that committed before this
+	Tables   []scan.Table // one for each input
+	Position logical.LSN  // the snapshot sees all that committed before this
 	AsOf     time.Time
 
 	FromScratch bool // the stored rows are to be discarded, and not compared
@@ -31,32 +31,35 @@ type Snapshot struct {
 	job     *Job
 	tx      pgx.Tx
 	lineage string
-	located catalog.Table
+	located catalog.Facts
 	finish  func(pgx.Tx) error // the job's own part of the last transaction; nil for none
 }
 
-// open finds the table in tx, which must see it as the consumer was fitted to it.
+// open finds the tables in tx, which must see them as the consumer was fitted to them.
 func (s *Snapshot) open(ctx context.Context, tx pgx.Tx, lineage string, position logical.LSN) (err error) {
 	s.tx, s.lineage, s.Position = tx, lineage, position
 	if s.located, err = s.locate(ctx); err != nil {
 		return err
 	}
-	if description, err := s.located.Describe(ctx, s.Conns.Source); err != nil {
+	if description, err := s.job.first.of.Describe(ctx, s.Conns.Source, s.located); err != nil {
 		return err
-	} else if string(description) != string(s.job.description) {
+	} else if string(description) != string(s.job.first.description) {
 		return scan.ErrMoved
 	}
-	s.Table, err = scan.Find(ctx, s.Conns.Source, s.located.OID)
-	s.AsOf = s.Table.Seen
+	if s.Tables, err = scan.FindAll(ctx, s.Conns.Source, s.located); err == nil {
+		s.AsOf = s.Tables[0].Seen
+	}
 	return err
 }
 
-func (s *Snapshot) locate(ctx context.Context) (catalog.Table, error) {
+func (s *Snapshot) locate(ctx context.Context) (catalog.Facts, error) {
 	return s.Claim.Locate(ctx, s.Conns.Source, s.job.Installed.Publication())
 }
 
 // NewMeter returns one for the progress of the fill.
-func (s *Snapshot) NewMeter() monitor.Meter { return s.job.NewMeter(s.Claim.Consumer, s.Table.Rows) }
+func (s *Snapshot) NewMeter() monitor.Meter {
+	return s.job.NewMeter(s.Claim.Consumer, scan.Rows(s.Tables))
+}
 
 // Release ends the snapshot. Queries go by the columns' latest names, so it fails if DDL between two
 // pages can have changed those.
@@ -65,7 +68,7 @@ func (s *Snapshot) Release(ctx context.Context) error {
 		return err
 	}
 	now, err := s.locate(ctx)
-	if err == nil && now.Fingerprint != s.located.Fingerprint {
+	if err == nil && !s.located.Matches(now) {
 		return scan.ErrMoved
 	}
 	return err

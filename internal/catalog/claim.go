@@ -106,7 +106,7 @@ func (c *Claim) SetPoll(ctx context.Context, tx pgx.Tx, poll []byte) error {
 	return nil
 }
 
-// Refit runs the query that fits the consumer $1 to its table $2, as [Table.Describe] found that, before
+// Refit runs the query that fits the consumer $1 to its tables $2, as [Consumer.Describe] found them, before
 // a build or a repair. The consumer is then stale if it still answers, failed if it was, and otherwise
 // building. The query reports whether the consumer could be fitted. If not, it has seen to a replacement.
 func (c *Claim) Refit(ctx context.Context, tx pgx.Tx, query string, description []byte) (fits bool, err error) {
@@ -117,27 +117,35 @@ func (c *Claim) Refit(ctx context.Context, tx pgx.Tx, query string, description 
 	if err := tx.QueryRow(ctx, query, c.ID, description).Scan(&fits); err != nil {
 		return false, err
 	}
-	refitted, err := byID(ctx, tx.Conn(), c.ID)
-	if errors.Is(err, pgx.ErrNoRows) { // it was a replacement, and another has taken its place
+	if err = c.Reread(ctx, tx); errors.Is(err, pgx.ErrNoRows) { // it was a replacement, and another has taken its place
 		return false, nil
-	} else if err == nil {
-		c.Consumer = refitted
 	}
 	return fits, err
 }
 
-// Filled records that the rows are those of a snapshot: of which source and table, where, and when.
-func (c *Claim) Filled(ctx context.Context, tx pgx.Tx, lineage string, table Table, at logical.LSN, asOf time.Time) error {
+// Reread follows a change that tx has made to the consumer's layout.
+func (c *Claim) Reread(ctx context.Context, tx pgx.Tx) error {
+	current, err := byID(ctx, tx.Conn(), c.ID)
+	if err == nil {
+		c.Consumer = current
+	}
+	return err
+}
+
+// Filled records that the rows are those of a snapshot: of which source and tables, where, and when.
+func (c *Claim) Filled(ctx context.Context, tx pgx.Tx, lineage string, facts Facts, at logical.LSN, asOf time.Time) error {
 	const record = `
-		WITH reconciled AS (UPDATE pgrank.positions SET reconciled_as_of = $4 WHERE name = $1)
-		UPDATE pgrank.consumers SET lineage = $2, fingerprint = $3, filled_as_of = $4, partitions = $5 WHERE name = $1`
+		WITH reconciled AS (UPDATE pgrank.positions SET reconciled_as_of = $3 WHERE name = $1)
+		UPDATE pgrank.consumers SET lineage = $2, filled_as_of = $3, partitions = DEFAULT WHERE name = $1`
 
 	c.LastCommit, c.LastCommitAt = 0, time.Time{}
 	if err := c.Advance(ctx, tx, at, asOf); err != nil {
 		return err
 	}
-	c.Lineage, c.Partitions, c.Fingerprint = lineage, table.Partitions, table.Fingerprint
-	if _, err := tx.Exec(ctx, record, c.ID, c.Lineage, c.Fingerprint, asOf, c.Partitions); err != nil {
+	c.Lineage = lineage
+	if _, err := tx.Exec(ctx, record, c.ID, c.Lineage, asOf); err != nil {
+		return err
+	} else if err := c.Note(ctx, tx, facts); err != nil {
 		return err
 	}
 	return c.MarkVerified(ctx, tx.Conn())

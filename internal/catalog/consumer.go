@@ -42,7 +42,7 @@ type Consumer struct {
 	ID      string // its key in the catalog, which is its name unless it is a later version of an index
 	Name    string
 	Kind    Kind
-	Table   string // qualified and quoted, as it was named at creation
+	Table   string // the last known name of its first table, qualified and quoted
 	Capture string // wal, xmin, or column: and a name
 	State   State
 	Error   string // why it is stale or failed, or its fill was put off
@@ -72,18 +72,15 @@ type Consumer struct {
 	PostponedAsOf  time.Time // see [Claim.Postpone]
 
 	// What the rows were read from. When the source stops matching, they need a repair.
-	Lineage     string
-	TableOID    uint32
-	Partitions  []uint32 // under whose OIDs its changes are streamed
-	Fingerprint string
+	Lineage string
+	Facts   Facts
 
-	Columns  []string // the source columns that make up a row of a batch
-	Identity []int    // which of them make up its key
-	// Generated are the other source columns in use, which the stream leaves out.
-	Generated   []string
-	EveryColumn bool     // it is to take in the columns that are added later too
-	Stamp       string   // the source column that polls go by; empty if there is none
-	GroupBy     []string // the names of the key; empty unless grouped
+	Inputs     []Input
+	Views      []View
+	Query      bool     // it is an index on a query, which has a copy of each input
+	Recomputes bool     // some change makes it run the whole of that query
+	Relations  []byte   // what the names in that query stand for, as JSON; nil for none
+	GroupBy    []string // the names of the key; empty unless its entries are groups or a query's rows
 }
 
 // String names the consumer for a message, as in: index "board".
@@ -98,6 +95,22 @@ func (c Consumer) Object(name string) string {
 		name = fmt.Sprintf("v%d_%s", c.Version, name)
 	}
 	return pgx.Identifier{c.Name, "_" + name}.Sanitize()
+}
+
+// InputObject is [Consumer.Object] for those that each input has.
+func (c Consumer) InputObject(in Input, name string) string {
+	if in.Number > 0 {
+		name = fmt.Sprintf("t%d_%s", in.Number, name)
+	}
+	return c.Object(name)
+}
+
+// TableOIDs returns those of its inputs.
+func (c Consumer) TableOIDs() (oids []uint32) {
+	for _, in := range c.Inputs {
+		oids = append(oids, in.OID)
+	}
+	return oids
 }
 
 // Role is "index", "cache" or "replacement", for a log.

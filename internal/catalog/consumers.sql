@@ -3,7 +3,7 @@
 --
 -- Commands that only read never upgrade, so this must work on the catalog of every release.
 WITH wanted AS MATERIALIZED (SELECT CASE WHEN $1::text IS NOT NULL THEN pgrank.find_consumer($1, nullif($2, ''), false) ELSE $3::text END AS name)
-SELECT i.name AS id, public.name, i.kind, i.source_table AS "table", i.capture, i.state, coalesce(i.error, '') AS error,
+SELECT i.name AS id, public.name, i.kind, inputs.list #>> '{0, Table}' AS "table", i.capture, i.state, coalesce(i.error, '') AS error,
        coalesce((i.layout #> '{version, number}')::integer, 1) AS version, coalesce(i.layout #>> '{version, replaces}', '') AS replaces,
        coalesce(r.state, '') AS replacement, coalesce(r.error, '') AS replacement_error,
        i.layout @? '$.names[*] ? (@.kind != "column")' AS names_objects,
@@ -12,20 +12,36 @@ SELECT i.name AS id, public.name, i.kind, i.source_table AS "table", i.capture, 
        coalesce(p.current_as_of, never) AS current_as_of, coalesce(i.filled_as_of, never) AS filled_as_of,
        coalesce(p.reconciled_as_of, never) AS reconciled_as_of, coalesce(p.wanted_as_of, never) AS wanted_as_of,
        coalesce(p.postponed_as_of, never) AS postponed_as_of,
-       coalesce(i.lineage, '') AS lineage, i.table_oid, i.partitions, coalesce(i.fingerprint, '') AS fingerprint,
-       held.columns, i.definition @> '{"columns": null}' AS every_column,
-       ARRAY(SELECT array_position(held.columns, k ->> 'name') - 1
-             FROM jsonb_array_elements(i.layout -> 'identity') k) AS identity,
-       ARRAY(SELECT c ->> 'source' FROM jsonb_path_query(i.layout, '$.columns[*] ? (@.role == "generated")') c) AS generated,
-       coalesce(i.layout -> 'stamp' ->> 'name', '') AS stamp,
-       ARRAY(SELECT g ->> 'name' FROM jsonb_array_elements(i.definition -> 'group_by') g) AS group_by
+       coalesce(i.lineage, '') AS lineage,
+       CASE WHEN i.fingerprint ^@ '{' THEN i.fingerprint::json
+            ELSE json_build_object('digest', i.fingerprint, 'tables', json_build_array(json_build_object(
+                'oid', i.table_oid::bigint, 'partitions', (SELECT json_object_agg(oid, '') FROM unnest(i.partitions) oid)))) END AS facts,
+       inputs.list AS inputs, coalesce(i.layout -> 'views', '[]') AS views, on_query AS query,
+       on_query AND NOT i.layout @> '{"routes": {"recomputes": false}}' AS recomputes,
+       i.layout -> 'relations' AS relations,
+       ARRAY(SELECT g ->> 'name' FROM jsonb_array_elements(CASE WHEN on_query THEN i.layout -> 'key' ELSE i.definition -> 'group_by' END) g) AS group_by
 FROM pgrank.consumers i
 JOIN pgrank.positions p USING (name)
 CROSS JOIN LATERAL (SELECT CASE WHEN i.kind = 'index' THEN regexp_replace(i.name, '^pg_.{8}_', '') ELSE i.name END AS name) public
 JOIN pgrank.status s ON s.name = public.name
 LEFT JOIN pgrank.consumers r ON r.name ^@ 'pg_' AND r.layout #>> '{version, replaces}' = i.name,
 CAST('0001-01-01 00:00Z' AS timestamptz) never,
-LATERAL (SELECT ARRAY(SELECT c ->> 'source' FROM jsonb_path_query(i.layout, '$.columns[*] ? (@.role == "held")') c) AS columns) held
+LATERAL (SELECT i.layout ? 'inputs' AS on_query) q,
+LATERAL (
+    SELECT jsonb_agg(jsonb_build_object(
+               'Number', CASE WHEN on_query THEN n ELSE 0 END, 'Given', input -> 'table', 'OID', input -> 'oid',
+               'Table', coalesce(i.layout -> 'table_names' -> (n::integer - 1), input -> 'table'),
+               'Columns', jsonb_path_query_array(held, '$[*].source'),
+               -- The columns of a cache have no names of their own.
+               'Identity', ARRAY(SELECT (SELECT place - 1 FROM jsonb_array_elements(held) WITH ORDINALITY h (c, place)
+                                         WHERE coalesce(c -> 'column' = k -> 'column', c -> 'source' = k -> 'name'))
+                                 FROM jsonb_array_elements(input -> 'identity') k),
+               'Generated', jsonb_path_query_array(input, '$.columns[*] ? (@.role == "generated").source'),
+               'EveryColumn', i.definition @> '{"columns": null}' OR input @> '{"every_column": true}',
+               'Stamp', input -> 'stamp' -> 'name') ORDER BY n) AS list
+    FROM jsonb_array_elements(coalesce(i.layout -> 'inputs', jsonb_build_array(
+             i.layout || jsonb_build_object('table', i.source_table, 'oid', i.table_oid::bigint)))) WITH ORDINALITY l (input, n),
+         jsonb_path_query_array(input, '$.columns[*] ? (@.role == "held")') held) inputs
 WHERE coalesce(i.name = (SELECT name FROM wanted), true)
   AND (SELECT count(*) FROM wanted) = 1  -- raises for an unknown name even if there are no consumers
 ORDER BY public.name COLLATE "C", version

@@ -18,26 +18,18 @@ import (
 // These are reasons for a repair that several parts of the daemon can find.
 var (
 	ErrTableChanged = failure.Repair.New("its table's definition, partitions or place in the publication changed")
-	ErrGap          = failure.Repair.New("the replication slot has moved past changes that were never applied")
-	ErrOtherSource  = failure.Repair.New("the source was restored, promoted or replaced")
-	ErrDrift        = failure.Repair.New("reconciling found drift")
+	// ErrPartitionsChanged calls for a repair only where the rows of those partitions cannot be replaced alone.
+	ErrPartitionsChanged = failure.Repair.New("a partition of its table was attached, detached, dropped, truncated or rewritten")
+	ErrGap               = failure.Repair.New("the replication slot has moved past changes that were never applied")
+	ErrOtherSource       = failure.Repair.New("the source was restored, promoted or replaced")
+	ErrDrift             = failure.Repair.New("reconciling found drift")
 )
-
-// CheckTable fails with [ErrTableChanged] after a change to the table that the stream says nothing of.
-// It must follow the reading of a batch, so that any change of definition behind that batch shows.
-func (c Consumer) CheckTable(ctx context.Context, source *pgx.Conn, publication string) error {
-	table, err := c.Locate(ctx, source, publication)
-	if err == nil && table.Fingerprint != c.Fingerprint {
-		return ErrTableChanged
-	}
-	return err
-}
 
 // A RowsError is the failure of several source rows, of which one may be the cause.
 type RowsError interface {
 	error
 	// FailingRow returns the key of a row that causes the error all by itself, or nil.
-	FailingRow(ctx context.Context, target *pgx.Conn) ([]string, error)
+	FailingRow(ctx context.Context, target *pgx.Conn) (*RowKey, error)
 }
 
 // GiveUp has the consumer failed or repaired, as the class of the cause says, and logs that. The target
@@ -51,20 +43,22 @@ func (c *Claim) GiveUp(ctx context.Context, target *pgx.Conn, log *slog.Logger, 
 	if failure.Of(cause) != failure.Fail {
 		demoted, err := c.demote(ctx, target, false, reason)
 		if demoted {
-			log.Warn(kind+" needs a repair", kind, c.Name, "reason", logged)
+			log.Warn(c.Role()+" needs a repair", kind, c.Name, "reason", logged)
 		}
 		return err
 	}
 
-	var key []string
+	var key *RowKey
 	if rows, ok := errors.AsType[RowsError](cause); ok {
 		if key, err = rows.FailingRow(ctx, target); err != nil {
 			return err
 		}
 	}
-	for i, value := range key {
-		key[i] = strings.ToValidUTF8(value, "\uFFFD")
-		reason = without(reason, key[i])
+	if key != nil {
+		for i, value := range key.Values {
+			key.Values[i] = strings.ToValidUTF8(value, "\uFFFD")
+			reason = without(reason, key.Values[i])
+		}
 	}
 	failed, err := c.fail(ctx, target, reason, key)
 	if failed && (c.State != Failed || c.Error != reason) {
@@ -92,7 +86,7 @@ func (c *Claim) demote(ctx context.Context, target *pgx.Conn, failed bool, reaso
 }
 
 // fail also records the key of the row that is the cause, unless that is nil.
-func (c *Claim) fail(ctx context.Context, target *pgx.Conn, reason string, key []string) (failed bool, _ error) {
+func (c *Claim) fail(ctx context.Context, target *pgx.Conn, reason string, key *RowKey) (failed bool, _ error) {
 	err := pgx.BeginFunc(ctx, target, func(tx pgx.Tx) (err error) {
 		if failed, err = c.demote(ctx, target, true, reason); !failed {
 			return err
@@ -100,7 +94,7 @@ func (c *Claim) fail(ctx context.Context, target *pgx.Conn, reason string, key [
 		if _, err := tx.Exec(ctx, `DELETE FROM pgrank.failing_rows WHERE name = $1`, c.ID); err != nil || key == nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `INSERT INTO pgrank.failing_rows VALUES ($1, $2)`, c.ID, key)
+		_, err = tx.Exec(ctx, `INSERT INTO pgrank.failing_rows (name, input, key) VALUES ($1, $2, $3)`, c.ID, key.Input, key.Values)
 		return err
 	})
 	return failed && err == nil, err

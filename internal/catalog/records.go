@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -30,16 +31,26 @@ func (c Consumer) MarkVerified(ctx context.Context, target *pgx.Conn) error {
 	return nil
 }
 
+// A RowKey identifies a row of a source table.
+type RowKey struct {
+	Input  int      // which of the consumer's, from 0
+	Values []string // of that input's identity
+}
+
 // FailingRow returns the key of the source row that made the consumer fail, or nil if no one row is known
 // to have. The key is the user's data, so it must never reach a log or an error.
-func (c Consumer) FailingRow(ctx context.Context, target *pgx.Conn) (key []string, _ error) {
+func (c Consumer) FailingRow(ctx context.Context, target *pgx.Conn) (*RowKey, error) {
 	if c.State != Failed {
 		return nil, nil
 	}
-	if err := target.QueryRow(ctx, `SELECT (SELECT key FROM pgrank.failing_rows WHERE name = $1)`, c.ID).Scan(&key); err != nil {
+	var key RowKey
+	err := target.QueryRow(ctx, `SELECT input, key FROM pgrank.failing_rows WHERE name = $1`, c.ID).Scan(&key.Input, &key.Values)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return nil, fmt.Errorf("look up the row that failed %s: %w", c, err)
+	} else if err != nil || key.Input >= len(c.Inputs) || len(key.Values) != len(c.Inputs[key.Input].Identity) {
+		return nil, nil // or it was fitted to other tables since
 	}
-	return key, nil
+	return &key, nil
 }
 
 // BeginDrop fails the consumer, and keeps a daemon from trying it again for as long as target's session lasts.

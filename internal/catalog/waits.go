@@ -13,7 +13,7 @@ var waitsSQL string
 
 // Waits is what a daemon is waiting for, in words that hold no row's values. An empty string is nothing.
 type Waits struct {
-	ByName   map[string]string // of single consumers
+	ByName   map[string]string // of single consumers, by ID
 	Streamed string            // of every ready consumer that the main stream feeds
 	All      string            // of every consumer
 }

@@ -58,7 +58,9 @@ func Repair(ctx context.Context, o Options, subject catalog.Consumer, reason str
 		return subject, err
 	}
 	defer database.Close(target)
-	if err := subject.Demote(ctx, target, reason); err != nil {
+	if subject, err = catalog.Find(ctx, target, catalog.Any, subject.Name); err != nil { // another version may be in service by now
+		return subject, err
+	} else if err := subject.Demote(ctx, target, reason); err != nil {
 		return subject, err
 	}
 	if _, err := Once(ctx, o, catalog.Named(subject.Name)); err != nil {

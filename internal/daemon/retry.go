@@ -79,7 +79,7 @@ func (s *session) scheduleRetry(ctx context.Context, tried result) error {
 	return err
 }
 
-// lookAtCause digests what usually makes a consumer fail: its table's definition, the rights on the table,
+// lookAtCause digests what usually makes a consumer fail: its tables' definitions, the rights on them,
 // an administrator's publication, and the failing row if that is known.
 func (s *session) lookAtCause(ctx context.Context, c catalog.Consumer) (string, error) {
 	key, err := c.FailingRow(ctx, s.conns.Target)
@@ -95,11 +95,11 @@ func (s *session) lookAtCause(ctx context.Context, c catalog.Consumer) (string, 
 		if err != nil {
 			return err
 		}
-		description, err := located.Describe(ctx, s.conns.Source)
-		if fmt.Fprintln(digest, located.Fingerprint, string(description), key); err != nil || key == nil || located.OID == 0 {
+		description, err := c.Describe(ctx, s.conns.Source, located)
+		if fmt.Fprintln(digest, located, string(description), key); err != nil || key == nil || located.Tables[key.Input].OID == 0 {
 			return err
 		}
-		return s.lookUp(ctx, c, located.OID, key, func(row []batches.Cell) { digest.Write(batches.AppendCells(nil, row)) })
+		return s.lookUp(ctx, c, located.Tables[key.Input].OID, *key, func(row []batches.Cell) { digest.Write(batches.AppendCells(nil, row)) })
 	})
 	if err != nil && (s.conns.Source.IsClosed() || s.conns.Target.IsClosed()) {
 		return "", err
@@ -108,16 +108,16 @@ func (s *session) lookAtCause(ctx context.Context, c catalog.Consumer) (string, 
 }
 
 // lookUp visits the source row that has a key, if there is one, in the source's open transaction.
-func (s *session) lookUp(ctx context.Context, index catalog.Consumer, oid uint32, key scan.Key, visit func([]batches.Cell)) error {
+func (s *session) lookUp(ctx context.Context, index catalog.Consumer, oid uint32, key catalog.RowKey, visit func([]batches.Cell)) error {
 	table, err := scan.Find(ctx, s.conns.Source, oid)
 	if err != nil {
 		return err
 	}
-	side, err := scan.Source(ctx, s.conns, index, table)
+	side, err := scan.Source(ctx, s.conns, index, index.Inputs[key.Input], table)
 	if err != nil {
 		return err
 	}
 	return side.Read(ctx, func() error {
-		return side.Lookup(ctx, []scan.Key{key}, func(_ int, row []batches.Cell) { visit(row) })
+		return side.Lookup(ctx, []scan.Key{key.Values}, func(_ int, row []batches.Cell) { visit(row) })
 	})
 }

@@ -174,7 +174,7 @@ func (w *worker) round(ctx context.Context) (time.Duration, error) {
 			continue // without the writer, whose transaction may have rolled back
 		case errors.Is(err, scan.ErrMoved):
 		case failure.Of(err) != failure.Retry:
-			if err := x.writer.GiveUp(ctx, w.conns.Target, w.Log, err); err != nil && database.SQLState(err) != database.LockNotAvailable {
+			if err := x.giveUp(ctx, err); err != nil && database.SQLState(err) != database.LockNotAvailable {
 				return 0, err
 			}
 			continue

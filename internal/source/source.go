@@ -37,16 +37,25 @@ func Lineage(ctx context.Context, conn *logical.Conn) (string, error) {
 	return fmt.Sprintf("%s/%d/%s", s.ID, s.Timeline, s.Database), err
 }
 
-// Invisible returns those of some committed transactions that queries do not see yet, in the same slice.
-func Invisible(ctx context.Context, conn *pgx.Conn, xids []uint32) ([]uint32, error) {
+// A Snapshot tells which committed transactions a query has seen.
+type Snapshot struct {
+	xmax uint32
+	open []uint32
+}
+
+// CurrentSnapshot returns that of conn's transaction, or else a new one.
+func CurrentSnapshot(ctx context.Context, conn *pgx.Conn) (s Snapshot, _ error) {
 	const query = `SELECT xid(pg_snapshot_xmax(s)), ARRAY(SELECT xid(pg_snapshot_xip(s))) FROM pg_current_snapshot() s`
 
-	var xmax uint32
-	var open []uint32
-	if err := conn.QueryRow(ctx, query).Scan(&xmax, &open); err != nil {
-		return nil, fmt.Errorf("look for open transactions: %w", err)
+	if err := conn.QueryRow(ctx, query).Scan(&s.xmax, &s.open); err != nil {
+		return s, fmt.Errorf("look for open transactions: %w", err)
 	}
-	return slices.DeleteFunc(xids, func(xid uint32) bool { return int32(xid-xmax) < 0 && !slices.Contains(open, xid) }), nil
+	return s, nil
+}
+
+// Sees takes the ID of a recent transaction that has committed.
+func (s Snapshot) Sees(xid uint32) bool {
+	return int32(xid-s.xmax) < 0 && !slices.Contains(s.open, xid)
 }
 
 // fixedMinor is the first release of each major version whose senders are right.

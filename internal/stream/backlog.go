@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/decode"
 	"github.com/pgrank/pgrank/internal/daemon/pace"
 	"github.com/pgrank/pgrank/logical"
 )
@@ -27,8 +28,9 @@ type backlog struct {
 	turn  chan struct{} // holds a token while somebody uses the fields below, or those of a queue
 	taken chan struct{} // a queue has been emptied
 
-	queues []*queue
-	until  logical.LSN // nothing that committed from here on is read
+	queues    []*queue
+	relations map[uint32]*decode.Relation // all that the stream has sent a change of
+	until     logical.LSN                 // nothing that committed from here on is read
 	progress
 }
 
@@ -65,17 +67,19 @@ type load struct {
 // A share is one consumer's part of a load.
 type share struct {
 	*consumer
-	changes *batches.Changes
-	read    int      // changes that were folded into those
-	xids    []uint32 // of their transactions
-	partial bool     // the table has more to come from a transaction that it has had a part of
-	broken  error    // why the consumer cannot follow the stream, if it cannot
+	changes   Changes
+	described [][]*decode.Relation // for each table, those that the stream has newly described
+	read      int                  // changes that were folded into those
+	xids      []uint32             // of their transactions
+	partial   bool                 // the consumer has more to come from a transaction that it has had a part of
+	broken    error                // why the consumer cannot follow the stream, if it cannot
 }
 
 func newBacklog(from logical.LSN, limit int) *backlog {
 	b := &backlog{
 		limit: limit, patience: pace.Slow, until: forever, progress: progress{position: from},
-		turn: make(chan struct{}, 1), taken: make(chan struct{}, 1),
+		relations: make(map[uint32]*decode.Relation),
+		turn:      make(chan struct{}, 1), taken: make(chan struct{}, 1),
 	}
 	b.read.Store(uint64(from))
 	return b
@@ -118,8 +122,9 @@ func (b *backlog) take(ctx context.Context, q *queue) (l load, taken bool, _ err
 			q.delay = 0
 		}
 		for _, c := range q.consumers {
-			l.shares = append(l.shares, share{c, c.folder.Take(), c.read, c.xids, b.midway(c), c.broken})
-			c.read, c.xids, c.arrivedIn = 0, nil, nil
+			s := c.take()
+			s.partial = b.midway(c)
+			l.shares = append(l.shares, s)
 		}
 		q.size.Store(0)
 		notify(b.taken)
@@ -211,7 +216,10 @@ func (b *backlog) makeRoom(ctx context.Context) error {
 func (b *backlog) detach(q *queue) {
 	b.queues = slices.DeleteFunc(b.queues, func(other *queue) bool { return other == q })
 	for _, c := range q.consumers {
-		c.folder, c.xids = batches.Folder{}, nil
+		for _, t := range c.tables {
+			t.folder = batches.Folder{}
+		}
+		c.xids = nil
 	}
 	q.detached = true
 	q.size.Store(0)

@@ -34,7 +34,7 @@ func newScript(t *testing.T, limit int) *script {
 
 // follow adds a consumer of a table, in a queue of its own.
 func (s *script) follow(oid uint32, from logical.LSN, detachable bool) (*consumer, *queue) {
-	c := &consumer{table: newTable(catalog.Consumer{TableOID: oid, Columns: []string{"id", "text"}, Identity: []int{0}}), from: from}
+	c := &consumer{tables: []*table{newTable(catalog.Input{Columns: []string{"id", "text"}, Identity: []int{0}}, oid, nil)}, from: from}
 	q := newQueue(detachable)
 	s.move(c, nil, q)
 	return c, q
@@ -169,7 +169,7 @@ func TestReaderEndsExactlyAtItsLimit(t *testing.T) {
 func TestConsumerThatCannotFollowBreaksAlone(t *testing.T) {
 	s := newScript(t, 1<<20)
 	lacking, first := s.follow(1, 0, true)
-	lacking.columns = []string{"id", "gone"}
+	lacking.tables[0].columns = []string{"id", "gone"}
 	restored, second := s.follow(1, 30, true)
 	restored.last, restored.awaited = commit{lsn: 5}, true
 	_, sound := s.follow(1, 0, true)

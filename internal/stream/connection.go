@@ -104,7 +104,7 @@ func (c *connection) share(consumer *consumer, from *queue, to *mainLane) {
 // laneFor returns the oldest lane that keeps up and would take a consumer, or nil. It looks only at lanes
 // that are older than before, unless that is nil, so that two lanes never move into each other.
 func (c *connection) laneFor(consumer *consumer, before *mainLane) *mainLane {
-	if !consumer.writer.Transactional() || c.main.onProbation(consumer) {
+	if !consumer.shares() || c.main.onProbation(consumer) {
 		return nil
 	}
 	for _, l := range c.lanes {
@@ -135,9 +135,9 @@ func (c *connection) leaveToCatchUp(consumer *consumer, from *queue) {
 
 // addLane gives a consumer a lane of its own, which starts with the load unless that is nil.
 func (c *connection) addLane(consumer *consumer, from *queue, first *load) {
-	transactional := consumer.writer.Transactional()
-	l := &mainLane{connection: c, lane: lane{
-		Config: &c.main.Config, backlog: c.backlog, queue: newQueue(transactional), positions: c.main.Positions,
+	shared := consumer.shares()
+	l := &mainLane{connection: c, shared: shared, lane: lane{
+		Config: &c.main.Config, backlog: c.backlog, queue: newQueue(consumer.writer.Transactional()), positions: c.main.Positions,
 		snapshots: &c.main.snapshots,
 	}}
 	if from != nil && from.detached {
@@ -145,11 +145,11 @@ func (c *connection) addLane(consumer *consumer, from *queue, first *load) {
 	}
 	c.backlog.move(consumer, from, l.queue)
 	c.lanes = append(c.lanes, l)
-	if transactional {
+	if shared {
 		c.indexLanes.Add(1)
 	}
 	c.spawn(func() error {
-		if transactional {
+		if shared {
 			defer c.indexLanes.Add(-1)
 		}
 		return l.run(c.ctx, first)

@@ -105,7 +105,9 @@ func (l *mainLane) pause(ctx context.Context, failed *consumerError, tries *pace
 func (l *mainLane) giveUpLeaving(ctx context.Context) error {
 	for ; len(l.leaving) > 0; l.leaving = l.leaving[1:] {
 		failed := l.leaving[0]
-		if err := l.connection.main.giveUp(ctx, l.conns, failed.consumer.claim, failed.error); err != nil {
+		if _, able := failed.consumer.writer.(PartitionWriter); able && errors.Is(failed, catalog.ErrPartitionsChanged) {
+			l.Log.Info("partitions of its table have changed, and their rows will be read again", "index", failed.consumer.claim.Name)
+		} else if err := l.connection.main.giveUp(ctx, l.conns, failed.consumer.claim, failed.error); err != nil {
 			return err
 		}
 		l.connection.main.forget(failed.consumer)

@@ -16,6 +16,7 @@ import (
 	"github.com/pgrank/pgrank/internal/daemon/waits"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/source"
+	"github.com/pgrank/pgrank/logical"
 )
 
 // catchUpSpan is how long a transaction may go on taking loads from a deep queue. Large batches put the
@@ -37,11 +38,13 @@ type lane struct {
 	// snapshots counts the jobs that wait for a snapshot, and so for every open transaction on the source's server.
 	snapshots *atomic.Int32
 
-	clock     clock
-	loads     int       // taken so far
-	heartbeat time.Time // when every consumer is next written, with changes or without
-	quiet     quietPace
-	tx        *transactionOnTarget
+	clock       clock
+	loads       int       // taken so far
+	heartbeat   time.Time // when every consumer is next written, with changes or without
+	quiet       quietPace
+	wanted      time.Time // when some writer next wants a batch; zero for never
+	tx          *transactionOnTarget
+	firstCommit logical.LSN // no transaction commits before this position
 }
 
 // A transactionOnTarget stays open between the loads of a large source transaction or a deep queue.
@@ -88,6 +91,9 @@ func (l *lane) next(ctx context.Context) (load, error) {
 		if l.quiet.owed {
 			wait = min(wait, time.Until(l.quiet.due))
 		}
+		if !l.wanted.IsZero() {
+			wait = min(wait, time.Until(l.wanted))
+		}
 		select {
 		case <-l.queue.due:
 		case <-time.After(max(wait, l.leastWait())):
@@ -110,7 +116,7 @@ func (l *lane) leastWait() time.Duration {
 }
 
 // apply writes a load, and commits unless more belongs in the same transaction. A consumer with no
-// changes is left out until its position is awaited, or its turn or the heartbeat is due.
+// changes is left out until its position is awaited, its turn or the heartbeat is due, or its writer asks.
 func (l *lane) apply(ctx context.Context, next load) error {
 	beating := !time.Now().Before(l.heartbeat)
 	quietsTurn := !time.Now().Before(l.quiet.due)
@@ -121,13 +127,14 @@ func (l *lane) apply(ctx context.Context, next load) error {
 		switch behind := s.claim.Position < next.changed; {
 		case s.broken != nil:
 			return &consumerError{s.broken, s.consumer}
-		case s.read > 0, beating, behind && quietsTurn, s.claim.Position < next.awaited, l.tx.wrote(s.consumer) != nil:
+		case s.read > 0, beating, behind && quietsTurn, s.claim.Position < next.awaited, l.tx.wrote(s.consumer) != nil, isDue(s.writer):
 			due, scopes = append(due, s), append(scopes, waits.Scope(s.claim.ID))
 		case behind:
 			l.quiet.owed = true
 		}
 	}
 	if len(due) == 0 && l.tx == nil {
+		l.wanted = earliestDue(next.shares)
 		return nil
 	}
 	activity := waits.Activity{Scopes: scopes, Sessions: l.sessions, IfLong: "a batch of changes that takes long to apply"}
@@ -135,7 +142,23 @@ func (l *lane) apply(ctx context.Context, next load) error {
 	if err == nil && beating {
 		l.heartbeat = time.Now().Add(pace.Heartbeat)
 	}
+	l.wanted = earliestDue(next.shares)
 	return err
+}
+
+func isDue(w Writer) bool {
+	due := w.Due()
+	return !due.IsZero() && !time.Now().Before(due)
+}
+
+// earliestDue returns zero if no writer wants a batch.
+func earliestDue(shares []share) (earliest time.Time) {
+	for _, s := range shares {
+		if due := s.writer.Due(); !due.IsZero() && (earliest.IsZero() || due.Before(earliest)) {
+			earliest = due
+		}
+	}
+	return earliest
 }
 
 func (l *lane) write(ctx context.Context, next load, due []share, scopes []waits.Scope) error {
@@ -167,7 +190,7 @@ func (l *lane) write(ctx context.Context, next load, due []share, scopes []waits
 	switch l.tx.partial = slices.ContainsFunc(due, func(s share) bool { return s.partial }); {
 	case l.tx.partial && overdue:
 		return &consumerError{errSlow, slowest.consumer}
-	case l.tx.partial, l.deep() && !overdue && time.Since(l.tx.begun) < catchUpSpan && l.snapshots.Load() == 0:
+	case l.tx.partial, next.position < l.firstCommit, l.deep() && !overdue && time.Since(l.tx.begun) < catchUpSpan && l.snapshots.Load() == 0:
 		return nil
 	}
 	return l.commit(ctx)
@@ -219,19 +242,24 @@ func (l *lane) writeShare(ctx context.Context, s share, p load, asOf time.Time) 
 	if w != nil && w.latest == p.number {
 		return nil // before another consumer left the load
 	}
-	if err := s.claim.CheckTable(ctx, l.conns.Source, l.Publication); err != nil {
+	facts, err := l.check(ctx, s)
+	if err != nil {
 		return err
 	}
 	if w == nil {
 		w = &write{consumer: s.consumer, before: s.claim.Consumer}
 		l.tx.writes = append(l.tx.writes, w)
 	}
-	if p.position >= s.from && p.latest.lsn > s.claim.LastCommit {
-		s.claim.LastCommit, s.claim.LastCommitAt = p.latest.lsn, p.latest.at
-	}
 	w.latest = p.number
 	began := time.Now()
-	err := s.writer.Apply(ctx, l.conns.Source, l.tx, Batch{s.changes, s.partial, max(p.position, s.claim.Position), asOf})
+	if err = s.claim.Note(ctx, l.tx, facts); err == nil {
+		if p.position >= s.from && p.latest.lsn > s.claim.LastCommit {
+			s.claim.LastCommit, s.claim.LastCommitAt = p.latest.lsn, p.latest.at
+		}
+		err = s.writer.Apply(ctx, l.conns.Source, l.tx, Batch{
+			Changes: s.changes, Partial: s.partial, To: max(p.position, s.claim.Position), AsOf: asOf, Awaited: s.claim.Position < p.awaited,
+		})
+	}
 	if w.spent += time.Since(began); errors.Is(err, catalog.ErrTaken) { // so it has written nothing
 		l.tx.writes = slices.DeleteFunc(l.tx.writes, func(other *write) bool { return other == w })
 	} else if err == nil && s.read > 0 {
@@ -303,13 +331,14 @@ func (t *transactionOnTarget) slowest() (slowest write) {
 
 // awaitVisible waits until queries see the shares' transactions, and with them whatever those did to a table's
 // definition. A commit is streamed a moment sooner, or much sooner if it waits for a synchronous standby.
-func (l *lane) awaitVisible(ctx context.Context, shares []share, scopes []waits.Scope) (err error) {
+func (l *lane) awaitVisible(ctx context.Context, shares []share, scopes []waits.Scope) error {
 	var xids []uint32
 	for _, s := range shares {
 		xids = append(xids, s.xids...)
 	}
 	for pause := time.Millisecond / 4; len(xids) > 0; pause = min(2*pause, pace.Tick) {
-		if xids, err = source.Invisible(ctx, l.conns.Source, xids); err != nil || len(xids) == 0 {
+		snapshot, err := source.CurrentSnapshot(ctx, l.conns.Source)
+		if xids = slices.DeleteFunc(xids, snapshot.Sees); err != nil || len(xids) == 0 {
 			return err
 		}
 		for _, scope := range scopes {

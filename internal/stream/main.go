@@ -130,6 +130,9 @@ func (m *Main) giveUp(ctx context.Context, conns database.Pair, claim *catalog.C
 	if errors.Is(cause, catalog.ErrTaken) {
 		cause = catalog.ErrGap // if the claim still stands, it is the position that somebody has changed
 	}
+	if cause = claim.Reconsider(ctx, conns, m.Publication, cause); failure.Of(cause) == failure.Retry {
+		return cause
+	}
 	m.mu.Lock()
 	m.left[claim.ID] = failure.Of(cause)
 	m.mu.Unlock()

@@ -15,6 +15,7 @@ import (
 type mainLane struct {
 	lane
 	connection *connection
+	shared     bool                      // it may take more consumers
 	busySince  atomic.Pointer[time.Time] // nil while it waits for a load
 	leaving    []*consumerError          // to be given up once no transaction is open
 }
@@ -24,7 +25,7 @@ const quick = pace.Slow / 2
 
 // keepsUp needs the backlog's lock.
 func (l *mainLane) keepsUp() bool {
-	if since := l.busySince.Load(); !l.queue.detachable || l.queue.detached || since != nil && time.Since(*since) > quick {
+	if since := l.busySince.Load(); !l.shared || l.queue.detached || since != nil && time.Since(*since) > quick {
 		return false
 	}
 	return len(l.queue.consumers) > 0 && !slices.ContainsFunc(l.queue.consumers, l.connection.main.onProbation)

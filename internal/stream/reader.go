@@ -18,8 +18,7 @@ var ErrUnreadable = errors.New("the source cannot decode the replication slot")
 // A reader fills a backlog from a stream.
 type reader struct {
 	*backlog
-	decoder   decode.Decoder
-	relations map[uint32]*decode.Relation
+	decoder decode.Decoder
 	transaction
 }
 
@@ -32,7 +31,7 @@ type transaction struct {
 }
 
 func newReader(b *backlog) *reader {
-	return &reader{backlog: b, relations: make(map[uint32]*decode.Relation)}
+	return &reader{backlog: b}
 }
 
 // run reads until the stream fails or ctx ends. If that is inside a transaction, nothing more can be taken.
@@ -108,8 +107,8 @@ func (r *reader) message(ctx context.Context, message decode.Message) error {
 	case *decode.Delete:
 		return r.change(ctx, m.RelationID, m.Old, nil)
 	case *decode.Truncate:
-		for _, table := range m.RelationIDs {
-			r.offer(table, func(c *consumer) error { return c.truncate(table) })
+		for _, oid := range m.RelationIDs {
+			r.offer(oid, func(t *table) error { return t.truncate(oid) })
 		}
 	case *decode.LogicalMessage:
 		r.eventful, r.marked = true, r.marked || string(m.Prefix) == logical.MarkPrefix
@@ -133,34 +132,36 @@ func (r *reader) begin(ctx context.Context, m *decode.Begin) error {
 	return nil
 }
 
-// offer has the consumers of a table fold one of its changes, and reports whether that has filled a queue.
-func (r *reader) offer(table uint32, fold func(*consumer) error) (filled bool) {
+// offer has the consumers of a relation fold one of its changes, and reports whether that has filled a queue.
+func (r *reader) offer(oid uint32, fold func(*table) error) (filled bool) {
 	r.eventful = true
 	for _, q := range r.queues {
 		for _, c := range q.consumers {
-			if !c.wants(table, r.current) {
-				continue
+			for _, t := range c.tables {
+				if !c.wants(t, oid, r.current, r.xid) {
+					continue
+				}
+				r.wanted = true
+				before := c.size()
+				if c.folded != r.current {
+					c.folded, c.xids = r.current, append(c.xids, r.xid)
+				}
+				c.broken, c.read = fold(t), c.read+1
+				q.size.Add(int64(c.size() - before))
+				filled = filled || r.full(q)
 			}
-			r.wanted = true
-			before := c.size()
-			if c.folded != r.current {
-				c.folded, c.xids = r.current, append(c.xids, r.xid)
-			}
-			c.broken, c.read = fold(c), c.read+1
-			q.size.Add(int64(c.size() - before))
-			filled = filled || r.full(q)
 		}
 	}
 	return filled
 }
 
-func (r *reader) change(ctx context.Context, table uint32, oldTuple, newTuple decode.Tuple) error {
-	relation := r.relations[table]
+func (r *reader) change(ctx context.Context, oid uint32, oldTuple, newTuple decode.Tuple) error {
+	relation := r.relations[oid]
 	fits := func(t decode.Tuple) bool { return t == nil || len(t) == len(relation.Columns) }
 	if !r.open || relation == nil || !fits(oldTuple) || !fits(newTuple) {
 		return errors.New("decode the stream: a change does not fit the messages before it")
 	}
-	if r.offer(table, func(c *consumer) error { return c.fold(relation, batches.Time(r.current), oldTuple, newTuple) }) {
+	if r.offer(oid, func(t *table) error { return t.fold(relation, batches.Time(r.current), oldTuple, newTuple) }) {
 		return r.makeRoom(ctx)
 	}
 	return nil

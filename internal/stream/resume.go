@@ -45,7 +45,8 @@ func (m *Main) resume(ctx context.Context, conns database.Pair, claim *catalog.C
 	case claim.Position < start:
 		return nil, catalog.ErrGap
 	}
-	return writer, claim.CheckTable(ctx, conns.Source, m.Publication)
+	_, err = claim.CheckTables(ctx, conns, m.Publication) // a lane deals with the partitions
+	return writer, err
 }
 
 // NewTemporarySlot connects to the server that the stream reads, for a slot whose name starts with the prefix.
@@ -69,14 +70,20 @@ func (m *Main) Snapshot(ctx context.Context, slot *source.TemporarySlot, conn *p
 // CatchUp brings back a ready consumer that the stream does not feed. It reads the WAL that the main slot
 // has kept for that consumer through slot, which it makes a copy of the main one, and spends.
 func (m *Main) CatchUp(ctx context.Context, conns database.Pair, claim *catalog.Claim, slot *source.TemporarySlot, batchBytes int) error {
-	m.Positions.store(claim.ID, claim.Position)
-	if err := slot.Copy(ctx, m.Slot); err != nil {
-		return err
-	}
-	writer, err := m.resume(ctx, conns, claim, slot.Start)
+	writer, err := m.resumeOnCopy(ctx, conns, claim, slot)
 	if err != nil {
 		return err
 	}
-	slot.Start = max(slot.Start, claim.LastCommit)
 	return m.join(ctx, conns, writer, slot, batchBytes, Admission{})
+}
+
+// resumeOnCopy makes slot a copy of the main one, which starts where the consumer needs it to.
+func (m *Main) resumeOnCopy(ctx context.Context, conns database.Pair, claim *catalog.Claim, slot *source.TemporarySlot) (Writer, error) {
+	m.Positions.store(claim.ID, claim.Position)
+	if err := slot.Copy(ctx, m.Slot); err != nil {
+		return nil, err
+	}
+	writer, err := m.resume(ctx, conns, claim, slot.Start)
+	slot.Start = max(slot.Start, claim.LastCommit)
+	return writer, err
 }

@@ -3,6 +3,7 @@ package stream
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/pgrank/pgrank/batches"
 	"github.com/pgrank/pgrank/decode"
@@ -10,15 +11,16 @@ import (
 	"github.com/pgrank/pgrank/internal/failure"
 )
 
-var errTruncated = failure.Repair.New("a partition of its table was truncated")
-
 // A table folds the changes of one source table, as far as a consumer uses its columns.
 type table struct {
 	oid        uint32
 	partitions []uint32 // in order
 	columns    []string
 	identity   []int
-	shapes     map[uint32]shape // of the table, or of each partition
+	shapes     map[uint32]shape   // of the table, or of each partition
+	described  []*decode.Relation // those that shapes has gained since the folder was last taken
+	// has reports whether the consumer gets a transaction's changes in another way. It is nil if it never does.
+	has func(xid uint32) bool
 
 	folder              batches.Folder
 	row, oldKey, newKey []batches.Cell // scratch space
@@ -27,11 +29,22 @@ type table struct {
 // A shape is where in a relation's tuples each of the consumer's columns is.
 type shape struct {
 	relation *decode.Relation
-	places   []int
+	places   []int  // noPlace for the partition's OID
+	oid      []byte // as text
 }
 
-func newTable(of catalog.Consumer) table {
-	return table{oid: of.TableOID, partitions: of.Partitions, columns: of.Columns, identity: of.Identity, shapes: make(map[uint32]shape)}
+const noPlace = -1
+
+// newTables returns one for each input of a consumer that has been filled.
+func newTables(of catalog.Consumer) (tables []*table) {
+	for i, facts := range of.Facts.Tables {
+		tables = append(tables, newTable(of.Inputs[i], facts.OID, facts.PartitionOIDs()))
+	}
+	return tables
+}
+
+func newTable(in catalog.Input, oid uint32, partitions []uint32) *table {
+	return &table{oid: oid, partitions: partitions, columns: in.Columns, identity: in.Identity, shapes: make(map[uint32]shape)}
 }
 
 // includes reports whether an OID is the table's or a partition's.
@@ -43,7 +56,7 @@ func (t *table) includes(oid uint32) bool {
 // truncate takes the truncation of the table, or of a partition.
 func (t *table) truncate(oid uint32) error {
 	if oid != t.oid {
-		return errTruncated // nothing but the source knows which rows were that partition's
+		return catalog.ErrPartitionsChanged
 	}
 	t.folder.Truncate()
 	return nil
@@ -52,10 +65,11 @@ func (t *table) truncate(oid uint32) error {
 // fold takes one row change. An insert has no old tuple and a delete no new one; an update that
 // came without an old tuple passes the new one as both.
 func (t *table) fold(relation *decode.Relation, at batches.Time, oldTuple, newTuple decode.Tuple) error {
-	places, err := t.place(relation)
+	shape, err := t.shapeOf(relation)
 	if err != nil {
 		return err
 	}
+	places := shape.places
 	if oldTuple != nil {
 		t.oldKey = t.oldKey[:0]
 		for _, column := range t.identity {
@@ -69,6 +83,10 @@ func (t *table) fold(relation *decode.Relation, at batches.Time, oldTuple, newTu
 
 	t.row, t.newKey = t.row[:0], t.newKey[:0]
 	for _, place := range places {
+		if place == noPlace {
+			t.row = append(t.row, batches.Cell{Kind: batches.Text, Text: shape.oid})
+			continue
+		}
 		value := newTuple[place]
 		// An old tuple has the TOASTed values of the replica identity, and NULL for the rest.
 		if value.Kind == decode.Unchanged && oldTuple != nil && oldTuple[place].Kind == decode.Text {
@@ -87,23 +105,26 @@ func (t *table) fold(relation *decode.Relation, at batches.Time, oldTuple, newTu
 	return nil
 }
 
-// place finds the columns by name, since others may have come and gone around them.
-func (t *table) place(relation *decode.Relation) ([]int, error) {
+// shapeOf finds the columns by name, since others may have come and gone around them.
+func (t *table) shapeOf(relation *decode.Relation) (shape, error) {
 	if known := t.shapes[relation.ID]; known.relation == relation {
-		return known.places, nil
+		return known, nil
 	}
-	var places []int
+	found := shape{relation: relation, oid: strconv.AppendUint(nil, uint64(relation.ID), 10)}
 	for i, name := range t.columns {
 		place := slices.IndexFunc(relation.Columns, func(column decode.Column) bool { return column.Name == name })
-		if place < 0 {
-			return nil, failure.Repair.Wrap(fmt.Errorf("column %q is no longer in the stream", name))
-		} else if slices.Contains(t.identity, i) && !relation.Columns[place].Key {
-			return nil, failure.Repair.Wrap(fmt.Errorf("column %q is no longer in the replica identity", name))
+		switch {
+		case name == catalog.PartitionColumn:
+			place = noPlace
+		case place < 0:
+			return shape{}, failure.Repair.Wrap(fmt.Errorf("column %q is no longer in the stream", name))
+		case slices.Contains(t.identity, i) && !relation.Columns[place].Key:
+			return shape{}, failure.Repair.Wrap(fmt.Errorf("column %q is no longer in the replica identity", name))
 		}
-		places = append(places, place)
+		found.places = append(found.places, place)
 	}
-	t.shapes[relation.ID] = shape{relation, places}
-	return places, nil
+	t.shapes[relation.ID], t.described = found, append(t.described, relation)
+	return found, nil
 }
 
 func cell(v decode.Value) batches.Cell {

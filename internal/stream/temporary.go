@@ -43,44 +43,56 @@ func (m *Main) Admit(ctx context.Context, conns database.Pair, writer Writer, sl
 // The main slot is held at the writer's position already, so whatever happens to the main stream, a
 // consumer that has caught up once can go on.
 func (m *Main) join(ctx context.Context, conns database.Pair, writer Writer, slot *source.TemporarySlot, batchBytes int, a Admission) error {
+	t := m.newTemporary(conns, newConsumer(writer, slot.Start), slot.Start, batchBytes)
+	return t.follow(ctx, slot, func(ctx context.Context) error {
+		err := t.approach(ctx)
+		if err == nil && m.oldSenders && writer.Claimed().State != catalog.Ready {
+			err = m.renewSender(ctx, t)
+		}
+		if err == nil && a.CaughtUp != nil {
+			err = a.CaughtUp(func() error {
+				_, err := t.reachPresent(ctx)
+				return err
+			})
+		}
+		if err != nil {
+			return err
+		}
+		return m.takeOver(ctx, t, a.Met)
+	})
+}
+
+func (m *Main) newTemporary(conns database.Pair, c *consumer, from logical.LSN, batchBytes int) *temporary {
+	t := &temporary{consumer: c, lane: lane{
+		Config: &m.Config, conns: conns, positions: m.Positions, snapshots: &m.snapshots,
+		backlog: newBacklog(from, batchBytes), queue: newQueue(false),
+	}}
+	t.backlog.move(c, nil, t.queue)
+	return t
+}
+
+// follow reads the slot into the backlog for as long as work runs, and spends it.
+func (t *temporary) follow(ctx context.Context, slot *source.TemporarySlot, work func(context.Context) error) (err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stream, err := slot.Conn.Start(ctx, slot.Name, m.Publication, slot.Start)
-	if err != nil {
+	if t.stream, err = slot.Conn.Start(ctx, slot.Name, t.Publication, slot.Start); err != nil {
 		return err
 	}
-	t := &temporary{consumer: newConsumer(writer, slot.Start), stream: stream, lane: lane{
-		Config: &m.Config, conns: conns, positions: m.Positions, snapshots: &m.snapshots,
-		backlog: newBacklog(slot.Start, batchBytes), queue: newQueue(false),
-	}}
-	t.backlog.move(t.consumer, nil, t.queue)
 	read := make(chan struct{})
 	go func() {
 		defer close(read)
-		if err := newReader(t.backlog).run(ctx, stream); !errors.Is(err, errEnd) {
+		if err := newReader(t.backlog).run(ctx, t.stream); !errors.Is(err, errEnd) {
 			stop(err)
 		}
 	}()
 	defer func() {
 		stop(nil)
 		<-read
-		stream.Close()
+		t.stream.Close()
 	}()
 
-	if t.sessions, err = waits.SessionsOf(ctx, conns); err == nil {
-		err = t.approach(ctx)
-	}
-	if err == nil && m.oldSenders && writer.Claimed().State != catalog.Ready {
-		err = m.renewSender(ctx, t)
-	}
-	if err == nil && a.CaughtUp != nil {
-		err = a.CaughtUp(func() error {
-			_, err := t.reachPresent(ctx)
-			return err
-		})
-	}
-	if err == nil {
-		err = m.takeOver(ctx, t, a.Met)
+	if t.sessions, err = waits.SessionsOf(ctx, t.conns); err == nil {
+		err = work(ctx)
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -177,7 +189,7 @@ func (m *Main) takeOver(ctx context.Context, t *temporary, met func() error) err
 		err = met()
 	}
 	onMain(func() {
-		if err != nil || waiting.detached || !m.follow(c, successor) {
+		if err != nil || waiting.detached || !c.backlog.adopt(successor, successor.unfollowed()) || !m.follow(c, successor) {
 			c.backlog.move(successor, waiting, nil)
 			return
 		}
@@ -190,21 +202,25 @@ func (m *Main) takeOver(ctx context.Context, t *temporary, met func() error) err
 }
 
 // Replay folds what a temporary slot has for a consumer up to a position, and spends the slot. It calls
-// look before each message, and at the end.
-func Replay(ctx context.Context, slot *source.TemporarySlot, publication string, of catalog.Consumer, until logical.LSN, look func(*batches.Folder) error) error {
+// look with the folder of each input before each message, and at the end.
+func Replay(ctx context.Context, slot *source.TemporarySlot, publication string, of catalog.Consumer, until logical.LSN, look func([]*batches.Folder) error) error {
 	stream, err := slot.Conn.Start(ctx, slot.Name, publication, slot.Start)
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
 
-	c, r := &consumer{table: newTable(of), from: slot.Start}, newReader(newBacklog(slot.Start, math.MaxInt/4))
+	c, r := &consumer{tables: newTables(of), from: slot.Start}, newReader(newBacklog(slot.Start, math.MaxInt/4))
 	r.until = max(until, slot.Start)
 	r.move(c, nil, newQueue(false))
+	var folders []*batches.Folder
+	for _, t := range c.tables {
+		folders = append(folders, &t.folder)
+	}
 	for {
 		if c.broken != nil {
 			return scan.ErrMoved
-		} else if err := look(&c.folder); err != nil || r.position >= until {
+		} else if err := look(folders); err != nil || r.position >= until {
 			return err
 		} else if err := r.next(ctx, stream); err != nil && !errors.Is(err, errEnd) {
 			return err

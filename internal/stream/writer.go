@@ -42,6 +42,8 @@ type Writer interface {
 	Finish(ctx context.Context, tx pgx.Tx) error
 	// RolledBack follows instead if the transaction was rolled back.
 	RolledBack()
+	// Due returns when the writer next wants a batch even if that has no changes, or zero for never.
+	Due() time.Time
 }
 
 // A Resumer takes up a consumer that is ready. It may move the claim's position to where its rows really are.
@@ -49,10 +51,22 @@ type Resumer interface {
 	Resume(ctx context.Context, target *pgx.Conn, claim *catalog.Claim) (Writer, error)
 }
 
-// A Batch is the net change to one consumer's table.
+// A Batch is the net change to one consumer's tables.
 type Batch struct {
-	Changes *batches.Changes
+	Changes Changes
 	Partial bool        // it ends inside a source transaction, of which the next batch has more
 	To      logical.LSN // the position that it leads to
 	AsOf    time.Time   // by which the source had reached that position; zero if that is unknown
+	Awaited bool        // somebody waits for the consumer to get there
+}
+
+// Changes has those of each input of a consumer.
+type Changes []*batches.Changes
+
+// Len counts them all.
+func (c Changes) Len() (n int) {
+	for _, ofInput := range c {
+		n += ofInput.Len()
+	}
+	return n
 }

@@ -4,6 +4,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -99,25 +100,46 @@ func (c *Check) attempt(ctx context.Context) (err error) {
 	if c.Installed, err = sql.Installed(ctx, c.outside); err != nil {
 		return err
 	}
-	if c.Subject, err = catalog.Find(ctx, c.outside, catalog.Any, c.Subject.Name); err != nil {
+	if err := c.findSubject(ctx, c.outside); err != nil && !errors.Is(err, errReplaced) {
 		return err
 	}
-	return c.Comparer.Compare(ctx, c)
+	compared := c.Comparer.Compare(ctx, c)
+	// What was found of a version that has left service says nothing, and its tables may have gone meanwhile.
+	if err := c.findSubject(ctx, c.outside); errors.Is(err, errReplaced) {
+		return err
+	}
+	return compared
+}
+
+var errReplaced = errors.New("a new version of the index has gone into service")
+
+// findSubject reads the subject again. If that is another version by now, it forgets the pass and fails with errReplaced.
+func (c *Check) findSubject(ctx context.Context, target *pgx.Conn) error {
+	found, err := catalog.Find(ctx, target, catalog.Any, c.Subject.Name)
+	if err != nil {
+		return err
+	}
+	replaced := found.ID != c.Subject.ID
+	if c.Subject = found; replaced {
+		c.Pass, c.Resumed = nil, 0
+		return errReplaced
+	}
+	return nil
 }
 
 // StartPass starts at the first row.
-func (c *Check) StartPass(table scan.Table) {
+func (c *Check) StartPass(tables []scan.Table) {
 	c.closeMeter()
-	c.Pass, c.meter = reconcile.NewPass(c.Subject, c.Scheduled, table.Seen), c.NewMeter(c.Subject, table.Rows)
+	c.Pass, c.meter = reconcile.NewPass(c.Subject, c.Scheduled, tables[0].Seen), c.NewMeter(c.Subject, scan.Rows(tables))
 }
 
 // ResumePass goes on with the check's own pass or with an interrupted one. It starts one if there is
 // none, or if the consumer has been repaired since.
-func (c *Check) ResumePass(ctx context.Context, table scan.Table) error {
+func (c *Check) ResumePass(ctx context.Context, tables []scan.Table) error {
 	if c.Pass != nil && c.Pass.Filled.Equal(c.Subject.FilledAsOf) {
 		return nil
 	}
-	if c.StartPass(table); !c.Restart {
+	if c.StartPass(tables); !c.Restart {
 		if err := c.Pass.Resume(ctx, c.outside, time.Time{}); err != nil {
 			c.Pass = nil
 			return err
@@ -126,9 +148,9 @@ func (c *Check) ResumePass(ctx context.Context, table scan.Table) error {
 	c.Resumed = c.Pass.Compared
 	_ = c.meter.Add(int(c.Resumed))
 	if kind := string(c.Subject.Kind); c.Resumed > 0 {
-		c.Log.Info("going on with an interrupted check", kind, c.Subject.Name, "rows", c.Resumed, "estimate", table.Rows)
+		c.Log.Info("going on with an interrupted check", kind, c.Subject.Name, "rows", c.Resumed, "estimate", scan.Rows(tables))
 	} else if !c.Scheduled {
-		c.Log.Info("comparing the "+kind+" with its table", kind, c.Subject.Name, "estimate", table.Rows)
+		c.Log.Info("comparing the "+kind+" with its table", kind, c.Subject.Name, "estimate", scan.Rows(tables))
 	}
 	return nil
 }

@@ -12,12 +12,11 @@ import (
 )
 
 // SnapshotTarget opens a transaction with one snapshot on the target, and sets the subject to what that has.
-func (c *Check) SnapshotTarget(ctx context.Context) (err error) {
+func (c *Check) SnapshotTarget(ctx context.Context) error {
 	if _, err := c.Conns.Target.BeginTx(ctx, source.ReadOnly); err != nil {
 		return err
 	}
-	c.Subject, err = catalog.Find(ctx, c.Conns.Target, catalog.Any, c.Subject.Name)
-	return err
+	return c.findSubject(ctx, c.Conns.Target)
 }
 
 // EndSnapshots ends the transactions on both servers.
@@ -43,25 +42,28 @@ func (c *Check) AtSlot(ctx context.Context, work func(*source.TemporarySlot) err
 	} else if err := c.SnapshotTarget(ctx); err != nil {
 		return err
 	}
-	table, err := c.Subject.Locate(ctx, c.Conns.Source, c.Installed.Publication())
+	located, err := c.Subject.Locate(ctx, c.Conns.Source, c.Installed.Publication())
 	if err != nil {
 		return err
-	} else if c.Subject.State == catalog.Ready && (table.Fingerprint != c.Subject.Fingerprint || slot.Lineage != c.Subject.Lineage || c.Subject.Position < slot.Start) {
+	} else if c.Subject.State == catalog.Ready && (!c.Subject.Facts.Matches(located) || slot.Lineage != c.Subject.Lineage || c.Subject.Position < slot.Start) {
 		return scan.ErrMoved
 	}
 	return work(slot)
 }
 
-// FindTable finds the subject's table in the source's snapshot.
-func (c *Check) FindTable(ctx context.Context) (scan.Table, error) {
+// FindTables finds the subject's tables in the source's snapshot.
+func (c *Check) FindTables(ctx context.Context) ([]scan.Table, error) {
 	if !c.Subject.Answers() {
-		return scan.Table{}, failure.Fail.Wrap(fmt.Errorf("it is %s, and has no answers to check", c.Subject.State))
+		return nil, failure.Fail.Wrap(fmt.Errorf("it is %s, and has no answers to check", c.Subject.State))
 	}
 	located, err := c.Subject.Locate(ctx, c.Conns.Source, c.Installed.Publication())
 	if err != nil {
-		return scan.Table{}, err
-	} else if located.OID == 0 {
-		return scan.Table{}, failure.Fail.Wrap(fmt.Errorf("table %s no longer exists on the source", c.Subject.Table))
+		return nil, err
 	}
-	return scan.Find(ctx, c.Conns.Source, located.OID)
+	for i, table := range located.Tables {
+		if table.OID == 0 {
+			return nil, failure.Fail.Wrap(fmt.Errorf("table %s no longer exists on the source", c.Subject.Inputs[i].Table))
+		}
+	}
+	return scan.FindAll(ctx, c.Conns.Source, located)
 }

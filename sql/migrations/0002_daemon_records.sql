@@ -10,7 +10,8 @@ CREATE TABLE pgrank.verified (
 -- The source row that made an index fail, where one row did. No grant covers this table.
 CREATE TABLE pgrank.failing_rows (
     name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.consumers ON DELETE CASCADE,
-    key text[] NOT NULL          -- the values of the layout's identity
+    input integer NOT NULL,      -- which of the index's tables it is in, from 0
+    key text[] NOT NULL          -- the values of that table's identity
 );
 
 -- What the daemon is waiting for. The one row is replaced within its page, which works on a full disk.

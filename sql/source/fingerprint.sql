@@ -2,6 +2,8 @@
 -- the stream. $1 is the table's name, $2 the OID it last had (which finds it after a rename), $3
 -- the columns in use, or NULL for all that there may be, and $4 the publication. It runs on the
 -- source and takes no lock on the table.
+--
+-- Version 1 stored this digest, so it must stay as it is. The daemon replaces one that still holds by the table's facts.
 WITH RECURSIVE member (oid, attached) AS (
     SELECT coalesce(to_regclass($1), $2::oid)::oid, NULL::xid
     UNION ALL

@@ -55,7 +55,12 @@ func (m Manager) Define(ctx context.Context, polled bool, create func(source *pg
 			return err
 		}
 		versions = slices.DeleteFunc(versions, func(c catalog.Consumer) bool { return c.Name != name })
-		return logical.Publication(installation.GivenPublication).Covers(ctx, conns.Source, versions[len(versions)-1].TableOID)
+		for _, table := range versions[len(versions)-1].TableOIDs() {
+			if err := logical.Publication(installation.GivenPublication).Covers(ctx, conns.Source, table); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if failure.Of(err) == failure.Fail {
 		return "", refuse(err)

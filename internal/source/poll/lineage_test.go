@@ -35,7 +35,7 @@ func TestFollows(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := c.now.Follows(c.lineage, offset); got != c.want {
+		if got := c.now.Follows(c.lineage, offset[0]); got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // before its transaction begins.
 const slack = 2 * time.Second
 
-// An Offset says which rows have been read. It is stored as JSON.
+// An Offset says which rows of one table have been read. It is stored as JSON.
 type Offset struct {
 	Position string      `json:"position"` // for people
 	LSN      logical.LSN `json:"LSN"`
@@ -48,33 +48,53 @@ type unfinished struct {
 	Then  Offset `json:"Then"`
 }
 
-// Decode reads what [Offset.Encode] wrote.
-func Decode(text []byte) (o Offset, err error) {
-	if err := json.Unmarshal(text, &o); err != nil {
-		return o, fmt.Errorf("read the offset: %w", err)
-	}
-	return o, nil
+// Offsets has one for each input of an index. They are of one moment.
+type Offsets []Offset
+
+// stored is how offsets are written: as the first, with the others inside it.
+type stored struct {
+	Offset
+	Others []Offset `json:"Others,omitempty"`
 }
 
-// Encode returns the offset as JSON.
-func (o Offset) Encode() []byte {
-	o.Position = strconv.FormatUint(o.Snapshot.Xmin, 10)
-	if o.Floor != nil {
-		o.Position += ", past " + *o.Floor
+// Decode reads what [Offsets.Encode] wrote.
+func Decode(text []byte) (Offsets, error) {
+	var s stored
+	if err := json.Unmarshal(text, &s); err != nil {
+		return nil, fmt.Errorf("read the offset: %w", err)
 	}
-	text, _ := json.Marshal(o) // no field can fail
+	return append(Offsets{s.Offset}, s.Others...), nil
+}
+
+// Encode returns the offsets as JSON.
+func (offsets Offsets) Encode() []byte {
+	offsets = slices.Clone(offsets)
+	for i, o := range offsets {
+		offsets[i].Position = strconv.FormatUint(o.Snapshot.Xmin, 10)
+		if o.Floor != nil {
+			offsets[i].Position += ", past " + *o.Floor
+		}
+	}
+	text, _ := json.Marshal(stored{offsets[0], offsets[1:]}) // no field can fail
 	return text
 }
 
-// First returns the offset of an index that has been filled from the snapshot.
-func (m Moment) First(ctx context.Context, source *scan.Side) (Offset, error) {
-	o := Offset{LSN: m.LSN, AsOf: m.AsOf, Snapshot: m.snapshot, Started: m.started}
-	return o, source.Read(ctx, func() (err error) {
-		if o.Floor, err = source.Latest(ctx, m.Horizon.Add(-slack)); err == nil {
-			o.Next, err = m.nominate(ctx, source)
+// First returns the offsets of an index that has been filled from the snapshot.
+func (m Moment) First(ctx context.Context, sources []*scan.Side) (offsets Offsets, _ error) {
+	for _, source := range sources {
+		o := Offset{LSN: m.LSN, AsOf: m.AsOf, Snapshot: m.snapshot, Started: m.started}
+		err := source.Read(ctx, func() (err error) {
+			if o.Floor, err = source.Latest(ctx, m.Horizon.Add(-slack)); err == nil {
+				o.Next, err = m.nominate(ctx, source)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
-		return err
-	})
+		offsets = append(offsets, o)
+	}
+	return offsets, nil
 }
 
 // following returns the offset that a poll from o leads to.

@@ -22,12 +22,12 @@ func TestSinceStartsAtTheFirstTransactionThatHasEndedSince(t *testing.T) {
 		{"half the IDs ago", snapshot{100, 100, nil}, snapshot{epoch/2 + 100, epoch/2 + 100, nil}, "any"},
 		{"all the IDs ago", snapshot{100, 100, nil}, snapshot{epoch + 110, epoch + 110, nil}, "any"},
 	} {
-		stored, err := Decode(Offset{Snapshot: c.then}.Encode())
+		stored, err := Decode(Offsets{{Snapshot: c.then}}.Encode())
 		if err != nil {
 			t.Fatal(err)
 		}
 		got := "any"
-		if xid := (Moment{snapshot: c.now, nextXID: c.now.Xmax}).Since(stored).XID; xid != nil {
+		if xid := (Moment{snapshot: c.now, nextXID: c.now.Xmax}).Since(stored[0]).XID; xid != nil {
 			got = fmt.Sprint(*xid)
 		}
 		if got != c.want {

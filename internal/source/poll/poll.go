@@ -13,6 +13,7 @@ type Poll struct {
 	Source     *scan.Side // in the moment's transaction
 	File       uint32     // of the table
 	Identity   []int      // the columns that make up a key
+	Attached   []uint32   // partitions that are to be read whole
 	BatchBytes int
 }
 
@@ -25,14 +26,14 @@ func (p Poll) Run(ctx context.Context, from Offset, store func(*batches.Changes,
 	var to Offset
 	err := p.Source.Read(ctx, func() (err error) {
 		var after *string
-		if u := from.Unfinished; u != nil && u.File == p.File {
+		if u := from.Unfinished; u != nil && u.File == p.File && len(p.Attached) == 0 {
 			after, to = &u.Place, u.Then
 		} else if to, err = p.following(ctx, p.Source, from); err != nil {
 			return err
 		}
 
 		key := make([]batches.Cell, len(p.Identity))
-		return p.Source.Changed(ctx, p.Since(from), after, func(place []byte, row []batches.Cell) error {
+		return p.Source.Changed(ctx, p.Since(from), p.Attached, after, func(place []byte, row []batches.Cell) error {
 			for k, column := range p.Identity {
 				key[k] = row[column]
 			}

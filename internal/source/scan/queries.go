@@ -60,6 +60,27 @@ func (s *Side) Lookup(ctx context.Context, keys []Key, visit func(i int, row []b
 	return s.each(ctx, s.queries.Lookup, [][]byte{list(keys)}, numbered(visit))
 }
 
+// InPartitions visits the keys of the stored rows that are from some partitions. After each page it calls
+// turn, which may use the connection. It needs an open transaction, and no [Side.Read].
+func (s *Side) InPartitions(ctx context.Context, partitions []uint32, visit func(key []batches.Cell), turn func() error) error {
+	err := s.each(ctx, "DECLARE in_partitions CURSOR FOR "+s.queries.InPartitions, [][]byte{oids(partitions)}, nil)
+	for more := true; more && err == nil; {
+		more = false
+		err = s.each(ctx, `FETCH 5000 FROM in_partitions`, nil, func(key []batches.Cell) error {
+			more = true
+			visit(key)
+			return nil
+		})
+		if err == nil {
+			err = turn()
+		}
+	}
+	if err == nil {
+		_, err = s.conn.Exec(ctx, `CLOSE in_partitions`)
+	}
+	return err
+}
+
 // Since bounds the rows that a poll reads. A nil is no bound.
 type Since struct {
 	XID   *uint32 // the earliest transaction that wrote one
@@ -74,10 +95,10 @@ func (s Since) arguments(more []byte) [][]byte {
 	return [][]byte{xid, optional(s.Stamp), more}
 }
 
-// Changed visits the source's rows within since, by one scan, in the order of their places in the
-// table. It starts after a place, unless that is nil.
-func (s *Side) Changed(ctx context.Context, since Since, after *string, visit func(place []byte, row []batches.Cell) error) error {
-	return s.each(ctx, s.queries.Changed, since.arguments(optional(after)), func(cells []batches.Cell) error {
+// Changed visits the source's rows within since and all those of some partitions, by one scan, in the order of
+// their places in the table. It starts after a place, unless that is nil.
+func (s *Side) Changed(ctx context.Context, since Since, partitions []uint32, after *string, visit func(place []byte, row []batches.Cell) error) error {
+	return s.each(ctx, s.queries.Changed, append(since.arguments(optional(after)), oids(partitions)), func(cells []batches.Cell) error {
 		return visit(cells[0].Text, cells[1:])
 	})
 }
@@ -142,6 +163,18 @@ func list[T string | Key](values []T) []byte {
 	}
 	text, _ := json.Marshal(values) // strings cannot fail
 	return text
+}
+
+// oids returns an array of them, or SQL's NULL for none.
+func oids(values []uint32) []byte {
+	if len(values) == 0 {
+		return nil
+	}
+	text := []byte{'{'}
+	for _, oid := range values {
+		text = append(strconv.AppendUint(text, uint64(oid), 10), ',')
+	}
+	return append(text[:len(text)-1], '}')
 }
 
 func number(n int) []byte { return strconv.AppendInt(nil, int64(n), 10) }

@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the query
 	"errors"
@@ -44,29 +45,67 @@ func Find(ctx context.Context, source *pgx.Conn, oid uint32) (Table, error) {
 	return t, err
 }
 
+// FindAll is [Find] for each of a consumer's tables.
+func FindAll(ctx context.Context, source *pgx.Conn, located catalog.Facts) ([]Table, error) {
+	tables := make([]Table, len(located.Tables))
+	for i, facts := range located.Tables {
+		var err error
+		if tables[i], err = Find(ctx, source, facts.OID); err != nil {
+			return nil, err
+		}
+	}
+	return tables, nil
+}
+
+// Rows estimates those of some tables together, or returns -1.
+func Rows(tables []Table) (rows int64) {
+	for _, t := range tables {
+		rows += max(t.Rows, 0)
+	}
+	return cmp.Or(rows, -1)
+}
+
 // A Side is one place where a consumer's rows are. Its queries can be run only within [Side.Read].
 type Side struct {
 	conn    *pgx.Conn
 	oid     uint32 // zero for whichever table has the name
 	divided bool   // into partitions, which can be attached while it is being read
-	queries struct{ Relation, All, Digest, Page, Lookup, Changed, Unread, Latest, Sample, Blocks string }
+	queries struct {
+		Relation, All, Digest, Page, Lookup, Changed, Unread, Latest, Sample, Blocks string
+		InPartitions                                                                 string `json:"in_partitions"`
+	}
 }
 
-// Source returns the side of an index that is its source table.
-func Source(ctx context.Context, conns database.Pair, index catalog.Consumer, table Table) (*Side, error) {
+// Source returns the side of an index's input that is its source table, or a partition of that.
+func Source(ctx context.Context, conns database.Pair, index catalog.Consumer, in catalog.Input, table Table) (*Side, error) {
 	s := &Side{conn: conns.Source, oid: table.OID, divided: table.File == 0}
-	return s, s.render(ctx, conns.Target, index, &table.Name)
+	return s, s.render(ctx, conns.Target, index, in, &table.Name)
 }
 
-// Stored returns the side of an index that is in its side tables.
-func Stored(ctx context.Context, target *pgx.Conn, index catalog.Consumer) (*Side, error) {
+// Sources is [Source] for each input.
+func Sources(ctx context.Context, conns database.Pair, index catalog.Consumer, tables []Table) ([]*Side, error) {
+	sides := make([]*Side, len(tables))
+	for i, table := range tables {
+		var err error
+		if sides[i], err = Source(ctx, conns, index, index.Inputs[i], table); err != nil {
+			return nil, err
+		}
+	}
+	return sides, nil
+}
+
+// Stored returns the side of an index's input that is in its side tables.
+func Stored(ctx context.Context, target *pgx.Conn, index catalog.Consumer, in catalog.Input) (*Side, error) {
 	s := &Side{conn: target}
-	return s, s.render(ctx, target, index, nil)
+	return s, s.render(ctx, target, index, in, nil)
 }
 
-func (s *Side) render(ctx context.Context, target *pgx.Conn, index catalog.Consumer, table *string) error {
-	err := target.QueryRow(ctx, `SELECT pgrank.queries(i, $2) FROM pgrank.indexes i WHERE i.name = $1`, index.ID, table).Scan(&s.queries)
-	if err != nil {
+func (s *Side) render(ctx context.Context, target *pgx.Conn, index catalog.Consumer, in catalog.Input, table *string) error {
+	query, arguments := `SELECT pgrank.queries(i, $2) FROM pgrank.indexes i WHERE i.name = $1`, []any{index.ID, table}
+	if index.Query {
+		query, arguments = `SELECT pgrank.queries(i, $2, input => $3) FROM pgrank.indexes i WHERE i.name = $1`, append(arguments, in.Number)
+	}
+	if err := target.QueryRow(ctx, query, arguments...).Scan(&s.queries); err != nil {
 		return fmt.Errorf("make the queries of %s: %w", index, err)
 	}
 	return nil

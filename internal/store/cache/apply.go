@@ -3,6 +3,7 @@ package cache
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -29,7 +30,7 @@ func (w *Writer) Apply(ctx context.Context, source *pgx.Conn, tx pgx.Tx, b strea
 	if err := w.Stands(ctx, tx.Conn()); err != nil {
 		return err
 	}
-	changes := b.Changes
+	changes := b.Changes[0]
 	rows := rowsAfter(w.Rows(), changes)
 	if err := w.keys.MakeRoom(ctx, rows); err != nil {
 		return err
@@ -74,6 +75,9 @@ func (w *Writer) Finish(ctx context.Context, tx pgx.Tx) error {
 // RolledBack has nothing to undo. The writer is spent.
 func (w *Writer) RolledBack() {}
 
+// Due is never, since nothing but changes moves a cache.
+func (w *Writer) Due() time.Time { return time.Time{} }
+
 func rowsAfter(rows int64, changes *batches.Changes) int64 {
 	if changes.Truncated() {
 		rows = 0
@@ -93,7 +97,7 @@ func (w *Writer) flush(ctx context.Context, source *pgx.Conn, update *keyspace.U
 	if err := w.inherit(ctx, c); err != nil {
 		return err
 	}
-	if len(w.Generated) > 0 && len(c.rows) > 0 {
+	if len(w.Inputs[0].Generated) > 0 && len(c.rows) > 0 {
 		if err := w.formulas.compute(ctx, source, c.rows); err != nil {
 			return err
 		}

@@ -47,11 +47,11 @@ func (s Store) Compare(ctx context.Context, c *verify.Check) error {
 	if k.comparison, err = newComparison(ctx, c.Subject, keys); err != nil {
 		return err
 	}
-	table, err := c.FindTable(ctx)
+	tables, err := c.FindTables(ctx)
 	if err != nil {
 		return err
 	}
-	c.StartPass(table)
+	c.StartPass(tables)
 	if err := k.run(ctx); err != nil {
 		return err
 	}
@@ -100,11 +100,11 @@ func (k *check) page(ctx context.Context, work func(*sourceTable) error) error {
 }
 
 func (k *check) inSnapshot(ctx context.Context, work func(*sourceTable) error) error {
-	table, err := k.FindTable(ctx)
+	tables, err := k.FindTables(ctx)
 	if err != nil {
 		return err
 	}
-	snapshot, err := openTable(ctx, k.Conns, k.Subject, table)
+	snapshot, err := openTable(ctx, k.Conns, k.Subject, tables[0])
 	if err != nil {
 		return err
 	}
@@ -156,8 +156,8 @@ func (k *check) dropStreamed(ctx context.Context, slot *source.TemporarySlot, dr
 	if err != nil {
 		return err
 	}
-	return stream.Replay(ctx, slot, k.Installed.Publication(), k.Subject, logical.LSN(reach), func(folder *batches.Folder) error {
-		changes := folder.Take()
+	return stream.Replay(ctx, slot, k.Installed.Publication(), k.Subject, logical.LSN(reach), func(folders []*batches.Folder) error {
+		changes := folders[0].Take()
 		if changes.Truncated() {
 			return scan.ErrMoved
 		}

@@ -30,10 +30,10 @@ type Comparison struct {
 
 // newComparison starts one.
 func newComparison(ctx context.Context, cache catalog.Consumer, keys keyspace.Cache) (*Comparison, error) {
-	width := len(cache.Columns) + len(cache.Generated)
+	width := len(cache.Inputs[0].Columns) + len(cache.Inputs[0].Generated)
 	generation, _, document, err := keys.Open(ctx)
 	if errors.Is(err, keyspace.ErrLost) {
-		return &Comparison{packer: &packer{identity: cache.Identity}, width: width}, nil
+		return &Comparison{packer: &packer{identity: cache.Inputs[0].Identity}, width: width}, nil
 	} else if err != nil {
 		return nil, err
 	}

@@ -50,9 +50,9 @@ func Create(ctx context.Context, source *pgx.Conn, tx pgx.Tx, d Definition) (nam
 		return "", nil, err
 	}
 	err = database.Qualifying(ctx, source, func() error {
-		table, err := cache.Locate(ctx, source, "")
+		located, err := cache.Locate(ctx, source, "")
 		if err == nil {
-			pattern, err = fit(ctx, source, cache, table.OID, d.Pattern)
+			pattern, err = fit(ctx, source, cache, located.Tables[0].OID, d.Pattern)
 		}
 		return err
 	})
@@ -62,7 +62,7 @@ func Create(ctx context.Context, source *pgx.Conn, tx pgx.Tx, d Definition) (nam
 // fit returns the given pattern if that is one of the cache's columns, or with none an untrained one.
 func fit(ctx context.Context, source *pgx.Conn, cache catalog.Consumer, table uint32, given *codec.Pattern) (*codec.Pattern, error) {
 	var description []byte
-	err := source.QueryRow(ctx, codec.DescribeSQL, table, keyOf(cache), slices.Concat(cache.Columns, cache.Generated)).Scan(&description)
+	err := source.QueryRow(ctx, codec.DescribeSQL, table, cache.Inputs[0].KeyColumns(), slices.Concat(cache.Inputs[0].Columns, cache.Inputs[0].Generated)).Scan(&description)
 	if err != nil {
 		return nil, fmt.Errorf("describe the columns of %s: %w", cache.Table, err)
 	}
@@ -75,13 +75,6 @@ func fit(ctx context.Context, source *pgx.Conn, cache catalog.Consumer, table ui
 		return nil, failure.Fail.Wrap(fmt.Errorf("the pattern does not fit %s: %w, and create the cache with that", cache.Table, err))
 	}
 	return given, nil
-}
-
-func keyOf(cache catalog.Consumer) (names []string) {
-	for _, column := range cache.Identity {
-		names = append(names, cache.Columns[column])
-	}
-	return names
 }
 
 // A Record is what the catalog has of a cache alone.

@@ -30,13 +30,13 @@ type formulas struct {
 
 func loadFormulas(ctx context.Context, target *pgx.Conn, cache catalog.Consumer) (formulas, error) {
 	var f formulas
-	if len(cache.Generated) == 0 {
+	if len(cache.Inputs[0].Generated) == 0 {
 		return f, nil
 	}
 	if err := target.QueryRow(ctx, `SELECT pgrank.cache_queries(layout, NULL) FROM pgrank.consumers WHERE name = $1`, cache.Name).Scan(&f); err != nil {
 		return f, fmt.Errorf("make the queries of %s: %w", cache, err)
 	}
-	f.held = cache.Columns
+	f.held = cache.Inputs[0].Columns
 	return f, nil
 }
 

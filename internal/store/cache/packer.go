@@ -30,11 +30,11 @@ type packer struct {
 // newPacker fails with [scan.ErrMoved] if the pattern is of other columns.
 func newPacker(cache catalog.Consumer, pattern *codec.Pattern) (*packer, error) {
 	names := pattern.Columns()
-	p := &packer{pattern: pattern, identity: cache.Identity, row: make(codec.Row, len(names))}
-	for _, name := range slices.Concat(cache.Columns, cache.Generated) {
+	p := &packer{pattern: pattern, identity: cache.Inputs[0].Identity, row: make(codec.Row, len(names))}
+	for _, name := range slices.Concat(cache.Inputs[0].Columns, cache.Inputs[0].Generated) {
 		p.places = append(p.places, slices.Index(names, name))
 	}
-	if len(p.places) != len(names) || slices.Contains(p.places, -1) || !slices.Equal(pattern.Key(), keyOf(cache)) {
+	if len(p.places) != len(names) || slices.Contains(p.places, -1) || !slices.Equal(pattern.Key(), cache.Inputs[0].KeyColumns()) {
 		return nil, scan.ErrMoved
 	}
 	return p, nil

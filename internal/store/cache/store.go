@@ -57,7 +57,7 @@ func fillGeneration(ctx context.Context, snapshot *build.Snapshot, keys keyspace
 	meter := snapshot.NewMeter()
 	defer meter.Close()
 
-	table, err := openTable(ctx, snapshot.Conns, snapshot.Claim.Consumer, snapshot.Table)
+	table, err := openTable(ctx, snapshot.Conns, snapshot.Claim.Consumer, snapshot.Tables[0])
 	if err != nil {
 		return nil, err
 	}

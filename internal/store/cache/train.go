@@ -73,7 +73,7 @@ func Preview(ctx context.Context, conns database.Pair, cache catalog.Consumer, b
 		if err != nil {
 			return err
 		}
-		table, err := scan.Find(ctx, conns.Source, located.OID)
+		table, err := scan.Find(ctx, conns.Source, located.Tables[0].OID)
 		if err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ func (s *sourceTable) fill(ctx context.Context, claim *catalog.Claim, keys keysp
 		err := s.side.Read(ctx, func() error {
 			return s.side.Next(ctx, tour, func(cells []batches.Cell) error {
 				if rows++; specimen == nil {
-					specimen = batches.AppendCells(nil, cells[:len(w.Columns)])
+					specimen = batches.AppendCells(nil, cells[:len(w.Inputs[0].Columns)])
 				}
 				return w.set(ctx, update, cells)
 			})
@@ -71,7 +71,7 @@ func (s *sourceTable) fill(ctx context.Context, claim *catalog.Claim, keys keysp
 		}
 		progress(rows)
 	}
-	if specimen == nil || len(w.Generated) == 0 {
+	if specimen == nil || len(w.Inputs[0].Generated) == 0 {
 		return w, nil
 	}
 	// Or else a formula that cannot be run here would fail the cache only at the table's next change.

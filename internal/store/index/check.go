@@ -3,11 +3,11 @@ package index
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/source"
 	"github.com/pgrank/pgrank/internal/source/poll"
 	"github.com/pgrank/pgrank/internal/source/scan"
@@ -43,29 +43,27 @@ func (Store) Compare(ctx context.Context, c *verify.Check) error {
 }
 
 // round compares pages in the pair of snapshots that it has taken. The daemon goes on meanwhile.
-func round(ctx context.Context, c *verify.Check, take func(context.Context, *verify.Check) (DriftFilter, error)) error {
-	drift, err := take(ctx, c)
+// Take returns a filter for each input, or nil if nothing is on its way to the index.
+func round(ctx context.Context, c *verify.Check, take func(context.Context, *verify.Check) ([]DriftFilter, error)) error {
+	filters, err := take(ctx, c)
 	if err != nil {
 		return err
 	}
-	table, err := c.FindTable(ctx)
+	tables, err := c.FindTables(ctx)
 	if err != nil {
 		return err
-	} else if err := c.ResumePass(ctx, table); err != nil {
+	} else if err := c.ResumePass(ctx, tables); err != nil {
 		return err
 	}
-	side, err := scan.Source(ctx, c.Conns, c.Subject, table)
-	if err != nil {
-		return err
-	}
-	comparison, err := NewComparison(ctx, c.Conns.Target, c.Subject, side, c.BatchBytes)
+	comparisons, err := NewComparisons(ctx, c.Conns, c.Subject, tables, c.BatchBytes)
 	if err != nil {
 		return err
 	}
 	for began := time.Now(); !c.Pass.Cursor.Done && time.Since(began) < roundSpan; {
+		comparison := comparisons[c.Pass.Input]
 		page, err := comparison.Next(ctx, c.Pass.Cursor)
-		if err == nil && len(page.Differences) > 0 {
-			page.Differences, err = drift(ctx, side, page.Differences)
+		if err == nil && len(page.Differences) > 0 && filters != nil {
+			page.Differences, err = filters[c.Pass.Input](ctx, comparison.Source, page.Differences)
 		}
 		if err != nil {
 			return err
@@ -78,41 +76,53 @@ func round(ctx context.Context, c *verify.Check, take func(context.Context, *ver
 	return nil
 }
 
-// NewComparison returns that of an index's side tables with its source, in pages that suit batches of the size.
-func NewComparison(ctx context.Context, target *pgx.Conn, index catalog.Consumer, side *scan.Side, batchBytes int) (*reconcile.Comparison, error) {
-	stored, err := scan.Stored(ctx, target, index)
-	return &reconcile.Comparison{Source: side, Stored: stored, Identity: index.Identity, PageBytes: batchBytes / 4}, err
+// NewComparisons returns that of each input's side table with its source table, in pages that suit batches of the size.
+func NewComparisons(ctx context.Context, conns database.Pair, index catalog.Consumer, tables []scan.Table, batchBytes int) ([]*reconcile.Comparison, error) {
+	sources, err := scan.Sources(ctx, conns, index, tables)
+	if err != nil {
+		return nil, err
+	}
+	var comparisons []*reconcile.Comparison
+	for i, in := range index.Inputs {
+		stored, err := scan.Stored(ctx, conns.Target, index, in)
+		if err != nil {
+			return nil, err
+		}
+		comparisons = append(comparisons, &reconcile.Comparison{Source: sources[i], Stored: stored, Identity: in.Identity, PageBytes: batchBytes / 4})
+	}
+	return comparisons, nil
 }
 
 // anySnapshots takes the target's snapshot first, and needs no slot.
-func anySnapshots(ctx context.Context, c *verify.Check) (DriftFilter, error) {
+func anySnapshots(ctx context.Context, c *verify.Check) (filters []DriftFilter, _ error) {
 	if err := c.SnapshotTarget(ctx); err != nil {
 		return nil, err
 	}
 	_, moment, err := poll.Begin(ctx, c.Conns.Source, c.LookBack)
 	if err != nil || c.Subject.State != catalog.Ready {
-		return nothingInTransit, err
+		return nil, err
 	}
 	if c.Subject.Polled() {
-		if offset, err := poll.Decode(c.Subject.Poll); err == nil && moment.Follows(c.Subject.Lineage, offset) {
-			return Unpolled(moment.Since(offset)), nil
+		if offsets, err := poll.Decode(c.Subject.Poll); err == nil && len(offsets) == len(c.Subject.Inputs) && moment.Follows(c.Subject.Lineage, offsets[0]) {
+			for _, offset := range offsets {
+				filters = append(filters, Unpolled(moment.Since(offset)))
+			}
 		}
-		return nothingInTransit, nil
+		return filters, nil
 	}
 	if slot, found, err := logical.FindSlot(ctx, c.Conns.Source, c.Installed.Slot); err != nil || !found || slot.Lost {
-		return nothingInTransit, err
+		return nil, err
 	}
-	return unknownInTransit, nil
+	return slices.Repeat([]DriftFilter{unknownInTransit}, len(c.Subject.Inputs)), nil
 }
 
 // snapshotsAtSlot takes a temporary slot's snapshot, and the target's as soon as the index has passed that.
-func snapshotsAtSlot(ctx context.Context, c *verify.Check) (drift DriftFilter, _ error) {
-	drift = nothingInTransit
+func snapshotsAtSlot(ctx context.Context, c *verify.Check) (filters []DriftFilter, _ error) {
 	err := c.AtSlot(ctx, func(slot *source.TemporarySlot) (err error) {
 		if c.Subject.State == catalog.Ready {
-			drift, err = streamed(ctx, slot, c.Installed.Publication(), c.Subject, max(c.BatchBytes, 8<<20))
+			filters, err = streamed(ctx, slot, c.Installed.Publication(), c.Subject, max(c.BatchBytes, 8<<20))
 		}
 		return err
 	})
-	return drift, err
+	return filters, err
 }

@@ -8,12 +8,14 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
 )
 
 // A batchError is the failure of one batch, with what it takes to send parts of the batch again.
 type batchError struct {
 	error
+	input     int
 	changes   *batches.Changes
 	records   [][]byte // one for each change, in their order; for ErrRowTooLarge, those before that row
 	statement string   // takes records
@@ -27,7 +29,7 @@ var notOfARow = []string{"42", "55", "XX"}
 
 // FailingRow returns the key of a source row that causes the error all by itself, or nil if there is none.
 // It halves the batch in transactions that it rolls back, so the batch's own transaction must have ended.
-func (e *batchError) FailingRow(ctx context.Context, target *pgx.Conn) ([]string, error) {
+func (e *batchError) FailingRow(ctx context.Context, target *pgx.Conn) (*catalog.RowKey, error) {
 	if errors.Is(e, ErrRowTooLarge) {
 		return e.key(len(e.records)), nil
 	} else if code := database.SQLState(e); code == "" || slices.Contains(notOfARow, code[:2]) {
@@ -63,13 +65,14 @@ func (e *batchError) failsAlike(ctx context.Context, target *pgx.Conn, first, en
 	return outcome != nil && database.SQLState(outcome) == database.SQLState(e), nil
 }
 
-func (e *batchError) key(place int) (key []string) {
+func (e *batchError) key(place int) *catalog.RowKey {
+	key := &catalog.RowKey{Input: e.input}
 	for change := range e.changes.All() {
 		if place--; place >= 0 {
 			continue
 		}
 		for _, cell := range change.Key {
-			key = append(key, string(cell.Text))
+			key.Values = append(key.Values, string(cell.Text))
 		}
 		break
 	}

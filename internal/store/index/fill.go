@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/pgrank/pgrank/internal/build"
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/monitor"
-	"github.com/pgrank/pgrank/internal/source/scan"
 	"github.com/pgrank/pgrank/internal/stream"
 	"github.com/pgrank/pgrank/internal/verify/reconcile"
 )
@@ -22,17 +22,17 @@ import (
 type fill struct {
 	*build.Snapshot
 	writer *Writer
-	source *scan.Side
+	inputs []*reconcile.Comparison
 
 	tx     pgx.Tx
-	folder batches.Folder
+	folder batches.Folder // of one input at a time
 	meter  monitor.Meter
 }
 
 // Fill copies the rows into side tables that are empty, and otherwise compares them.
 func (Store) Fill(ctx context.Context, snapshot *build.Snapshot) (_ stream.Writer, err error) {
 	f := &fill{Snapshot: snapshot, writer: &Writer{Claim: snapshot.Claim}}
-	if f.source, err = scan.Source(ctx, f.Conns, f.Claim.Consumer, f.Table); err != nil {
+	if f.inputs, err = NewComparisons(ctx, f.Conns, f.Claim.Consumer, f.Tables, f.BatchBytes); err != nil {
 		return nil, err
 	}
 	f.meter = f.NewMeter()
@@ -41,61 +41,76 @@ func (Store) Fill(ctx context.Context, snapshot *build.Snapshot) (_ stream.Write
 }
 
 // stepBytes is the size of a batch. One that is not read from a stream gains little by being large.
-func (f *fill) stepBytes() int { return min(f.BatchBytes/2, 4<<20) }
+func stepBytes(batchBytes int) int { return min(batchBytes/2, 4<<20) }
 
 func (f *fill) run(ctx context.Context) error {
-	if err := f.begin(ctx); err != nil {
+	empty, err := f.prepare(ctx)
+	if err != nil {
 		return err
 	}
-	if f.FromScratch {
-		f.folder.Truncate()
-		if err := f.flush(ctx); err != nil {
+	rows := make([]int64, len(f.inputs))
+	for input := range f.inputs {
+		before := f.Read
+		if !empty[input] {
+			err = f.compare(ctx, input)
+		} else if err = f.keep(ctx); err == nil {
+			err = f.copy(ctx, input)
+		}
+		if err != nil {
 			return err
 		}
-	}
-	empty, err := f.writer.beginRefill(ctx, f.tx)
-	if err != nil {
-		return err
-	}
-	if !empty {
-		err = f.compare(ctx)
-	} else if err = f.keep(ctx); err == nil {
-		err = f.copy(ctx)
-	}
-	if err != nil {
-		return err
+		rows[input] = f.Read - before
 	}
 
 	if err := f.Release(ctx); err != nil {
 		return err
 	}
-	if err := f.flush(ctx); err != nil {
-		return err
-	}
-	if err := f.writer.endRefill(ctx, f.tx, f.Read); err != nil {
-		return err
+	for input := range f.inputs {
+		if err := f.writer.endRefill(ctx, f.tx, input, rows[input]); err != nil {
+			return err
+		}
 	}
 	if err := f.Record(ctx, f.tx); err != nil {
+		return err
+	}
+	f.writer.reached = moment{AsOf: f.AsOf, Awaited: true}
+	if err := f.writer.Finish(ctx, f.tx); err != nil {
 		return err
 	}
 	return f.tx.Commit(ctx)
 }
 
-// compare keeps the groups and the tree if they are sound. Changes cannot repair them if they are not.
-func (f *fill) compare(ctx context.Context) error {
+// prepare reports for each input whether it has no rows to compare with. It keeps the groups and the tree if they
+// are sound. Changes cannot repair them if they are not.
+func (f *fill) prepare(ctx context.Context) (empty []bool, err error) {
+	if err := f.begin(ctx); err != nil {
+		return nil, err
+	}
+	empty = make([]bool, len(f.inputs))
+	for input := range f.inputs {
+		if f.FromScratch {
+			f.folder.Truncate()
+			if err := f.flush(ctx, input); err != nil {
+				return nil, err
+			}
+		}
+		if empty[input], err = f.writer.beginRefill(ctx, f.tx, input); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Contains(empty, true) { // which has dropped the tree already
+		return empty, nil
+	}
 	sound, err := reconcile.Sound(ctx, f.Conns.Target, f.Claim.Consumer)
 	if err == nil && !sound {
 		err = f.writer.uncount(ctx, f.tx)
 	}
-	if err != nil {
-		return err
-	}
-	comparison, err := NewComparison(ctx, f.Conns.Target, f.Claim.Consumer, f.source, f.BatchBytes)
-	if err != nil {
-		return err
-	}
+	return empty, err
+}
+
+func (f *fill) compare(ctx context.Context, input int) (err error) {
 	for page := (reconcile.Page{}); !page.Next.Done; {
-		if page, err = comparison.Next(ctx, page.Next); err != nil {
+		if page, err = f.inputs[input].Next(ctx, page.Next); err != nil {
 			return err
 		}
 		for _, d := range page.Differences {
@@ -103,15 +118,15 @@ func (f *fill) compare(ctx context.Context) error {
 		}
 		f.Read, f.Written = f.Read+int64(page.Rows), f.Written+int64(len(page.Differences))
 		_ = f.meter.Add(page.Rows)
-		if f.folder.Size() < f.stepBytes() {
+		if f.folder.Size() < stepBytes(f.BatchBytes) {
 			continue
-		} else if err := f.flush(ctx); err != nil {
+		} else if err := f.flush(ctx, input); err != nil {
 			return err
 		} else if err := f.keep(ctx); err != nil {
 			return err
 		}
 	}
-	return nil
+	return f.flush(ctx, input)
 }
 
 func (f *fill) begin(ctx context.Context) (err error) {
@@ -121,7 +136,9 @@ func (f *fill) begin(ctx context.Context) (err error) {
 	return f.writer.Hold(ctx, f.tx)
 }
 
-func (f *fill) flush(ctx context.Context) error { return f.writer.Store(ctx, f.tx, f.folder.Take()) }
+func (f *fill) flush(ctx context.Context, input int) error {
+	return f.writer.Store(ctx, f.tx, input, f.folder.Take())
+}
 
 // keep commits what has been written, unless readers would see that.
 func (f *fill) keep(ctx context.Context) error {

@@ -22,11 +22,6 @@ var (
 	errTooFarApart    = errors.New("the index was too far from the source's snapshot to be compared with it")
 )
 
-// nothingInTransit is the filter of an index that nothing is on its way to.
-func nothingInTransit(_ context.Context, _ *scan.Side, differences []reconcile.Difference) ([]reconcile.Difference, error) {
-	return differences, nil
-}
-
 // unknownInTransit is the filter for any two snapshots, which is enough for as long as they agree.
 func unknownInTransit(context.Context, *scan.Side, []reconcile.Difference) ([]reconcile.Difference, error) {
 	return nil, errTransitUnknown
@@ -48,12 +43,16 @@ func Unpolled(since scan.Since) DriftFilter {
 	}
 }
 
-// streamed returns the filter for side tables that are ahead of a slot's snapshot, by the rows that the slot
-// streams up to their position. Those have just been written whole, but for their carried cells.
-func streamed(ctx context.Context, slot *source.TemporarySlot, publication string, index catalog.Consumer, limit int) (DriftFilter, error) {
-	var folder *batches.Folder
-	err := stream.Replay(ctx, slot, publication, index, index.Position, func(f *batches.Folder) error {
-		if folder = f; f.Size() > limit {
+// streamed returns the filters for side tables that are ahead of a slot's snapshot, by the rows that the slot
+// streams up to their position.
+func streamed(ctx context.Context, slot *source.TemporarySlot, publication string, index catalog.Consumer, limit int) (filters []DriftFilter, _ error) {
+	var folders []*batches.Folder
+	err := stream.Replay(ctx, slot, publication, index, index.Position, func(all []*batches.Folder) error {
+		size := 0
+		for _, f := range all {
+			size += f.Size()
+		}
+		if folders = all; size > limit {
 			return errTooFarApart
 		}
 		return nil
@@ -61,11 +60,18 @@ func streamed(ctx context.Context, slot *source.TemporarySlot, publication strin
 	if err != nil {
 		return nil, err
 	}
-	changes := folder.Take()
-	if changes.Truncated() {
-		return nil, scan.ErrMoved
+	for _, folder := range folders {
+		changes := folder.Take()
+		if changes.Truncated() {
+			return nil, scan.ErrMoved
+		}
+		filters = append(filters, justWritten(changes))
 	}
+	return filters, nil
+}
 
+// justWritten returns the filter for rows that have been written whole, but for their carried cells.
+func justWritten(changes *batches.Changes) DriftFilter {
 	untouched := make(map[string][]int, changes.Len()) // for each key written, the columns that were not
 	for change := range changes.All() {
 		key := string(batches.AppendCells(nil, change.Key))
@@ -81,5 +87,5 @@ func streamed(ctx context.Context, slot *source.TemporarySlot, publication strin
 			columns, written := untouched[string(batches.AppendCells(nil, d.Key))]
 			return written && !slices.ContainsFunc(d.Columns, func(column int) bool { return slices.Contains(columns, column) })
 		}), nil
-	}, nil
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgrank/pgrank/batches"
+	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/failure"
 )
 
@@ -20,13 +21,13 @@ var ErrRowTooLarge = failure.Fail.New("one row has more than 64 MiB in the colum
 // textArray passes records as a text[].
 type textArray = pgtype.FlatArray[[]byte]
 
-// changeRecords returns a literal of the index's type _change for each change, up to one that is too large.
-func (w *Writer) changeRecords(changes *batches.Changes) (textArray, error) {
+// changeRecords returns a literal of the input's type _change for each change, up to one that is too large.
+func changeRecords(in catalog.Input, changes *batches.Changes) (textArray, error) {
 	const chunkSize = 64 << 10
 
 	records := make([][]byte, 0, changes.Len())
-	noOrigin := make([]batches.Cell, len(w.Identity))
-	deleted := make([]batches.Cell, len(w.Columns))
+	noOrigin := make([]batches.Cell, len(in.Identity))
+	deleted := make([]batches.Cell, len(in.Columns))
 	var record, chunk []byte
 	for change := range changes.All() {
 		if textSize(change.Row) > rowLimit {
@@ -39,7 +40,7 @@ func (w *Writer) changeRecords(changes *batches.Changes) (textArray, error) {
 			record = appendFields(appendCarried(record, change.Row), change.Origin)
 		}
 		if change.Row == nil {
-			change.Row = w.placeKey(deleted, change.Key)
+			change.Row = placeKey(in, deleted, change.Key)
 		}
 		record = closeRecord(appendFields(record, change.Row))
 
@@ -59,8 +60,8 @@ func textSize(row []batches.Cell) (size int) {
 	return size
 }
 
-func (w *Writer) placeKey(row, key []batches.Cell) []batches.Cell {
-	for k, column := range w.Identity {
+func placeKey(in catalog.Input, row, key []batches.Cell) []batches.Cell {
+	for k, column := range in.Identity {
 		row[column] = key[k]
 	}
 	return row

@@ -16,13 +16,17 @@ import (
 // Store keeps rank indexes in side tables of the target.
 type Store struct{}
 
-// Refit has the index replaced by a new version if the side tables no longer fit the table, and then fails
+// Refit has the index replaced by a new version if the side tables no longer fit its tables, and then fails
 // with [catalog.ErrTaken], since nothing is left to do for this version.
 func (Store) Refit(ctx context.Context, conns database.Pair, claim *catalog.Claim, description []byte) error {
 	var fits bool
 	err := claim.Write(ctx, conns.Target, func(tx pgx.Tx) (err error) {
-		fits, err = claim.Refit(ctx, tx, `SELECT pgrank.fit_version($1, $2)`, description)
-		return err
+		if fits, err = claim.Refit(ctx, tx, `SELECT pgrank.fit_version($1, $2)`, description); err != nil || !fits || !claim.Query {
+			return err
+		} else if err := planRoutes(ctx, tx, claim); err != nil {
+			return err
+		}
+		return claim.Reread(ctx, tx)
 	})
 	if err != nil || fits {
 		return err

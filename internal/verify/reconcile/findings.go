@@ -16,7 +16,8 @@ type Findings struct {
 // A Sample is the key of a row or a group that is wrong.
 type Sample struct {
 	Kind    Kind      `json:"kind"`
-	Of      string    `json:"of"` // row or group
+	Of      string    `json:"of"`              // row or group
+	Table   string    `json:"table,omitempty"` // of a row of a query's input
 	Columns []string  `json:"columns"`
 	Key     []*string `json:"key"` // nil is NULL
 }

@@ -18,8 +18,9 @@ const shelfLife = time.Hour
 // A Pass is one reconciliation of an index: a comparison of its rows, and then an audit. It is
 // stored as JSON.
 type Pass struct {
-	Begun  time.Time `json:"Begun"`  // by the source's clock
-	Filled time.Time `json:"Filled"` // tells which build or repair the findings are about
+	Begun  time.Time `json:"Begun"`           // by the source's clock
+	Filled time.Time `json:"Filled"`          // tells which build or repair the findings are about
+	Input  int       `json:"Input,omitempty"` // which the cursor is in, from 0
 	Cursor Cursor    `json:"Cursor"`
 	Audit  Audit     `json:"Audit"`
 	Findings
@@ -53,19 +54,25 @@ func (p *Pass) Resume(ctx context.Context, target *pgx.Conn, since time.Time) er
 
 // Turn moves past a page, whose differences it takes for drift.
 func (p *Pass) Turn(index catalog.Consumer, page Page) {
-	p.Cursor = page.Next
+	in := index.Inputs[p.Input]
 	p.Compared += int64(page.Rows)
-
-	var columns []string
-	for _, column := range index.Identity {
-		columns = append(columns, index.Columns[column])
-	}
 	for _, d := range page.Differences {
-		sample := Sample{Kind: d.Kind, Of: "row", Columns: columns}
+		sample := Sample{Kind: d.Kind, Of: "row", Columns: in.KeyColumns()}
+		if index.Query {
+			sample.Table = in.Table
+		}
 		for _, cell := range d.Key {
 			sample.Key = append(sample.Key, new(string(cell.Text)))
 		}
 		p.add(sample)
+	}
+	p.MoveTo(index, page.Next)
+}
+
+// MoveTo sets the cursor, or starts on the next input where one has ended. So the cursor is done only after the last.
+func (p *Pass) MoveTo(index catalog.Consumer, next Cursor) {
+	if p.Cursor = next; next.Done && p.Input+1 < len(index.Inputs) {
+		p.Input, p.Cursor = p.Input+1, Cursor{}
 	}
 }
 
