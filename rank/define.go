@@ -53,7 +53,7 @@ type Explanation struct {
 
 // Explain returns what an index keeps, and how. Its name is as pgrank.status shows it.
 func Explain(ctx context.Context, target *pgx.Conn, name string) (Explanation, error) {
-	const query = `SELECT pgrank.defining_query(i), coalesce(pgrank.upkeep(i.layout), '') FROM pgrank.indexes i WHERE i.name = $1`
+	const query = `SELECT pgrank.defining_query(i), coalesce(pgrank.upkeep(i.layout), '') FROM pgrank.indexes i WHERE i.name = (SELECT pgrank.find_consumer(quote_ident($1), 'index', true))`
 
 	var e Explanation
 	err := target.QueryRow(ctx, query, name).Scan(&e.Query, &e.Upkeep)

@@ -76,7 +76,7 @@ func (r scopeReader) names(template string) (names []string) {
 		case sign == ">":
 			used = r.names(r.fragments[word])
 		case terms != nil:
-			used = []string{"schema", terms[1]}
+			used = []string{"own", terms[1]}
 		}
 		for _, name := range used {
 			if !slices.ContainsFunc(sections, func(list string) bool { return slices.Contains(r.fields[list], name) }) {

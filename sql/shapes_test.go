@@ -39,7 +39,7 @@ func (d shape) query(s session, query string) string {
 func TestRenderedSQL(t *testing.T) {
 	const objects = `
 		SELECT string_agg(pgrank.render(t.body, scope || '{"definition": "''...''"}', t.name), '' ORDER BY t.name COLLATE "C")
-		FROM pgrank.indexes i, pgrank.scope(i.name, i.layout) scope, pgrank.templates t WHERE t.name ^@ 'index/'`
+		FROM pgrank.indexes i, pgrank.scope(i.name, i.layout) scope, pgrank.templates t WHERE t.name ~ '^(index|public)/'`
 	const groupObjects = objects + ` AND t.name ~ 'tables|groups|input|refill'` // its tree is like any other
 	const queries = `
 		SELECT string_agg(format(E'/* %s */\n%s', key, value), '' ORDER BY key COLLATE "C")

@@ -40,7 +40,7 @@ func (j *Job) switchOver(ctx context.Context, catchUp func() error) error {
 			j.Waits.Note(waits.Scope(j.ID), "a transaction that has read one of its views to end, before it is replaced: "+holder, 2*pace.Slow)
 			pause = pace.Slow / 2
 		case !olderSnapshot || time.Since(filled) > snapshotGrace:
-			if err := prepared.Run(ctx, target, catchUp); database.SQLState(err) != database.LockNotAvailable {
+			if err := prepared.Run(ctx, target, j.conns.Target, catchUp); database.SQLState(err) != database.LockNotAvailable {
 				return err
 			}
 			pause = tries.Fail(time.Now()) // which lets through the readers that have queued

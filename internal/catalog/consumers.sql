@@ -5,7 +5,7 @@
 WITH wanted AS MATERIALIZED (SELECT CASE WHEN $1::text IS NOT NULL THEN pgrank.find_consumer($1, nullif($2, ''), false) ELSE $3::text END AS name)
 SELECT i.name AS id, public.name, i.kind, inputs.list #>> '{0, Table}' AS "table", i.capture, i.state, coalesce(i.error, '') AS error,
        coalesce((i.layout #> '{version, number}')::integer, 1) AS version, coalesce(i.layout #>> '{version, replaces}', '') AS replaces,
-       coalesce(r.state, '') AS replacement, coalesce(r.error, '') AS replacement_error,
+       coalesce(replace(r.state, 'stale', 'building'), '') AS replacement, CASE r.state WHEN 'failed' THEN r.error ELSE '' END AS replacement_error,
        i.layout @? '$.names[*] ? (@.kind != "column")' AS names_objects,
        coalesce(p.lsn, '0/0') AS position, p.poll, coalesce(s.position, '') AS "offset", coalesce(p.writer::text, '') AS writer,
        coalesce(p.last_commit, '0/0') AS last_commit, coalesce(p.last_commit_at, never) AS last_commit_at,

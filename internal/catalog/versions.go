@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,8 +36,8 @@ func (s Switch) Obstacles(ctx context.Context, target *pgx.Conn) (holder string,
 
 // Run stops the version in service where it is, calls catchUp to take the replacement past that, and
 // switches. So no reader's answers go back in time. It fails with SQLSTATE 55P03 if a lock is taken,
-// and the server ends the connection if catchUp takes long.
-func (s Switch) Run(ctx context.Context, target *pgx.Conn, catchUp func() error) error {
+// and the server ends the connection if catchUp takes long. The two connections are to the target.
+func (s Switch) Run(ctx context.Context, target, outside *pgx.Conn, catchUp func() error) error {
 	const begin = `BEGIN; SET LOCAL lock_timeout = '500ms'; SET LOCAL idle_in_transaction_session_timeout = '5s'`
 
 	c := s.claim
@@ -45,16 +46,36 @@ func (s Switch) Run(ctx context.Context, target *pgx.Conn, catchUp func() error)
 			return err
 		} else if err := catchUp(); err != nil {
 			return err
-		} else if err := c.Hold(ctx, tx); err != nil {
+		}
+		// A reader that queues for a view has its snapshot already. So the replacement answers from now on, and
+		// stops again before the old version can get ahead of it.
+		if err := s.mark(ctx, outside, Stale); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, `SELECT pgrank.switch_version($1, $2, patience => '60ms')`, c.ID, s.scripts)
-		return err
+		err := pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) error {
+			if err := c.Hold(ctx, tx); err != nil {
+				return err
+			}
+			_, err := tx.Exec(ctx, `SELECT pgrank.switch_version($1, $2, patience => '60ms')`, c.ID, s.scripts)
+			return err
+		})
+		if err != nil {
+			return cmp.Or(s.mark(ctx, outside, c.State), err)
+		}
+		return nil
 	})
 	if err == nil {
 		c.State, c.Error, c.Replaces = Ready, "", ""
 	}
 	return err
+}
+
+// mark commits a state of the replacement.
+func (s Switch) mark(ctx context.Context, target *pgx.Conn, state State) error {
+	return s.claim.Write(ctx, target, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE pgrank.consumers SET state = $2 WHERE name = $1`, s.claim.ID, state)
+		return err
+	})
 }
 
 // DropRetired drops the versions that nobody can use any more, and reports whether others are left.

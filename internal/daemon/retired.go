@@ -30,7 +30,7 @@ func (o Options) dropRetiredSoon(ctx context.Context) error {
 		return err // an older daemon is at work
 	}
 	for began := time.Now(); err == nil; err = pace.Sleep(ctx, pace.Tick/8) {
-		if left, err := catalog.DropRetired(ctx, target); !left || err != nil || time.Since(began) > pace.Slow/2 {
+		if left, err := catalog.DropRetired(ctx, target); !left || err != nil || time.Since(began) > 2*pace.Slow {
 			return err
 		}
 	}

@@ -27,14 +27,14 @@ BEGIN
 END
 $$;
 
--- The consumer that a name refers to: as pgrank.status shows it, or as SQL would write it. A kind of
--- NULL stands for either.
+-- The ID of the consumer in service that a name refers to: as pgrank.status shows it, or as SQL would
+-- write it. A kind of NULL stands for either.
 CREATE OR REPLACE FUNCTION pgrank.find_consumer(typed text, wanted_kind text, missing_ok boolean) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    known text := (SELECT c.name FROM pgrank.consumers c
-                   WHERE c.name IN (typed, pgrank.parse_name(typed)) AND c.kind = coalesce(wanted_kind, c.kind)
-                   ORDER BY c.name = typed DESC LIMIT 1);
+    known text := (SELECT c.name FROM pgrank.consumers c, LATERAL (SELECT CASE c.kind WHEN 'index' THEN pgrank.public_name(c.name) ELSE c.name END) p (name)
+                   WHERE p.name IN (typed, pgrank.parse_name(typed)) AND c.kind = coalesce(wanted_kind, c.kind) AND pgrank.is_in_service(c.layout)
+                   ORDER BY p.name = typed DESC LIMIT 1);
 BEGIN
     IF known IS NOT NULL OR missing_ok THEN
         RETURN known;
@@ -50,9 +50,10 @@ BEGIN
 END
 $$;
 
+-- The name of the index that a name refers to.
 CREATE OR REPLACE FUNCTION pgrank.find_index(typed text, missing_ok boolean DEFAULT false) RETURNS text
 LANGUAGE sql STABLE
-RETURN pgrank.find_consumer(typed, 'index', missing_ok);
+RETURN pgrank.public_name(pgrank.find_consumer(typed, 'index', missing_ok));
 
 CREATE OR REPLACE FUNCTION pgrank.find_role(typed text) RETURNS regrole
 LANGUAGE plpgsql STABLE AS $$

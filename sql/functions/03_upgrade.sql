@@ -20,15 +20,13 @@ BEGIN
 END
 $$;
 
--- Identifies the catalog row of each routine in a schema. Replacing a routine gives it another row.
--- The installer has a copy of this query.
-CREATE OR REPLACE FUNCTION pgrank.routine_rows(schema_name text) RETURNS text[]
-LANGUAGE sql STABLE
-RETURN ARRAY(SELECT concat_ws(' ', p.oid, p.xmin, p.ctid) FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
-             WHERE n.nspname = schema_name);
+-- "$1, $2" and so on.
+CREATE OR REPLACE FUNCTION pgrank.parameters(count integer) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN array_to_string(ARRAY(SELECT '$' || n FROM generate_series(1, count) n), ', ');
 
--- Removes those of pgrank's routines in a schema that have not been defined again since
--- pgrank.routine_rows returned `before`. If such a routine has a new signature, its grants go to that.
+-- Removes those of pgrank's routines in a schema that have not been defined again. `before` has the oid,
+-- xmin and ctid of each routine's earlier catalog row. If such a routine has a new signature, its grants go to that.
 -- A routine that a user's object depends on stays, out of the way of calls by name.
 CREATE OR REPLACE FUNCTION pgrank.retire_routines(schema_name text, before text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -76,8 +74,7 @@ BEGIN
     EXECUTE format('CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s LANGUAGE sql %s AS %L',
         old.oid::regproc, pg_get_function_arguments(old.oid), pg_get_function_result(old.oid),
         CASE old.provolatile WHEN 'i' THEN 'IMMUTABLE' WHEN 's' THEN 'STABLE' ELSE 'VOLATILE' END,
-        format('SELECT * FROM %s.%I(%s)', old.pronamespace::regnamespace, old.proname,
-               (SELECT string_agg('$' || n, ', ') FROM generate_series(1, old.pronargs) n)));
+        format('SELECT * FROM %s.%I(%s)', old.pronamespace::regnamespace, old.proname, pgrank.parameters(old.pronargs)));
     IF EXISTS (SELECT FROM pg_depend d WHERE (d.classid, d.objid, d.deptype) = ('pg_proc'::regclass, old.oid, 'e')) THEN
         EXECUTE format('ALTER EXTENSION pgrank DROP FUNCTION %s', old.oid::regprocedure);
     END IF;

@@ -112,7 +112,7 @@ DECLARE
     list CONSTANT text := split_part(split_part(tag, ' ', 1), '.', 2);
 BEGIN
     RETURN CASE WHEN fields ? list OR scope ? list
-                THEN jsonb_build_object('schema', scope -> 'schema', list, coalesce(fields -> list, scope -> list)) END;
+                THEN jsonb_build_object('own', scope -> 'own', list, coalesce(fields -> list, scope -> list)) END;
 END
 $$;
 
@@ -149,11 +149,15 @@ END
 $$;
 
 -- Making a function can read the literals of its expressions, so this has the settings of their normal form.
-CREATE OR REPLACE FUNCTION pgrank.run_template(template text, scope jsonb, template_name text DEFAULT 'unnamed') RETURNS void
+CREATE OR REPLACE FUNCTION pgrank.run_rendered(script text, template_name text) RETURNS void
 LANGUAGE plpgsql SET standard_conforming_strings = on SET lc_monetary = 'C' SET xmloption = content SET array_nulls = on AS $$
 BEGIN
     -- An error's context quotes this statement, and so names the template. All else about the error
     -- stays as it is, since its cause may be a user's expression.
-    EXECUTE format('SELECT pgrank.run_script($1) -- template %s', template_name) USING pgrank.render_script(template, scope, template_name);
+    EXECUTE format('SELECT pgrank.run_script($1) -- template %s', template_name) USING script;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION pgrank.run_template(template text, scope jsonb, template_name text DEFAULT 'unnamed') RETURNS void
+LANGUAGE sql
+RETURN pgrank.run_rendered(pgrank.render_script(template, scope, template_name), template_name);

@@ -33,10 +33,10 @@ CREATE OR REPLACE FUNCTION pgrank.term_value(term jsonb, alias text, scope jsonb
 LANGUAGE sql STABLE
 RETURN '(' || format(
     CASE WHEN NOT (term -> 'nullable')::boolean THEN '%1$s%2$s%4$s'
-         WHEN term -> 'descending' = term -> 'nulls_first' THEN 'ARRAY[%1$s%2$s::%3$s._%2$s]'
-         ELSE 'array_remove(ARRAY[%1$s%2$s::%3$s._%2$s], NULL)'
+         WHEN term -> 'descending' = term -> 'nulls_first' THEN 'ARRAY[%1$s%2$s::%3$s%2$s]'
+         ELSE 'array_remove(ARRAY[%1$s%2$s::%3$s%2$s], NULL)'
     END,
-    nullif(alias, '') || '.', term ->> 'column', scope ->> 'schema', term ->> 'cast') || (term ->> 'collate') || ')';
+    nullif(alias, '') || '.', term ->> 'column', scope ->> 'own', term ->> 'cast') || (term ->> 'collate') || ')';
 
 -- "a comes <comparison> b" in the term's direction.
 CREATE OR REPLACE FUNCTION pgrank.compare_term(term jsonb, a text, comparison text, b text, scope jsonb) RETURNS text

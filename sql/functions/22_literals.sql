@@ -109,7 +109,7 @@ BEGIN
            AND (source -> 'session' -> 'money_scale' <> '2' OR pgrank.strings(expression.sql, '\$') <> pgrank.strings(examined ->> 'sql', '\$')) THEN
             PERFORM pgrank.refuse('invalid_object_definition',
                 format('an earlier release read the money in %s without regard to the source''s lc_monetary', left(expression.sql, 200)),
-                format('Run "replicator index drop %I", and create the index again.', i.name));
+                format('Run "replicator index drop %I", and create the index again.', pgrank.public_name(i.name)));
         END IF;
     END LOOP;
 END

@@ -16,6 +16,10 @@
 --   search_path the schemas in which users' functions look names up; absent if the index calls none that does
 --   settings    those under which they read their literals; absent likewise
 --   bucket_size, fanout
+--   version     see 00_versions.sql
+--   names, names_epoch, current_definition, table_names   see 27_renames.sql
+--
+-- A column can also have `declared` and `labels`: see 27_base_types.sql.
 --
 -- The identity is how the stream names a row. It is the key, unless the index is grouped or the
 -- table's replica identity is another index.
@@ -89,14 +93,15 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.rank_columns() RETURNS text[]
 LANGUAGE sql IMMUTABLE RETURN '{rank, dense_rank, row_number}'::text[];
 
--- The items that make up an entry's key. A source column with a reserved name goes by the one that --select gives it.
+-- The items that make up an entry's key. A source column with a reserved name goes by the one that --select gives it,
+-- and one that has been renamed keeps its first.
 CREATE OR REPLACE FUNCTION pgrank.plan_key(definition jsonb, names jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
 RETURN coalesce(nullif(definition -> 'group_by', '[]'), (
     SELECT jsonb_agg(coalesce(
                (SELECT s FROM jsonb_array_elements(definition -> 'select') s
                 WHERE s ->> 'sql' = name AND name = ANY (pgrank.rank_columns()) LIMIT 1),
-               jsonb_build_object('name', name, 'sql', quote_ident(name))) ORDER BY n)
+               jsonb_build_object('name', coalesce(definition -> 'given_names' ->> name, name), 'sql', quote_ident(name))) ORDER BY n)
     FROM jsonb_array_elements_text(names) WITH ORDINALITY k (name, n)));
 
 -- Numbers the distinct ones of some planned columns, and of the source columns that they use.

@@ -31,8 +31,8 @@ RETURN format(
     concat_ws(', ', pgrank.print_terms(i.definition -> 'order_by'), pgrank.print_terms(i.definition -> 'tie_break'),
               (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'key') k)),
     pgrank.print_expression(pgrank.print_select(i.layout -> 'outputs'), coalesce((i.definition -> 'money_scale')::integer, 2)),
-    i.source_table,
-    E'\n      WHERE ' || pgrank.print_expression(i.definition ->> 'where', coalesce((i.definition -> 'money_scale')::integer, 2)),
+    coalesce(i.layout -> 'table_names' ->> 0, i.source_table),
+    E'\n      WHERE ' || pgrank.print_expression(i.layout ->> 'where', coalesce((i.definition -> 'money_scale')::integer, 2)),
     E'\n      GROUP BY ' || (SELECT string_agg(n::text, ', ') FROM generate_series(1, jsonb_array_length(i.definition -> 'group_by')) n));
 
 -- The queries that read an index's rows, by name: from the source, where its table now has the name

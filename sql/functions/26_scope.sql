@@ -13,11 +13,12 @@ RETURN (
         'identifier', quote_ident(facts ->> 'name'),
         'argument_type', CASE WHEN is_integer THEN 'bigint' ELSE facts ->> 'base_type' END,
         'default', '',
+        'as_declared', coalesce('::' || coalesce(facts ->> 'declared', CASE WHEN (facts -> 'is_domain')::boolean THEN facts ->> 'type' END), ''),
         'is_computed', facts ->> 'role' = 'computed',
         'in_key', layout -> 'key' @> jsonb_build_array(jsonb_build_object('column', facts -> 'column')),
         'collate', coalesce(' COLLATE ' || CASE
             WHEN facts ->> 'collation' = 'pg_catalog."default"' AND layout ->> 'locale' IS NOT NULL
-            THEN format('%I._default', index_name) ELSE facts ->> 'collation' END, ''))
+            THEN pgrank.default_collation(index_name, layout) ELSE facts ->> 'collation' END, ''))
         || CASE WHEN NOT facts ? 'descending' THEN '{}' ELSE jsonb_build_object(
         -- A domain over an enum has no operators of its own.
         'cast', CASE WHEN (facts -> 'is_domain')::boolean AND NOT is_integer THEN '::' || (facts ->> 'base_type') ELSE '' END,
@@ -97,6 +98,8 @@ RETURN array_to_string(ARRAY(
 CREATE OR REPLACE FUNCTION pgrank.scope(index_name text, layout jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    id CONSTANT text := index_name;  -- of a version. The argument has the name that it was released with.
+    own CONSTANT text := pgrank.own(id, layout);
     grouped boolean := pgrank.upkeep(layout) IS NOT NULL;
     part jsonb := layout -> 'partition_by';
     -- by_value and count_between search the first order column, so it stays even if it decides nothing.
@@ -140,11 +143,11 @@ BEGIN
     -- Each of these is a table, with the columns whose changes the next stage must hear of, and the
     -- condition that lets a query read it in the order of the groups.
     input := jsonb_build_object(
-        'table', format('%I.%s', index_name, CASE WHEN grouped THEN '_input' ELSE '_entry' END),
+        'table', own || CASE WHEN grouped THEN 'input' ELSE 'entry' END,
         'columns', (scope -> 'held') || (scope -> 'generated') || (scope -> 'computed'),
         'watched', scope -> CASE WHEN grouped THEN 'shifted' ELSE 'sorted' END, 'feeds_groups', grouped, 'by_group', 'e.ordered');
     entries := jsonb_build_object(
-        'table', format('%I._entry', index_name),
+        'table', own || 'entry',
         'columns', (scope -> 'grouping') || (scope -> 'results') || (scope -> 'counters'),
         'watched', scope -> 'sorted', 'feeds_groups', false, 'by_group', 'e.keyed');
 
@@ -154,7 +157,7 @@ BEGIN
         'grouped', grouped,
         'input_table', input -> 'table',
         'input_name', quote_literal(input ->> 'table'),
-        'input_move', format('%I.%s', index_name, CASE WHEN grouped THEN '_shift' ELSE '_move' END),
+        'input_move', own || CASE WHEN grouped THEN 'shift' ELSE 'move' END,
         'derived', (scope -> 'generated') || (scope -> 'computed'),
         'derives', layout ->> 'where' IS NOT NULL OR pgrank.columns(layout, '{generated, computed}') <> '[]',
         'polled', layout -> 'polled',
@@ -164,9 +167,13 @@ BEGIN
         'where', coalesce(layout ->> 'where', 'true'),
         'hides_entries', layout ->> 'where' IS NOT NULL AND NOT grouped,
         'key_nullable', scope -> 'key' @> '[{"nullable": true}]',
-        'schema', quote_ident(index_name),
-        'index_name', quote_literal(index_name),
-        'ids', quote_literal(format('%I._ids', index_name)),
+        'schema', quote_ident(pgrank.public_name(id)),
+        'index_name', quote_literal(pgrank.public_name(id)),
+        'id', quote_literal(id),
+        'own', own,
+        'prefix', pgrank.prefix(pgrank.version_number(layout)),
+        'ids', quote_literal(own || 'ids'),
+        'default_collation', pgrank.default_collation(id, layout),
         'kinds', (SELECT jsonb_agg(jsonb_build_object('kind', k, 'at_start', k = 0, 'at_value', k = 1, 'in_tie', k = 2))
                   FROM unnest('{1, 2, 0}'::integer[]) k),  -- the commonest first
         'fetched', array_to_string(ARRAY(SELECT 'e.' || (c ->> 'column') FROM jsonb_array_elements(scope -> 'sorted') c), ', '),

@@ -1,4 +1,4 @@
--- Making and removing the objects in an index's schema. Names that start with an underscore are its
+-- Listing and removing the objects in an index's schema. Names that start with an underscore are its
 -- workings; the rest is what users call, grant and build views on.
 
 CREATE OR REPLACE FUNCTION pgrank.public_views() RETURNS text[]
@@ -14,7 +14,7 @@ LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN schema_name <> 'pgrank' THEN name ^@ '_' OR name = ANY (pgrank.public_views() || pgrank.public_functions())
             ELSE kind = 'ROUTINE' OR name IN (
                 'installation', 'templates', 'consumers', 'caches', 'positions', 'passes', 'verified', 'failing_rows', 'waits',
-                'retired', 'recomputations', 'versions',
+                'retired', 'recomputations',
                 'release', 'indexes', 'restored', 'status', 'offsets', 'delta', 'answering') END;
 
 -- What pgrank made in an index's schema, or in its own. They can be dropped in the order of their steps.
@@ -23,7 +23,7 @@ RETURNS TABLE (step integer, kind text, identity text, name text, owner oid, acl
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT o.*
     FROM pg_namespace n, LATERAL (
-        SELECT CASE WHEN c.relname = 'by_key' THEN 1 WHEN c.relkind = 'v' THEN 3 WHEN c.relkind = 'r' THEN 4 ELSE 5 END,
+        SELECT CASE WHEN c.relkind = 'v' AND c.relname ~ 'by_key$' THEN 1 WHEN c.relkind = 'v' THEN 3 WHEN c.relkind = 'r' THEN 4 ELSE 5 END,
                CASE c.relkind WHEN 'v' THEN 'VIEW' WHEN 'r' THEN 'TABLE' ELSE 'TYPE' END, c.oid::regclass::text, c.relname::text, c.relowner, c.relacl
         FROM pg_class c WHERE c.relnamespace = n.oid AND c.relkind IN ('v', 'r', 'c')
         UNION ALL
@@ -37,12 +37,41 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE n.nspname = schema_name AND pgrank.is_ours(schema_name, o.kind, o.name)
 $$;
 
--- False once somebody has dropped a part of the index.
+-- False once somebody has dropped one of a version's tables.
+CREATE OR REPLACE FUNCTION pgrank.has_tables(i pgrank.indexes) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN NOT EXISTS (
+    SELECT FROM unnest('{entry, bucket, node, unsettled}'::text[]
+                       || CASE WHEN pgrank.upkeep(i.layout) IS NOT NULL THEN '{input}'::text[] END
+                       || ARRAY(SELECT format('t%s_input', n) FROM generate_series(1, jsonb_array_length(i.layout -> 'inputs')) n)) name
+    WHERE to_regclass(pgrank.own(i.name, i.layout) || name) IS NULL);
+
+-- False once somebody has dropped a part of the index that is in service.
 CREATE OR REPLACE FUNCTION pgrank.intact(index_name text) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN ARRAY(SELECT o.name FROM pgrank.objects(index_name) o)
-    @> (pgrank.public_views() || pgrank.public_functions() || '{_entry, _bucket, _node, _unsettled}'
-        || ARRAY(SELECT '_input'::text FROM pgrank.indexes i WHERE i.name = index_name AND pgrank.upkeep(i.layout) IS NOT NULL));
+RETURN ARRAY(SELECT o.name FROM pgrank.objects(index_name) o) @> (pgrank.public_views() || pgrank.public_functions())
+   AND pgrank.has_tables(pgrank.in_service(index_name));
+
+-- The B-trees that a version should have and lacks. A first build makes those of the rows last, by the
+-- functions whose text names them.
+CREATE OR REPLACE FUNCTION pgrank.missing_btrees(id text) RETURNS text[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH version AS (
+        SELECT to_regnamespace(quote_ident(pgrank.public_name(i.name))) AS home, pgrank.version_number(i.layout) AS number,
+               i.filled_as_of IS NOT NULL OR i.state = 'stale' AS built
+        FROM pgrank.indexes i WHERE i.name = id),
+    expected (name, made_last) AS (
+        SELECT pgrank.prefix(v.number) || name, false FROM version v, unnest('{bucket_pkey, bucket_first, bucket_cut, bucket_head, node_pkey}'::text[]) name
+        UNION
+        SELECT m[1], true FROM version v JOIN pg_proc p ON p.pronamespace = v.home AND pgrank.owning_version(p.proname) = v.number,
+                               regexp_matches(p.prosrc, 'CREATE +(?:UNIQUE +)?INDEX +(_[a-z0-9_]+) +ON', 'g') m),
+    found AS (
+        SELECT e.*, EXISTS (SELECT FROM pg_class c JOIN pg_index x ON x.indexrelid = c.oid
+                            WHERE (c.relname, c.relnamespace) = (e.name, v.home) AND x.indisvalid) AS present
+        FROM expected e, version v)
+    SELECT ARRAY(SELECT f.name FROM found f, version v
+                 WHERE NOT f.present AND (NOT f.made_last OR v.built OR EXISTS (SELECT FROM found WHERE made_last AND present)) ORDER BY 1)
+$$;
 
 -- Whether an index's functions and views are those of the installed release.
 CREATE OR REPLACE FUNCTION pgrank.is_rendered(index_name text) RETURNS boolean
@@ -51,33 +80,9 @@ RETURN EXISTS (
     SELECT FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace, pgrank.release r
     WHERE (n.nspname, p.proname) = (index_name, '_definition') AND strpos(p.prosrc, format('"checksum": "%s"', r.checksum)) > 0);
 
--- The first template makes the tables. The others can be run again at any time, also under readers.
-CREATE OR REPLACE FUNCTION pgrank.generate(index_name text, with_tables boolean) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET jit = off AS $$
-DECLARE
-    scope jsonb := (SELECT pgrank.scope(i.name, i.layout) || jsonb_build_object('definition', quote_literal(jsonb_build_object(
-                               'name', i.name, 'checksum', own.checksum, 'slot', own.slot,
-                               'source_table', i.source_table, 'capture', i.capture, 'definition', i.definition, 'layout', i.layout)))
-                    FROM pgrank.indexes i, pgrank.installation own WHERE i.name = index_name);
-    kept CONSTANT text[] := ARRAY(SELECT o.identity FROM pgrank.objects(index_name) o);
-    routines CONSTANT text[] := pgrank.routine_rows(index_name);
-    template pgrank.templates;
-BEGIN
-    FOR template IN
-        SELECT t.* FROM pgrank.templates t
-        WHERE t.name ^@ 'index/' AND (with_tables OR t.name <> 'index/00_tables')
-        ORDER BY t.name COLLATE "C"
-    LOOP
-        PERFORM pgrank.run_template(template.body, scope, template.name);
-    END LOOP;
-    PERFORM pgrank.secure(index_name, kept);
-    PERFORM pgrank.retire_routines(index_name, routines);
-END
-$$;
-
--- Drops those of an index's objects whose "KIND name" matches a pattern. Nothing cascades, so an
--- object of the user's that depends on one is an error.
-CREATE OR REPLACE FUNCTION pgrank.drop_objects(index_name text, pattern text DEFAULT '') RETURNS void
+-- Drops an index's objects, or only those of one version. Nothing cascades, so an object of the user's
+-- that depends on one is an error.
+CREATE OR REPLACE FUNCTION pgrank.drop_objects(index_name text, number integer DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     statement text;
@@ -85,7 +90,7 @@ DECLARE
 BEGIN
     FOR statement IN
         SELECT format('DROP %s %s', kind, string_agg(identity, ', ')) FROM pgrank.objects(index_name)
-        WHERE kind || ' ' || name ~ pattern
+        WHERE number IS NULL OR pgrank.owning_version(name) = number
         GROUP BY step, kind
         ORDER BY step
     LOOP

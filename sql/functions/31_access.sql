@@ -38,6 +38,19 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE a.grantee <> o.owner AND o.name = ANY (pgrank.public_views() || pgrank.public_functions())
 $$;
 
+-- Grants on the columns of a view what has been granted on those of the same names in another.
+CREATE OR REPLACE FUNCTION pgrank.copy_column_grants(old regclass, new regclass) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pgrank.run_script(pgrank.grant_statement(format('%s (%I)', a.privilege_type, o.attname), new::text, a.grantee, a.is_grantable))
+    FROM pg_attribute o JOIN pg_attribute n ON (n.attrelid, n.attname) = (new, o.attname), aclexplode(o.attacl) a
+    WHERE o.attrelid = old
+$$;
+
+-- Whether an object is a former public one, kept for what users have built on it. See 32_dependents.sql.
+CREATE OR REPLACE FUNCTION pgrank.is_set_aside(object_name text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN object_name ~ '^_old[0-9]+_';
+
 -- The privileges that let a role read an index, as the middles of GRANT or REVOKE statements.
 CREATE OR REPLACE FUNCTION pgrank.read_privileges(index_name text) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -46,6 +59,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT ON %I.%I', index_name, v) FROM unnest(pgrank.public_views()) v
     UNION ALL
     SELECT format('EXECUTE ON FUNCTION %I.%I', index_name, f) FROM unnest(pgrank.public_functions()) f
+    UNION ALL
+    SELECT CASE o.kind WHEN 'VIEW' THEN 'SELECT ON ' ELSE 'EXECUTE ON FUNCTION ' END || o.identity
+    FROM pgrank.objects(index_name) o WHERE pgrank.is_set_aside(o.name)
 $$;
 
 CREATE OR REPLACE FUNCTION pgrank.grant_index(name text, role text) RETURNS void

@@ -5,11 +5,12 @@
 -- function _definition, so only those of the installation's owner count. It is read and not called,
 -- since a view calls a function with the rights of whoever reads the view.
 SELECT pgrank.define_view('pgrank', 'restored', $view$
-SELECT name, recorded ->> 'source_table' AS source_table, recorded ->> 'capture' AS capture, recorded ->> 'slot' AS slot
+SELECT name, coalesce(recorded #>> '{layout, table_names, 0}', recorded ->> 'source_table') AS source_table,
+       recorded ->> 'capture' AS capture, recorded ->> 'slot' AS slot
 FROM (SELECT n.nspname::text AS name, p.prosrc
       FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
       WHERE p.proname = '_definition' AND p.proowner = (SELECT nspowner FROM pg_namespace WHERE nspname = 'pgrank')
-        AND NOT EXISTS (SELECT FROM pgrank.consumers c WHERE c.name = n.nspname::text)
+        AND n.nspname::text NOT IN (SELECT regexp_replace(c.name, '^pg_.{8}_', '') FROM pgrank.consumers c)
         AND EXISTS (SELECT FROM pg_class WHERE (relname, relnamespace) = ('by_key', n.oid))
       OFFSET 0) unrecorded,
      CAST(replace(replace(substring(prosrc FROM '''(.*)'''), '''''', ''''), E'\\\\', E'\\') AS jsonb) recorded
@@ -20,15 +21,17 @@ $view$);
 -- keeps those that it has and waits for a repair, and the caller goes on with the other indexes.
 CREATE OR REPLACE FUNCTION pgrank.upgrade_index(index_name text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    id CONSTANT text := (pgrank.in_service(index_name)).name;
 BEGIN
-    PERFORM pgrank.generate(index_name, with_tables => false);
+    PERFORM pgrank.generate(version, with_tables => false) FROM unnest(ARRAY[id, (pgrank.replacement_of(id)).name]) version WHERE version IS NOT NULL;
 EXCEPTION
     WHEN lock_not_available OR transaction_rollback OR insufficient_resources THEN
         RAISE;  -- not this index's fault
     WHEN OTHERS OR assert_failure THEN
         RAISE WARNING 'cannot upgrade rank index "%": %', index_name, SQLERRM
             USING HINT = '"replicator run" repairs it, or says in pgrank.status what is in the way.';
-        PERFORM pgrank.demote(index_name, NULL, false, 'it could not be upgraded: ' || SQLERRM);
+        PERFORM pgrank.demote(id, NULL, false, 'it could not be upgraded: ' || SQLERRM);
 END
 $$;
 
@@ -52,7 +55,8 @@ BEGIN
     END IF;
     DELETE FROM pgrank.templates;
     INSERT INTO pgrank.templates SELECT * FROM pgrank.packed_templates();
-    PERFORM pgrank.upgrade_index(i.name) FROM pgrank.indexes i WHERE NOT pgrank.is_rendered(i.name);
+    PERFORM pgrank.upgrade_index(name) FROM unnest(ARRAY(SELECT DISTINCT pgrank.public_name(i.name) FROM pgrank.indexes i)) name
+    WHERE NOT pgrank.is_rendered(name);
 END
 $$;
 
@@ -62,15 +66,22 @@ CREATE OR REPLACE FUNCTION pgrank.record_index(index_name text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     recorded jsonb;
+    id text;
 BEGIN
     EXECUTE format('SELECT %I._definition()', index_name) INTO recorded;
+    id := CASE WHEN pgrank.public_name(recorded ->> 'id') = index_name THEN recorded ->> 'id' ELSE index_name END;
     INSERT INTO pgrank.consumers (name, table_oid, source_table, capture, definition, layout)
-    VALUES (index_name, 0, recorded ->> 'source_table', recorded ->> 'capture', recorded -> 'definition', recorded -> 'layout')
+    VALUES (id, 0, recorded ->> 'source_table', recorded ->> 'capture', recorded -> 'definition', recorded -> 'layout')
     ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN
         RETURN;  -- another session got there first
     END IF;
-    INSERT INTO pgrank.positions (name) VALUES (index_name);
+    INSERT INTO pgrank.positions (name) VALUES (id);
+    -- The dump may have been taken while the index had another version too.
+    INSERT INTO pgrank.retired (index_name, number)
+    SELECT DISTINCT record_index.index_name, pgrank.owning_version(o.name) FROM pgrank.objects(record_index.index_name) o
+    WHERE pgrank.owning_version(o.name) <> pgrank.version_number(recorded -> 'layout')
+    ON CONFLICT DO NOTHING;
     IF NOT (recorded @> (SELECT jsonb_build_object('name', index_name, 'checksum', r.checksum) FROM pgrank.release r) AND pgrank.intact(index_name)) THEN
         PERFORM pgrank.upgrade_index(index_name);
     END IF;

@@ -2,6 +2,7 @@
 
 CREATE OR REPLACE FUNCTION pgrank.drop_index(name text, if_exists boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
+<<dropping>>
 DECLARE
     index_name text := pgrank.take_up(name, coalesce(if_exists, false));
     streamed boolean;
@@ -10,9 +11,11 @@ BEGIN
     IF index_name IS NULL THEN
         RETURN;
     END IF;
-    -- The position first: the daemon locks it before anything else of the index.
-    DELETE FROM pgrank.positions p WHERE p.name = index_name;
-    DELETE FROM pgrank.indexes i WHERE i.name = index_name RETURNING i.capture = 'wal' INTO streamed;
+    PERFORM pgrank.lock_versions(index_name);
+    WITH dropped AS (DELETE FROM pgrank.indexes i WHERE pgrank.public_name(i.name) = index_name RETURNING i.capture)
+    SELECT bool_or(capture = 'wal') INTO streamed FROM dropped;
+    DELETE FROM pgrank.retired r WHERE r.index_name = dropping.index_name;
+    INSERT INTO pgrank.retired (index_name, number) VALUES (index_name, 0);
     PERFORM pgrank.drop_objects(index_name);
     BEGIN
         EXECUTE format('DROP SCHEMA IF EXISTS %I', index_name);

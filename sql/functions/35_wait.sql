@@ -7,14 +7,16 @@ CREATE OR REPLACE FUNCTION pgrank.any_behind(lsn pg_lsn) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT CASE WHEN bool_or(i.state IN ('ready', 'stale'))
-                        THEN min(i.name) FILTER (WHERE i.state IN ('ready', 'stale') AND (p.lsn >= any_behind.lsn) IS NOT TRUE)
-                        ELSE coalesce(min(i.name), (SELECT min(r.name) FROM pgrank.restored r)) END
-            FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
-            WHERE i.state = 'ready' OR i.kind = 'index' AND i.state <> 'failed');
+                        THEN min(s.name) FILTER (WHERE i.state IN ('ready', 'stale') AND (p.lsn >= any_behind.lsn) IS NOT TRUE)
+                        ELSE coalesce(min(s.name), (SELECT min(r.name) FROM pgrank.restored r)) END
+            FROM pgrank.consumers i JOIN pgrank.positions p USING (name),
+                 LATERAL (SELECT CASE i.kind WHEN 'index' THEN pgrank.public_name(i.name) ELSE i.name END) s (name)
+            WHERE (i.state = 'ready' OR i.kind = 'index' AND i.state <> 'failed') AND pgrank.is_in_service(i.layout));
 END
 $$;
 
--- The same among the named indexes and caches, which are behind until they are ready. Raises if one has failed.
+-- The same among the named indexes and caches, which are behind until they are ready and have no
+-- replacement. Raises if one has failed, or its replacement has.
 CREATE OR REPLACE FUNCTION pgrank.named_behind(lsn pg_lsn, names text[]) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -23,10 +25,16 @@ DECLARE
     behind text;
 BEGIN
     FOREACH typed IN ARRAY names LOOP
-        SELECT s.name, s.kind, s.state, s.error, p.lsn INTO known FROM pgrank.status s LEFT JOIN pgrank.positions p USING (name)
+        SELECT s.name, s.kind, s.state, s.error, s.replacement, s.replacement_error, p.lsn INTO known
+        FROM pgrank.status s LEFT JOIN pgrank.positions p ON p.name = pgrank.find_consumer(typed, NULL, missing_ok => true)
         WHERE s.name IN (typed, pgrank.parse_name(typed)) ORDER BY s.name = typed DESC LIMIT 1;
         IF NOT FOUND THEN
             PERFORM pgrank.find_consumer(typed, NULL, missing_ok => false);
+        ELSIF known.replacement = 'failed' THEN
+            PERFORM pgrank.refuse('object_not_in_prerequisite_state', format('the replacement of index "%s" has failed: %s', known.name, known.replacement_error),
+                'Remove the cause, and the daemon tries again by itself. Asking for the old definition again cancels the replacement.');
+        ELSIF known.replacement IS NOT NULL THEN
+            behind := coalesce(behind, known.name);
         ELSIF known.state = 'failed' THEN
             PERFORM pgrank.refuse('object_not_in_prerequisite_state', format('%s "%s" has failed: %s', known.kind, known.name, known.error),
                 'Remove the cause. The daemon tries again by itself.');
@@ -115,7 +123,8 @@ BEGIN
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     IF NOT pgrank.wait_for(mark, timeout, indexes) THEN
         RAISE EXCEPTION 'the rank indexes did not catch up within %: %', timeout, (
-            SELECT concat(s.kind, ' "', s.name, '" is ', replace(s.state, 'ready', 'behind'), ' (' || s.error || ')', ', and waits for ' || s.waiting_for)
+            SELECT concat(s.kind, ' "', s.name, '" is ', CASE WHEN s.replacement <> 'failed' THEN 'being replaced' ELSE replace(s.state, 'ready', 'behind') END,
+                          ' (' || s.error || ')', ', and waits for ' || s.waiting_for)
             FROM pgrank.status s WHERE s.name = current_setting('pgrank.behind'))
             USING ERRCODE = 'query_canceled', HINT = 'See that "replicator run" is running. The view pgrank.status shows how far each index is.';
     END IF;

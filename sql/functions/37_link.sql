@@ -2,20 +2,21 @@
 
 -- A digest of all that a link's objects must have as the index does. The sessions of a source's links
 -- list theirs in the setting pgrank.link_shapes, and pgrank.require_answer refuses any other.
+CREATE OR REPLACE FUNCTION pgrank.shape_of(i pgrank.indexes) RETURNS text
+LANGUAGE sql STABLE
+RETURN coalesce(i.layout #>> '{version, link_shape}', CASE WHEN i.name IS NOT NULL THEN
+    left(encode(sha256(jsonb_send(jsonb_build_array(pgrank.public_name(i.name), i.definition, pgrank.signature(i.layout)))), 'hex'), 16) END);
+
 CREATE OR REPLACE FUNCTION pgrank.link_shape(index_name text) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN (SELECT left(encode(sha256(jsonb_send(jsonb_build_array(i.name, i.definition, pgrank.signature(i.layout)))), 'hex'), 16)
-            FROM pgrank.indexes i WHERE i.name = index_name);
-END
-$$;
+LANGUAGE sql STABLE
+RETURN pgrank.shape_of(pgrank.in_service(index_name));
 
 -- The SQL that makes a link's objects on the source, from the index's own as they are here.
 CREATE OR REPLACE FUNCTION pgrank.link_script(index_name text, server text, dblink_schema text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     home oid := to_regnamespace(quote_ident(index_name));
-    layout jsonb := (SELECT i.layout FROM pgrank.indexes i WHERE i.name = index_name);
+    layout jsonb := (pgrank.in_service(index_name)).layout;
     views jsonb;
     functions jsonb;
 BEGIN

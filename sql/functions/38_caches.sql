@@ -57,11 +57,11 @@ BEGIN
     IF coalesce(octet_length(cache_name) NOT BETWEEN 1 AND 63, true) THEN
         PERFORM pgrank.refuse('invalid_name', format('"%s" cannot name a cache', left(cache_name, 80)), 'Give a name of 1 to 63 bytes.');
     END IF;
-    PERFORM pg_advisory_xact_lock(hashtext('pgrank index'), hashtext(cache_name));
+    PERFORM pgrank.lock_index(cache_name);
 
     SELECT c.kind, c.source_table, c.definition, CASE WHEN k.given THEN k.pattern::jsonb - 'version' END AS pattern INTO existing
     FROM pgrank.consumers c LEFT JOIN pgrank.caches k USING (name) WHERE c.name = cache_name;
-    IF existing.kind = 'index' THEN
+    IF existing.kind = 'index' OR (pgrank.in_service(cache_name)).name IS NOT NULL THEN
         PERFORM pgrank.refuse('duplicate_object', format('a rank index is named "%s"', cache_name), 'Choose another name.');
     ELSIF FOUND AND if_not_exists AND (existing.source_table, existing.definition, existing.pattern)
                                       IS NOT DISTINCT FROM (source ->> 'name', definition, pattern::jsonb - 'version') THEN

@@ -26,6 +26,7 @@ CREATE TABLE pgrank.waits (
 CREATE TABLE pgrank.retired (
     index_name text COLLATE "C",
     number integer,              -- zero for an index that was dropped, of which only the name is left
+    since timestamptz NOT NULL DEFAULT clock_timestamp(),
     transactions text[],         -- those that were open soon afterwards; NULL until somebody has looked
     PRIMARY KEY (index_name, number)
 );
@@ -35,7 +36,8 @@ CREATE TABLE pgrank.recomputations (
     name text COLLATE "C" PRIMARY KEY REFERENCES pgrank.consumers ON DELETE CASCADE,
     clock timestamptz,           -- what now() is for the entries; NULL if the query does not use it
     recomputed_at timestamptz,   -- when the whole query last ran, by the target's clock
-    owed boolean NOT NULL DEFAULT false,  -- the entries are behind the copies, at the next two
+    owed boolean NOT NULL DEFAULT false,  -- the entries are behind the copies, at the next three
     lsn pg_lsn,
+    position text,               -- as pgrank.status shows it
     current_as_of timestamptz
 ) WITH (fillfactor = 10);

@@ -24,7 +24,7 @@ func (m Manager) Link(ctx context.Context, names []string, options link.Options,
 func (s *Session) link(ctx context.Context, typed []string, options link.Options, readers []string) error {
 	const wanted = `
 		SELECT ARRAY(SELECT pgrank.find_index(typed) FROM unnest($1::text[]) typed
-		             UNION SELECT name FROM pgrank.indexes WHERE coalesce(cardinality($1), 0) = 0 ORDER BY 1)`
+		             UNION SELECT pgrank.public_name(name) FROM pgrank.indexes WHERE coalesce(cardinality($1), 0) = 0 ORDER BY 1)`
 
 	if same, err := s.Same(ctx); err != nil {
 		return err

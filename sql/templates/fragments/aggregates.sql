@@ -1,5 +1,5 @@
 -- The aggregates of the group of `r`, whose counters are in `s`.
--- Needs in scope: aggregates, generated, held, identity, key, recomputed, schema
+-- Needs in scope: aggregates, generated, held, identity, key, own, recomputed
 -- Needs in SQL: r, a row of the input; s, its group's counters
 {{#recomputed}}
 SELECT {{#aggregates , }}{{sql}} AS {{name}}{{/aggregates}}

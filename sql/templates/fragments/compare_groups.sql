@@ -1,5 +1,5 @@
 -- Derives afresh some groups that come after `after`. Returns the last of them, and those whose entries differ.
--- Needs in scope: aggregates, by_group, columns, counters, generated, grouping, held, identity, input, key, recomputed, results, schema, shifted, table, watched
+-- Needs in scope: aggregates, by_group, columns, counters, generated, grouping, held, identity, input, key, own, recomputed, results, shifted, table, watched
 -- Needs in SQL: after, a _shift; after_text, its text or NULL; counted, a boolean
 WITH page AS MATERIALIZED (
     SELECT DISTINCT * FROM (

@@ -1,5 +1,5 @@
 -- The bucket that holds `probe`, whose tie is a long one.
--- Needs in scope: schema, tie, value
+-- Needs in scope: own, tie, value
 -- Needs in SQL: probe, with the sorted columns
 {{#rungs b.tie <= probe}}
 (SELECT b.* FROM {{own}}bucket b

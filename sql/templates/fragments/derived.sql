@@ -6,6 +6,6 @@ SELECT f.ordered
        {{#computed}}, (SELECT {{formula}} FROM {{> source_row}} WHERE f.ordered) AS {{column}}{{/computed}}
 FROM (SELECT {{#held , }}v.{{column}}{{/held}}
              {{#generated}}, (SELECT ({{formula}})::{{type}}{{collate}}
-                              FROM (SELECT {{#held , }}v.{{column}} AS {{sql}}{{/held}}) source) AS {{column}}{{/generated}}
+                              FROM (SELECT {{#held , }}v.{{column}}{{as_declared}} AS {{sql}}{{/held}}) source) AS {{column}}{{/generated}}
       OFFSET 0) r,
 LATERAL (SELECT ({{where}}) IS TRUE AS ordered FROM {{> source_row}} OFFSET 0) f

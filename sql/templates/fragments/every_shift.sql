@@ -1,5 +1,5 @@
 -- Every row as coming to its group, and every entry as a group to look at.
--- Needs in scope: schema, shifted
+-- Needs in scope: own, shifted
 -- Needs in SQL: nothing
 SELECT 1 AS diff, {{#shifted , }}e.{{column}}{{/shifted}} FROM {{own}}input e WHERE e.ordered
 UNION ALL

@@ -1,6 +1,6 @@
 -- What each group that `shift` touches should now be, beside the entry that it has. Its key, and
 -- whatever else is not aggregated, comes from its first row, so a group with no rows has no entry.
--- Needs in scope: aggregates, columns, counters, generated, grouping, held, identity, key, recomputed, results, schema, watched
+-- Needs in scope: aggregates, columns, counters, generated, grouping, held, identity, key, own, recomputed, results, watched
 -- Needs in SQL: shift, a relation of _shift rows; counted, a boolean
 SELECT held.ctid AS tid, v.ordered IS NOT NULL AS adds, held.ordered AS was_ordered, v.*,
        {{#watched}}held.{{column}} AS held_{{column}}, {{/watched}}

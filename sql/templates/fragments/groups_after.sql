@@ -1,5 +1,5 @@
 -- The keys of the first 10,000 rows of the table in scope that come after the group `after`, if there is one.
--- Needs in scope: by_group, grouping, key, schema, table
+-- Needs in scope: by_group, grouping, key, own, table
 -- Needs in SQL: after, a _shift; after_text, its text or NULL
 SELECT {{#grouping , }}e.{{column}}{{/grouping}}
 FROM ((SELECT e.* FROM {{table}} e WHERE after_text IS NULL AND {{by_group}} ORDER BY {{e.key FORWARD}})

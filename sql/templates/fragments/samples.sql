@@ -1,5 +1,5 @@
 -- Samples of the entries in `run`: in each partition the first, and every `step`th after it.
--- Needs in scope: order, partition, partitioned, schema, sorted, within
+-- Needs in scope: order, own, partition, partitioned, sorted, within
 -- Needs in SQL: run, a relation with the sorted columns; step, a bigint
 SELECT {{#partition}}e.{{column}}, {{/partition}}
        array_agg(ROW(passed, tie_start, nth_tie, {{#sorted , }}e.{{column}}{{/sorted}})::{{own}}sample ORDER BY passed)

@@ -1,5 +1,5 @@
 -- The rows of the source or of the side tables. One is sound if its other columns follow from these.
--- Needs in scope: computed, derived, derives, generated, held, relation, schema, stored, user_functions, where
+-- Needs in scope: computed, derived, derives, generated, held, own, relation, stored, user_functions, where
 -- Needs in SQL: nothing
 {{^stored}}
 (SELECT {{#held}}v.{{sql}} AS {{column}}, {{/held}}true AS sound FROM {{relation}} v)

@@ -1,5 +1,5 @@
 -- The least or greatest value of a column in the group of `r`.
--- Needs in scope: highest, identity, key, schema, sought
+-- Needs in scope: highest, identity, key, own, sought
 -- Needs in SQL: r, with the group's key
 (SELECT e.{{sought}} FROM {{own}}input e
  WHERE e.ordered AND {{e.key = r}} AND e.{{sought}} IS NOT NULL

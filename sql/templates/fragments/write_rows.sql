@@ -1,6 +1,6 @@
 -- Ends a statement whose first part is `change`: writes the table in scope, and returns what the
 -- next stage must hear of. All its parts see the table as it was before.
--- Needs in scope: columns, feeds_groups, schema, sort, table, watched
+-- Needs in scope: columns, feeds_groups, own, sort, table, watched
 -- Needs in SQL: change, a WITH query with tid, adds, differs, ordered, was_ordered, the table's columns and held_ ones; counted, a boolean
 deleted AS (
     DELETE FROM {{table}} e
@@ -17,7 +17,7 @@ inserted AS (
     SELECT {{#columns}}c.{{column}}, {{/columns}}c.ordered FROM change c
     WHERE c.adds AND c.tid IS NULL AND (SELECT count(*) FROM deleted) >= 0)
 SELECT ARRAY(
-    SELECT ROW(m.diff, {{#watched , }}m.{{column}}{{/watched}})::{{schema}}.{{#feeds_groups}}_shift{{/feeds_groups}}{{^feeds_groups}}_move{{/feeds_groups}}
+    SELECT ROW(m.diff, {{#watched , }}m.{{column}}{{/watched}})::{{own}}{{#feeds_groups}}shift{{/feeds_groups}}{{^feeds_groups}}move{{/feeds_groups}}
     FROM change c,
          LATERAL (SELECT {{#watched , }}c.held_{{column}} AS {{column}}{{/watched}}) held,
          LATERAL (SELECT -1 AS diff, {{#watched , }}held.{{column}}::{{base_type}}{{/watched}} WHERE c.was_ordered

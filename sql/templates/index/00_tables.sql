@@ -4,7 +4,7 @@ CREATE SCHEMA IF NOT EXISTS {{schema}};
 
 {{#own_collation}}
 -- The source database's default collation, which is not this database's.
-CREATE COLLATION IF NOT EXISTS {{schema}}._default (provider = {{locale_provider}}, locale = {{locale}});
+CREATE COLLATION IF NOT EXISTS {{default_collation}} (provider = {{locale_provider}}, locale = {{locale}});
 {{/own_collation}}
 
 {{#sorted}}{{#nullable}}

@@ -1,7 +1,7 @@
 -- Every query for a set of rows comes down to a range of row numbers.
 
-CREATE OR REPLACE FUNCTION {{own}}rows(root {{own}}node, first bigint, last bigint, max_rows bigint, reverse boolean)
-RETURNS SETOF {{schema}}.ranked
+CREATE OR REPLACE FUNCTION {{own}}range(root {{own}}node, first bigint, last bigint, max_rows bigint, reverse boolean)
+RETURNS SETOF {{own}}row
 LANGUAGE plpgsql STABLE AS $body$
 {{> rows}}
 $body$;
@@ -15,14 +15,14 @@ BEGIN
     IF bound < 1 THEN
         RETURN 0;
     ELSIF NOT dense THEN
-        bound := (SELECT r.dense_rank FROM {{own}}rows(root, bound, bound, NULL, false) r);
+        bound := (SELECT r.dense_rank FROM {{own}}range(root, bound, bound, NULL, false) r);
     END IF;
     IF bound IS NULL OR bound >= pgrank.total(root.ties) THEN
         RETURN pgrank.total(root.entries);
     END IF;
     -- The next tie starts in the bucket that counts it, or straight after it if that one is empty.
     before := {{own}}seek(root, bound + 1, true);
-    RETURN (SELECT min(r.rank) - 1 FROM {{own}}rows(root, before.entries + 1, NULL, {{bucket_max}} + 1, false) r
+    RETURN (SELECT min(r.rank) - 1 FROM {{own}}range(root, before.entries + 1, NULL, {{bucket_max}} + 1, false) r
             WHERE r.dense_rank > bound);
 END
 $body$;

@@ -54,55 +54,131 @@ CREATE TYPE board._change AS (
     origin_c1 bigint,
     c1 bigint, c2 text COLLATE pg_catalog."default", c3 numeric, c4 integer, c5 boolean
 );
+DO $body$
+BEGIN
+    CREATE TYPE board._row AS (rank bigint, dense_rank bigint, row_number bigint, id bigint, team text, bonus numeric, score integer);
+EXCEPTION WHEN duplicate_object THEN
+    NULL;
+END
+$body$;
 
-SELECT pgrank.define_view('board', 'entries', $body$
-SELECT e.c1 AS id, e.c2 AS team, e.c3 AS bonus, e.c4 AS score
-FROM board._entry e
-WHERE
-coalesce(nullif(
+CREATE OR REPLACE FUNCTION board._rank_of(bigint) RETURNS SETOF board._row
+LANGUAGE plpgsql STABLE ROWS 1 AS $body$
+#variable_conflict use_column
+DECLARE
+    probe record;
+    cut record;
+    child bigint;
+    above bigint;
+    entries_before bigint;
+    ties_before bigint;
+    bucket_size bigint;
+BEGIN
+    SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
+    WHERE e.keyed AND ((e.c1) = (k.c1)) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
- AND current_setting('pgrank.link_shapes', true) IS NULL, false),
-         (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND e.keyed AND e.ordered
-$body$);
+      AND e.ordered::integer = 1;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+SELECT b.* INTO cut FROM (
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) <= (probe.c4)
+ ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
+UNION ALL
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) > (array_remove(ARRAY[probe.c3::board._c3], NULL))
+ ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
+) b LIMIT 1;
+IF NOT FOUND THEN
+    SELECT b.* INTO STRICT cut FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b;
+ELSIF cut.kind = 2 THEN
+    IF ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT b.* INTO STRICT cut FROM (
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind = 2 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
+UNION ALL
+(SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
+LIMIT 1
+) b;
+    END IF;
+END IF;
+SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
+       , n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0)
+INTO STRICT child, above, entries_before, ties_before , bucket_size
+FROM board._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
+WHERE n.id = cut.node;
+WHILE above IS NOT NULL LOOP
+    SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
+    INTO STRICT child, above, entries_before, ties_before
+    FROM board._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
+    WHERE n.id = above;
+END LOOP;
+IF
+cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
+    RETURN QUERY
+    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
+           entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT bucket_size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF
+cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
+    RETURN QUERY
+    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           ties_before + count(DISTINCT ((e.c3), (e.c4))) FILTER (WHERE NOT ((array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4))),
+           entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+ UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT bucket_size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF
+cut.kind = 0  THEN
+    RETURN QUERY
+    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
+           entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT bucket_size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF cut.kind = 1 THEN
+    RETURN QUERY
+    SELECT entries_before + 1, ties_before + 1, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (
+        SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4)) AND (e.c1) <= (probe.c1)
+    ) e;
+ELSE
+    RETURN QUERY
+    SELECT board._before(cut.head) + 1, ties_before, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (
+              (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
+               WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
+               ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+          ) e LIMIT 128) e
+    WHERE ((e.c1) <= (probe.c1));
+END IF;
+END
+$body$;
 
-SELECT pgrank.define_view('board', 'partitions', $body$
-SELECT b.c2::text COLLATE pg_catalog."default" AS team,
-       root.entries[cardinality(root.entries)] AS size
-FROM board._bucket b
-JOIN board._node root USING (id)
-WHERE
-coalesce(nullif(
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
- AND current_setting('pgrank.link_shapes', true) IS NULL, false),
-         (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND b.kind = 0
-$body$);
-
-SELECT pgrank.define_view('board', 'ranked', $body$
-SELECT r.rank, r.dense_rank, r.row_number,
-       r.c1 AS id, b.c2::text COLLATE pg_catalog."default" AS team, r.c3 AS bonus, r.c4 AS score
-FROM board._bucket b,
-LATERAL (
-    SELECT rank() OVER ties, dense_rank() OVER ties, row_number() OVER places, e.*
-    FROM (SELECT e.*, (array_remove(ARRAY[e.c3::board._c3], NULL)) AS term1, (e.c4) AS term2, (e.c1) AS term3
-          FROM board._entry e
-          WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default"))
-          ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST
-          LIMIT (SELECT NULL::bigint)) e
-    WINDOW ties AS (ORDER BY term1 DESC NULLS LAST, term2 ASC NULLS LAST ROWS UNBOUNDED PRECEDING),
-           places AS (ORDER BY term1 DESC NULLS LAST, term2 ASC NULLS LAST, term3 ASC NULLS LAST ROWS UNBOUNDED PRECEDING)
-) r
-WHERE
-coalesce(nullif(
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
- AND current_setting('pgrank.link_shapes', true) IS NULL, false),
-         (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND b.kind = 0
-$body$);
-
-CREATE OR REPLACE FUNCTION board._rows(root board._node, first bigint, last bigint, max_rows bigint, reverse boolean)
-RETURNS SETOF board.ranked
+CREATE OR REPLACE FUNCTION board._range(root board._node, first bigint, last bigint, max_rows bigint, reverse boolean)
+RETURNS SETOF board._row
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     before record;
@@ -120,7 +196,7 @@ BEGIN
     END IF;
     max_rows := least(max_rows, last - first + 1);
     IF reverse THEN
-        RETURN QUERY SELECT * FROM board._rows(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
+        RETURN QUERY SELECT * FROM board._range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
         RETURN;
     END IF;
     before := board._seek(root, first, false);
@@ -142,7 +218,7 @@ UNION ALL
                 tie.c3 := entry.c3; tie.c4 := entry.c4;
             END IF;
             IF row_number >= first THEN
-                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board.ranked;
+                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board._row;
             END IF;
         END LOOP;
     END IF;
@@ -161,7 +237,7 @@ UNION ALL
                 tie.c3 := entry.c3; tie.c4 := entry.c4;
             END IF;
             IF row_number >= first THEN
-                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board.ranked;
+                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board._row;
             END IF;
         END LOOP;
     END IF;
@@ -176,7 +252,7 @@ UNION ALL
                 tie.c3 := entry.c3; tie.c4 := entry.c4;
             END IF;
             IF row_number >= first THEN
-                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board.ranked;
+                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board._row;
             END IF;
         END LOOP;
     END IF;
@@ -258,515 +334,6 @@ BEGIN
     unbounded := num_nulls(probe.c3) = 1;
     last := CASE WHEN unbounded AND false THEN pgrank.total(root.entries)
                  ELSE board._count_before(root, home, probe, 1, NOT unbounded) END;
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.rank_of(id bigint) RETURNS SETOF board.ranked
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- ROWS 1 AS $body$
-#variable_conflict use_column
-DECLARE
-    probe record;
-    cut record;
-    child bigint;
-    above bigint;
-    entries_before bigint;
-    ties_before bigint;
-    bucket_size bigint;
-BEGIN
-    SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
-    WHERE e.keyed AND ((e.c1) = (k.c1)) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-      AND e.ordered::integer = 1;
-    IF NOT FOUND THEN
-        PERFORM pgrank.require_answer('board');
-        RETURN;
-    END IF;
-    SELECT b.* INTO cut FROM (
-(SELECT b.* FROM board._bucket b
- WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) <= (probe.c4)
- ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-UNION ALL
-(SELECT b.* FROM board._bucket b
- WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) > (array_remove(ARRAY[probe.c3::board._c3], NULL))
- ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1;
-    IF NOT FOUND THEN
-        SELECT b.* INTO STRICT cut FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b;
-    ELSIF cut.kind = 2 THEN
-        IF ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
-            SELECT b.* INTO STRICT cut FROM (
-(SELECT b.* FROM board._bucket b
- WHERE b.kind = 2 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
-UNION ALL
-(SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
-LIMIT 1
-) b;
-        END IF;
-    END IF;
-    SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
-           , n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0)
-    INTO STRICT child, above, entries_before, ties_before , bucket_size
-    FROM board._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
-    WHERE n.id = cut.node;
-    WHILE above IS NOT NULL LOOP
-        SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
-        INTO STRICT child, above, entries_before, ties_before
-        FROM board._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
-        WHERE n.id = above;
-    END LOOP;
-    IF
-    cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
-        RETURN QUERY
-        SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-               ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
-               entries_before + count(*),
-               probe.c1, probe.c2, probe.c3, probe.c4
-        FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-UNION ALL
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-              LIMIT bucket_size) e
-        WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
-    ELSIF
-    cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
-        RETURN QUERY
-        SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-               ties_before + count(DISTINCT ((e.c3), (e.c4))) FILTER (WHERE NOT ((array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4))),
-               entries_before + count(*),
-               probe.c1, probe.c2, probe.c3, probe.c4
-        FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
- UNION ALL
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-UNION ALL
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-              LIMIT bucket_size) e
-        WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
-    ELSIF
-    cut.kind = 0  THEN
-        RETURN QUERY
-        SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-               ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
-               entries_before + count(*),
-               probe.c1, probe.c2, probe.c3, probe.c4
-        FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-              LIMIT bucket_size) e
-        WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
-    ELSIF cut.kind = 1 THEN
-        RETURN QUERY
-        SELECT entries_before + 1, ties_before + 1, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
-        FROM (
-            SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4)) AND (e.c1) <= (probe.c1)
-        ) e;
-    ELSE
-        RETURN QUERY
-        SELECT board._before(cut.head) + 1, ties_before, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
-        FROM (SELECT * FROM (
-                  (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
-                   WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
-                   ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-              ) e LIMIT 128) e
-        WHERE ((e.c1) <= (probe.c1));
-    END IF;
-END
-$body$;
-
-SELECT pgrank.define_view('board', 'by_key', $body$
-SELECT r.rank, r.dense_rank, r.row_number, e.c1 AS id, e.c2 AS team, e.c3 AS bonus, e.c4 AS score
-FROM board._entry e, board.rank_of(e.c1) r
-WHERE
-coalesce(nullif(
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
- AND current_setting('pgrank.link_shapes', true) IS NULL, false),
-         (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND e.keyed AND e.ordered
-$body$);
-
-CREATE OR REPLACE FUNCTION board.around(id bigint, n bigint) RETURNS SETOF board.ranked
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- ROWS 20 AS $body$
-#variable_conflict use_column
-DECLARE
-    entry board.ranked := (SELECT r.*::board.ranked FROM board.rank_of($1) r);
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := entry.team;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    IF entry.rank IS NOT NULL AND n >= 0 THEN
-        n := least(n, pgrank.total(root.entries));
-        RETURN QUERY SELECT * FROM board._rows(root, entry.row_number - n, entry.row_number + n, NULL, false);
-    END IF;
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.percent_rank_of(id bigint) RETURNS float8
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- AS $body$
-#variable_conflict use_column
-DECLARE
-    entry board.ranked := (SELECT r.*::board.ranked FROM board.rank_of($1) r);
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := entry.team;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    RETURN (entry.rank - 1)::float8 / greatest(pgrank.total(root.entries) - 1, 1)::float8;
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.cume_dist_of(id bigint) RETURNS float8
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- AS $body$
-#variable_conflict use_column
-DECLARE
-    entry board.ranked := (SELECT r.*::board.ranked FROM board.rank_of($1) r);
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := entry.team;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    IF entry.rank IS NULL THEN
-        RETURN NULL;
-    END IF;
-    RETURN board._count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.size(team text) RETURNS bigint
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- AS $body$
-#variable_conflict use_column
-DECLARE
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := $1;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    RETURN pgrank.total(root.entries);
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.top(team text, n bigint) RETURNS SETOF board.ranked
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- ROWS 20 AS $body$
-#variable_conflict use_column
-DECLARE
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := $1;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    RETURN QUERY SELECT * FROM board._rows(root, 1, coalesce(n, 0), NULL, false);
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.by_rank(team text,
-    first bigint, last bigint, kind text DEFAULT 'row_number', max_rows bigint DEFAULT NULL, reverse boolean DEFAULT false
-) RETURNS SETOF board.ranked
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- ROWS 50 AS $body$
-#variable_conflict use_column
-DECLARE
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := $1;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    kind := lower(btrim(kind));
-    IF kind IN ('rank', 'dense_rank') THEN
-        first := board._count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
-        last := CASE WHEN last IS NOT NULL THEN board._count_through(root, last, kind = 'dense_rank') END;
-    ELSIF kind IS DISTINCT FROM 'row_number' THEN
-        RAISE EXCEPTION 'kind is %, but must be ''row_number'', ''rank'' or ''dense_rank''', quote_nullable(kind)
-            USING ERRCODE = 'invalid_parameter_value';
-    END IF;
-DECLARE
-    before record;
-    cut board._bucket;
-    tie board._bucket;
-    entry record;
-    rank bigint;
-    dense_rank bigint;
-    row_number bigint;
-BEGIN
-    first := greatest(first, 1);
-    last := least(last, pgrank.total(root.entries));
-    IF first > last OR max_rows <= 0 THEN
-        RETURN;
-    END IF;
-    max_rows := least(max_rows, last - first + 1);
-    IF reverse THEN
-        RETURN QUERY SELECT * FROM board._rows(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
-        RETURN;
-    END IF;
-    before := board._seek(root, first, false);
-    cut := before.cut;
-    tie := cut;
-    rank := before.tie_rank;
-    dense_rank := before.ties;
-    row_number := before.entries;
-    IF cut.kind = 1 THEN
-        FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e LIMIT first - 1 - before.entries + max_rows LOOP
-            row_number := row_number + 1;
-            IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
-                rank := row_number;
-                dense_rank := dense_rank + 1;
-                tie.c3 := entry.c3; tie.c4 := entry.c4;
-            END IF;
-            IF row_number >= first THEN
-                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board.ranked;
-            END IF;
-        END LOOP;
-    END IF;
-    IF cut.kind = 2 THEN
-        FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
- UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e LIMIT first - 1 - before.entries + max_rows LOOP
-            row_number := row_number + 1;
-            IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
-                rank := row_number;
-                dense_rank := dense_rank + 1;
-                tie.c3 := entry.c3; tie.c4 := entry.c4;
-            END IF;
-            IF row_number >= first THEN
-                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board.ranked;
-            END IF;
-        END LOOP;
-    END IF;
-    IF cut.kind = 0 THEN
-        FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e LIMIT first - 1 - before.entries + max_rows LOOP
-            row_number := row_number + 1;
-            IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
-                rank := row_number;
-                dense_rank := dense_rank + 1;
-                tie.c3 := entry.c3; tie.c4 := entry.c4;
-            END IF;
-            IF row_number >= first THEN
-                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board.ranked;
-            END IF;
-        END LOOP;
-    END IF;
-END;
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.percentile(team text, fraction float8) RETURNS SETOF board.ranked
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- ROWS 1 AS $body$
-#variable_conflict use_column
-DECLARE
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := $1;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    IF (fraction BETWEEN 0 AND 1) IS NOT TRUE THEN
-        RAISE EXCEPTION 'fraction is %, but must be between 0 and 1', coalesce(fraction::text, 'NULL')
-            USING ERRCODE = 'invalid_parameter_value', HINT = 'The 90th percentile is 0.9.';
-    END IF;
-    RETURN QUERY SELECT * FROM board._rows(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.rank_for(team text, bonus numeric, score bigint) RETURNS bigint
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- AS $body$
-#variable_conflict use_column
-DECLARE
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := $1;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    probe.c2 := $1; probe.c3 := $2; probe.c4 := $3;
-    RETURN 1 + board._count_before(root, probe, probe, 2, false);
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.by_value(team text,
-    low numeric, high numeric, max_rows bigint DEFAULT NULL, reverse boolean DEFAULT false
-) RETURNS SETOF board.ranked
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- ROWS 50 AS $body$
-#variable_conflict use_column
-DECLARE
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := $1;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    RETURN QUERY
-    SELECT r.* FROM board._between(root, probe, low, high) b, board._rows(root, b.first, b.last, max_rows, reverse) r;
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board.count_between(team text,
-    low numeric, high numeric
-) RETURNS bigint
-LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET max_parallel_workers_per_gather = 0
- AS $body$
-#variable_conflict use_column
-DECLARE
-    probe board._probe;
-    root board._node;
-BEGIN
-    probe.c2 := $1;
-SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-;
-IF NOT FOUND THEN
-    PERFORM pgrank.require_answer('board');
-END IF;
-    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM board._between(root, probe, low, high) b);
 END
 $body$;
 
@@ -1204,3 +771,587 @@ SELECT * FROM (
     INTO last, wrong;
 END
 $body$;
+
+SELECT pgrank.define_view('board', 'entries', $body$
+SELECT e.c1 AS id, e.c2 AS team, e.c3 AS bonus, e.c4 AS score
+FROM board._entry e
+WHERE
+coalesce(nullif(
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ AND current_setting('pgrank.link_shapes', true) IS NULL, false),
+         (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
+ AND e.keyed AND e.ordered
+$body$);
+
+SELECT pgrank.define_view('board', 'partitions', $body$
+SELECT b.c2::text COLLATE pg_catalog."default" AS team,
+       root.entries[cardinality(root.entries)] AS size
+FROM board._bucket b
+JOIN board._node root USING (id)
+WHERE
+coalesce(nullif(
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ AND current_setting('pgrank.link_shapes', true) IS NULL, false),
+         (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
+ AND b.kind = 0
+$body$);
+
+SELECT pgrank.define_view('board', 'ranked', $body$
+SELECT r.rank, r.dense_rank, r.row_number,
+       r.c1 AS id, b.c2::text COLLATE pg_catalog."default" AS team, r.c3 AS bonus, r.c4 AS score
+FROM board._bucket b,
+LATERAL (
+    SELECT rank() OVER ties, dense_rank() OVER ties, row_number() OVER places, e.*
+    FROM (SELECT e.*, (array_remove(ARRAY[e.c3::board._c3], NULL)) AS term1, (e.c4) AS term2, (e.c1) AS term3
+          FROM board._entry e
+          WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default"))
+          ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST
+          LIMIT (SELECT NULL::bigint)) e
+    WINDOW ties AS (ORDER BY term1 DESC NULLS LAST, term2 ASC NULLS LAST ROWS UNBOUNDED PRECEDING),
+           places AS (ORDER BY term1 DESC NULLS LAST, term2 ASC NULLS LAST, term3 ASC NULLS LAST ROWS UNBOUNDED PRECEDING)
+) r
+WHERE
+coalesce(nullif(
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ AND current_setting('pgrank.link_shapes', true) IS NULL, false),
+         (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
+ AND b.kind = 0
+$body$);
+
+CREATE OR REPLACE FUNCTION board.rank_of(id bigint) RETURNS SETOF board.ranked
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ ROWS 1 AS $body$
+#variable_conflict use_column
+DECLARE
+    probe record;
+    cut record;
+    child bigint;
+    above bigint;
+    entries_before bigint;
+    ties_before bigint;
+    bucket_size bigint;
+BEGIN
+    SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
+    WHERE e.keyed AND ((e.c1) = (k.c1)) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+      AND e.ordered::integer = 1;
+    IF NOT FOUND THEN
+        IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+            RETURN QUERY SELECT * FROM board._retry_rank_of($1);
+        END IF;
+        RETURN;
+    END IF;
+SELECT b.* INTO cut FROM (
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) <= (probe.c4)
+ ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
+UNION ALL
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) > (array_remove(ARRAY[probe.c3::board._c3], NULL))
+ ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
+) b LIMIT 1;
+IF NOT FOUND THEN
+    SELECT b.* INTO STRICT cut FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b;
+ELSIF cut.kind = 2 THEN
+    IF ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT b.* INTO STRICT cut FROM (
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind = 2 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
+UNION ALL
+(SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
+LIMIT 1
+) b;
+    END IF;
+END IF;
+SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
+       , n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0)
+INTO STRICT child, above, entries_before, ties_before , bucket_size
+FROM board._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
+WHERE n.id = cut.node;
+WHILE above IS NOT NULL LOOP
+    SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
+    INTO STRICT child, above, entries_before, ties_before
+    FROM board._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
+    WHERE n.id = above;
+END LOOP;
+IF
+cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
+    RETURN QUERY
+    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
+           entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT bucket_size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF
+cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
+    RETURN QUERY
+    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           ties_before + count(DISTINCT ((e.c3), (e.c4))) FILTER (WHERE NOT ((array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4))),
+           entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+ UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT bucket_size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF
+cut.kind = 0  THEN
+    RETURN QUERY
+    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
+           entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT bucket_size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF cut.kind = 1 THEN
+    RETURN QUERY
+    SELECT entries_before + 1, ties_before + 1, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (
+        SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4)) AND (e.c1) <= (probe.c1)
+    ) e;
+ELSE
+    RETURN QUERY
+    SELECT board._before(cut.head) + 1, ties_before, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (
+              (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
+               WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
+               ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+          ) e LIMIT 128) e
+    WHERE ((e.c1) <= (probe.c1));
+END IF;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.around(id bigint, n bigint) RETURNS SETOF board.ranked
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ ROWS 20 AS $body$
+#variable_conflict use_column
+DECLARE
+    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := entry.team;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN QUERY SELECT * FROM board._retry_around($1, n);
+        RETURN;
+    END IF;
+    IF entry.rank IS NOT NULL AND n >= 0 THEN
+        n := least(n, pgrank.total(root.entries));
+        RETURN QUERY SELECT * FROM board._range(root, entry.row_number - n, entry.row_number + n, NULL, false);
+    END IF;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.percent_rank_of(id bigint) RETURNS float8
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ AS $body$
+#variable_conflict use_column
+DECLARE
+    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := entry.team;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN board._retry_percent_rank_of($1);
+    END IF;
+    RETURN (entry.rank - 1)::float8 / greatest(pgrank.total(root.entries) - 1, 1)::float8;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.cume_dist_of(id bigint) RETURNS float8
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ AS $body$
+#variable_conflict use_column
+DECLARE
+    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := entry.team;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN board._retry_cume_dist_of($1);
+    END IF;
+    IF entry.rank IS NULL THEN
+        RETURN NULL;
+    END IF;
+    RETURN board._count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.size(team text) RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ AS $body$
+#variable_conflict use_column
+DECLARE
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := $1;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN board._retry_size($1);
+    END IF;
+    RETURN pgrank.total(root.entries);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.top(team text, n bigint) RETURNS SETOF board.ranked
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ ROWS 20 AS $body$
+#variable_conflict use_column
+DECLARE
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := $1;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN QUERY SELECT * FROM board._retry_top($1, n);
+        RETURN;
+    END IF;
+    RETURN QUERY SELECT * FROM board._range(root, 1, coalesce(n, 0), NULL, false);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.by_rank(team text,
+    first bigint, last bigint, kind text DEFAULT 'row_number', max_rows bigint DEFAULT NULL, reverse boolean DEFAULT false
+) RETURNS SETOF board.ranked
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ ROWS 50 AS $body$
+#variable_conflict use_column
+DECLARE
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := $1;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN QUERY SELECT * FROM board._retry_by_rank($1, first, last, kind, max_rows, reverse);
+        RETURN;
+    END IF;
+    kind := lower(btrim(kind));
+    IF kind IN ('rank', 'dense_rank') THEN
+        first := board._count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
+        last := CASE WHEN last IS NOT NULL THEN board._count_through(root, last, kind = 'dense_rank') END;
+    ELSIF kind IS DISTINCT FROM 'row_number' THEN
+        RAISE EXCEPTION 'kind is %, but must be ''row_number'', ''rank'' or ''dense_rank''', quote_nullable(kind)
+            USING ERRCODE = 'invalid_parameter_value';
+    END IF;
+DECLARE
+    before record;
+    cut board._bucket;
+    tie board._bucket;
+    entry record;
+    rank bigint;
+    dense_rank bigint;
+    row_number bigint;
+BEGIN
+    first := greatest(first, 1);
+    last := least(last, pgrank.total(root.entries));
+    IF first > last OR max_rows <= 0 THEN
+        RETURN;
+    END IF;
+    max_rows := least(max_rows, last - first + 1);
+    IF reverse THEN
+        RETURN QUERY SELECT * FROM board._range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
+        RETURN;
+    END IF;
+    before := board._seek(root, first, false);
+    cut := before.cut;
+    tie := cut;
+    rank := before.tie_rank;
+    dense_rank := before.ties;
+    row_number := before.entries;
+    IF cut.kind = 1 THEN
+        FOR entry IN SELECT * FROM (
+(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+UNION ALL
+(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e LIMIT first - 1 - before.entries + max_rows LOOP
+            row_number := row_number + 1;
+            IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
+                rank := row_number;
+                dense_rank := dense_rank + 1;
+                tie.c3 := entry.c3; tie.c4 := entry.c4;
+            END IF;
+            IF row_number >= first THEN
+                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board._row;
+            END IF;
+        END LOOP;
+    END IF;
+    IF cut.kind = 2 THEN
+        FOR entry IN SELECT * FROM (
+(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+ UNION ALL
+(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+UNION ALL
+(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e LIMIT first - 1 - before.entries + max_rows LOOP
+            row_number := row_number + 1;
+            IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
+                rank := row_number;
+                dense_rank := dense_rank + 1;
+                tie.c3 := entry.c3; tie.c4 := entry.c4;
+            END IF;
+            IF row_number >= first THEN
+                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board._row;
+            END IF;
+        END LOOP;
+    END IF;
+    IF cut.kind = 0 THEN
+        FOR entry IN SELECT * FROM (
+(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e LIMIT first - 1 - before.entries + max_rows LOOP
+            row_number := row_number + 1;
+            IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
+                rank := row_number;
+                dense_rank := dense_rank + 1;
+                tie.c3 := entry.c3; tie.c4 := entry.c4;
+            END IF;
+            IF row_number >= first THEN
+                RETURN NEXT ROW(rank, dense_rank, row_number, entry.c1, entry.c2, entry.c3, entry.c4)::board._row;
+            END IF;
+        END LOOP;
+    END IF;
+END;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.percentile(team text, fraction float8) RETURNS SETOF board.ranked
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ ROWS 1 AS $body$
+#variable_conflict use_column
+DECLARE
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := $1;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN QUERY SELECT * FROM board._retry_percentile($1, fraction);
+        RETURN;
+    END IF;
+    IF (fraction BETWEEN 0 AND 1) IS NOT TRUE THEN
+        RAISE EXCEPTION 'fraction is %, but must be between 0 and 1', coalesce(fraction::text, 'NULL')
+            USING ERRCODE = 'invalid_parameter_value', HINT = 'The 90th percentile is 0.9.';
+    END IF;
+    RETURN QUERY SELECT * FROM board._range(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.rank_for(team text, bonus numeric, score bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ AS $body$
+#variable_conflict use_column
+DECLARE
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := $1;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN board._retry_rank_for($1, $2, $3);
+    END IF;
+    probe.c2 := $1; probe.c3 := $2; probe.c4 := $3;
+    RETURN 1 + board._count_before(root, probe, probe, 2, false);
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.by_value(team text,
+    low numeric, high numeric, max_rows bigint DEFAULT NULL, reverse boolean DEFAULT false
+) RETURNS SETOF board.ranked
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ ROWS 50 AS $body$
+#variable_conflict use_column
+DECLARE
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := $1;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN QUERY SELECT * FROM board._retry_by_value($1, low, high, max_rows, reverse);
+        RETURN;
+    END IF;
+    RETURN QUERY
+    SELECT r.* FROM board._between(root, probe, low, high) b, board._range(root, b.first, b.last, max_rows, reverse) r;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board.count_between(team text,
+    low numeric, high numeric
+) RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET max_parallel_workers_per_gather = 0
+ AS $body$
+#variable_conflict use_column
+DECLARE
+    probe board._probe;
+    root board._node;
+BEGIN
+    probe.c2 := $1;
+SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+;
+    IF
+NOT FOUND AND pgrank.is_superseded('board')
+ THEN
+        RETURN board._retry_count_between($1, low, high);
+    END IF;
+    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM board._between(root, probe, low, high) b);
+END
+$body$;
+
+SELECT pgrank.define_view('board', 'by_key', $body$
+SELECT r.rank, r.dense_rank, r.row_number, e.c1 AS id, e.c2 AS team, e.c3 AS bonus, e.c4 AS score
+FROM board._entry e, board.rank_of(e.c1) r
+WHERE
+coalesce(nullif(
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ AND current_setting('pgrank.link_shapes', true) IS NULL, false),
+         (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
+ AND e.keyed AND e.ordered
+$body$);

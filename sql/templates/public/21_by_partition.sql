@@ -3,6 +3,9 @@
 CREATE OR REPLACE FUNCTION {{schema}}.size({{#arguments partition}}{{/arguments}}) RETURNS bigint
 {{> public}} AS $body$
 {{> find_partition}}
+    IF {{> superseded}} THEN
+        RETURN {{own}}retry_size({{#partition , }}${{n}}{{/partition}});
+    END IF;
     RETURN pgrank.total(root.entries);
 END
 $body$;
@@ -10,7 +13,11 @@ $body$;
 CREATE OR REPLACE FUNCTION {{schema}}.top({{#arguments partition}}n bigint{{/arguments}}) RETURNS SETOF {{schema}}.ranked
 {{> public}} ROWS 20 AS $body$
 {{> find_partition}}
-    RETURN QUERY SELECT * FROM {{own}}rows(root, 1, coalesce(n, 0), NULL, false);
+    IF {{> superseded}} THEN
+        RETURN QUERY SELECT * FROM {{own}}retry_top({{#partition}}${{n}}, {{/partition}}n);
+        RETURN;
+    END IF;
+    RETURN QUERY SELECT * FROM {{own}}range(root, 1, coalesce(n, 0), NULL, false);
 END
 $body$;
 
@@ -19,6 +26,10 @@ CREATE OR REPLACE FUNCTION {{schema}}.by_rank({{#arguments partition}}
 {{/arguments}}) RETURNS SETOF {{schema}}.ranked
 {{> public}} ROWS 50 AS $body$
 {{> find_partition}}
+    IF {{> superseded}} THEN
+        RETURN QUERY SELECT * FROM {{own}}retry_by_rank({{#partition}}${{n}}, {{/partition}}first, last, kind, max_rows, reverse);
+        RETURN;
+    END IF;
     kind := lower(btrim(kind));
     IF kind IN ('rank', 'dense_rank') THEN
         first := {{own}}count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
@@ -34,17 +45,24 @@ $body$;
 CREATE OR REPLACE FUNCTION {{schema}}.percentile({{#arguments partition}}fraction float8{{/arguments}}) RETURNS SETOF {{schema}}.ranked
 {{> public}} ROWS 1 AS $body$
 {{> find_partition}}
+    IF {{> superseded}} THEN
+        RETURN QUERY SELECT * FROM {{own}}retry_percentile({{#partition}}${{n}}, {{/partition}}fraction);
+        RETURN;
+    END IF;
     IF (fraction BETWEEN 0 AND 1) IS NOT TRUE THEN
         RAISE EXCEPTION 'fraction is %, but must be between 0 and 1', coalesce(fraction::text, 'NULL')
             USING ERRCODE = 'invalid_parameter_value', HINT = 'The 90th percentile is 0.9.';
     END IF;
-    RETURN QUERY SELECT * FROM {{own}}rows(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
+    RETURN QUERY SELECT * FROM {{own}}range(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
 END
 $body$;
 
 CREATE OR REPLACE FUNCTION {{schema}}.rank_for({{#arguments given}}{{/arguments}}) RETURNS bigint
 {{> public}} AS $body$
 {{> find_partition}}
+    IF {{> superseded}} THEN
+        RETURN {{own}}retry_rank_for({{#given , }}${{n}}{{/given}});
+    END IF;
     {{#given}}probe.{{column}} := ${{n}}; {{/given}}
     RETURN 1 + {{own}}count_before(root, probe, probe, {{order_terms}}, false);
 END
@@ -55,8 +73,12 @@ CREATE OR REPLACE FUNCTION {{schema}}.by_value({{#arguments partition}}
 {{/arguments}}) RETURNS SETOF {{schema}}.ranked
 {{> public}} ROWS 50 AS $body$
 {{> find_partition}}
+    IF {{> superseded}} THEN
+        RETURN QUERY SELECT * FROM {{own}}retry_by_value({{#partition}}${{n}}, {{/partition}}low, high, max_rows, reverse);
+        RETURN;
+    END IF;
     RETURN QUERY
-    SELECT r.* FROM {{own}}between(root, probe, low, high) b, {{own}}rows(root, b.first, b.last, max_rows, reverse) r;
+    SELECT r.* FROM {{own}}between(root, probe, low, high) b, {{own}}range(root, b.first, b.last, max_rows, reverse) r;
 END
 $body$;
 
@@ -65,6 +87,9 @@ CREATE OR REPLACE FUNCTION {{schema}}.count_between({{#arguments partition}}
 {{/arguments}}) RETURNS bigint
 {{> public}} AS $body$
 {{> find_partition}}
+    IF {{> superseded}} THEN
+        RETURN {{own}}retry_count_between({{#partition}}${{n}}, {{/partition}}low, high);
+    END IF;
     RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM {{own}}between(root, probe, low, high) b);
 END
 $body$;
