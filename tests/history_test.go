@@ -3,6 +3,7 @@ package tests
 import (
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -63,7 +64,7 @@ func TestHistoryAcrossLocales(t *testing.T) {
 	}})
 }
 
-func runHistory(t *testing.T, e *env, tables []table) {
+func historyRounds(t *testing.T) int {
 	rounds := defaultRounds
 	if testing.Short() {
 		rounds = shortRounds
@@ -73,7 +74,16 @@ func runHistory(t *testing.T, e *env, tables []table) {
 		rounds, err = strconv.Atoi(text)
 		must(t, err)
 	}
-	h := &history{env: e, rand: newRand(t), tables: tables, sessions: [2]*pgx.Conn{e.source.connect(), e.source.connect()}}
+	return rounds
+}
+
+func newHistory(e *env, random *rand.Rand) *history {
+	return &history{env: e, rand: random, sessions: [2]*pgx.Conn{e.source.connect(), e.source.connect()}}
+}
+
+func runHistory(t *testing.T, e *env, tables []table) {
+	h, rounds := newHistory(e, newRand(t)), historyRounds(t)
+	h.tables = slices.Clone(tables)
 	h.prepare()
 	for h.era = range rounds {
 		h.write()
@@ -126,6 +136,9 @@ func (h *history) write() {
 				h.send(0, h.writer(table).upheaval())
 			}
 		}
+		if i == upheavalAt/2 && h.era > 0 {
+			h.tradeDefinitions()
+		}
 		switch draw := h.rand.IntN(100); {
 		case i == stopAt || draw == 0:
 			h.interrupt()
@@ -141,6 +154,18 @@ func (h *history) write() {
 		h.createNext()
 	}
 	h.resume()
+}
+
+// tradeDefinitions has two indexes of one table replace each other's definitions.
+func (h *history) tradeDefinitions() {
+	t := &h.tables[h.rand.IntN(len(h.tables))]
+	t.indexes = sample(h.rand, t.indexes, len(t.indexes))
+	last := len(t.indexes) - 1
+	t.indexes[0].name, t.indexes[last].name = t.indexes[last].name, t.indexes[0].name
+	for _, d := range []definition{t.definitions()[0], t.definitions()[last]} {
+		d.capture = pick(h.rand, "wal", "wal", "xmin")
+		h.replace(d)
+	}
 }
 
 func (h *history) transact() {
@@ -194,7 +219,7 @@ func (h *history) interrupt() {
 
 // verify checks every index's ranks and tree. The indexes take turns at the full comparison.
 func (h *history) verify(fully bool) {
-	h.target.waitUntil(`NOT EXISTS (SELECT FROM pgrank.status WHERE state IN ('pending', 'building'))`)
+	h.target.waitUntil(`NOT EXISTS (SELECT FROM pgrank.status WHERE state IN ('pending', 'building') OR replacement IN ('pending', 'building'))`)
 	h.run("run", "--once") // which also finds the rows deleted from under the polled ones
 	if fully {
 		h.expectNoDrift()

@@ -56,8 +56,8 @@ func (e *env) recountTree(d definition) (tree, error) {
 	e.t.Helper()
 	t := tree{nodes: map[int64]node{}}
 	must(e.t, e.target.pool.QueryRow(e.t.Context(),
-		`SELECT layout -> 'bucket_size', layout -> 'fanout' FROM pgrank.indexes WHERE name = $1`, d.name).Scan(&t.bucketSize, &t.fanout))
-	for _, n := range structs[node](e.target, `SELECT id, coalesce(parent, 0), height, children, entries, ties FROM `+d.schema()+`._node`) {
+		`SELECT layout -> 'bucket_size', layout -> 'fanout' FROM pgrank.in_service($1)`, d.name).Scan(&t.bucketSize, &t.fanout))
+	for _, n := range structs[node](e.target, `SELECT id, coalesce(parent, 0), height, children, entries, ties FROM `+e.own(d.name)+`node`) {
 		t.nodes[n.ID] = n
 	}
 	err := t.check(e.places(d))
@@ -73,16 +73,16 @@ func (e *env) places(d definition) []place {
 			                                     CASE WHEN (t -> 'descending')::boolean THEN 'DESC' END,
 			                                     CASE WHEN (t -> 'nulls_first')::boolean THEN 'NULLS FIRST' ELSE 'NULLS LAST' END),
 			                           ', ' ORDER BY n), '')
-			FROM pgrank.indexes i, jsonb_array_elements(i.layout -> $2::text) WITH ORDINALITY l (t, n), jsonb_array_elements(i.layout -> 'columns') c
-			WHERE i.name = $1 AND c -> 'column' = t -> 'column'`, d.name, part)
+			FROM pgrank.in_service($1) i, jsonb_array_elements(i.layout -> $2::text) WITH ORDINALITY l (t, n), jsonb_array_elements(i.layout -> 'columns') c
+			WHERE c -> 'column' = t -> 'column'`, d.name, part)
 	}
 	partition, order, tie := terms("partition_by"), terms("order_by"), list(terms("tie_break"), terms("key"))
 	columns := list(slices.Compact(slices.Sorted(slices.Values(namesOf(list(partition, order, tie)))))...)
 	return structs[place](e.target, fmt.Sprintf(`
 		SELECT kind, id, node, coalesce(head, 0), dense_rank() OVER (%[3]s), dense_rank() OVER (ORDER BY %[4]s)
-		FROM (SELECT kind, id, node, head, %[2]s FROM %[1]s._bucket UNION ALL SELECT 3, 0, 0, 0, %[2]s FROM %[1]s._entry WHERE ordered) p
+		FROM (SELECT kind, id, node, head, %[2]s FROM %[1]sbucket UNION ALL SELECT 3, 0, 0, 0, %[2]s FROM %[1]sentry WHERE ordered) p
 		ORDER BY %[4]s, kind > 1, %[5]s, kind`,
-		d.schema(), columns, clause("ORDER BY ", partition), list(partition, "kind > 0", order), tie))
+		e.own(d.name), columns, clause("ORDER BY ", partition), list(partition, "kind > 0", order), tie))
 }
 
 func structs[T any](d *database, sql string) []T {

@@ -41,14 +41,16 @@ func (e *env) storeEverything(reader string) {
 	e.target.exec(`CREATE VIEW podium AS SELECT * FROM board.top(3) UNION ALL SELECT * FROM board.ranked WHERE rank = 50; GRANT SELECT ON podium TO ` + reader)
 }
 
-// objects describes all that pgrank has made in the target, with its rights, a line for each thing.
+// objects describes all that pgrank has made in the target, with its rights, a line for each thing. It leaves out
+// _definition, whose layout says which release planned it, and _rows, which an upgrade keeps for the calls under way.
 func (e *env) objects() []string {
 	e.t.Helper()
 	const query = `
 		WITH ours AS (SELECT oid FROM pg_namespace WHERE nspname = 'pgrank' OR nspname IN (SELECT name FROM pgrank.status)),
 		relation AS (SELECT * FROM pg_class WHERE relnamespace IN (TABLE ours))
 		SELECT ARRAY(SELECT replace(line, (SELECT slot FROM pgrank.installation), 'SLOT') FROM (
-			SELECT concat_ws(' ', pg_get_functiondef(oid), proowner::regrole, proacl) FROM pg_proc WHERE pronamespace IN (TABLE ours)
+			SELECT concat_ws(' ', pg_get_functiondef(oid), proowner::regrole, proacl) FROM pg_proc
+			WHERE pronamespace IN (TABLE ours) AND proname NOT IN ('_definition', '_rows')
 			UNION ALL SELECT concat_ws(' ', oid::regclass, relkind, relowner::regrole, relacl, reloptions, pg_get_viewdef(oid), pg_get_indexdef(oid)) FROM relation
 			UNION ALL SELECT concat_ws(' ', attrelid::regclass, attnum, attname, format_type(atttypid, atttypmod), attnotnull)
 			          FROM pg_attribute WHERE attrelid IN (SELECT oid FROM relation) AND attnum > 0

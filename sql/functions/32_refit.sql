@@ -64,6 +64,21 @@ BEGIN
 END
 $$;
 
+-- Raises PR001 if a used column's type is not the same here as on the source. A migration changes it in one
+-- database after the other, so the daemon waits for that, and the index goes on answering.
+CREATE OR REPLACE FUNCTION pgrank.check_target_types(source jsonb, resolved jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    fix text;
+BEGIN
+    PERFORM pgrank.storable_column(pgrank.with_known_types(source, resolved), n ->> 'current')
+    FROM jsonb_array_elements(resolved) n WHERE n ->> 'kind' = 'column' AND source -> 'columns' ? (n ->> 'current');
+EXCEPTION WHEN undefined_object OR datatype_mismatch THEN
+    GET STACKED DIAGNOSTICS fix = PG_EXCEPTION_HINT;
+    PERFORM pgrank.refuse('PR001', SQLERRM, fix);
+END
+$$;
+
 CREATE OR REPLACE FUNCTION pgrank.can_plan(definition jsonb, source jsonb) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -102,6 +117,7 @@ BEGIN
                 NULL;
             END;
         END LOOP;
+        PERFORM pgrank.check_target_types(source, by_name) FROM pgrank.installation WHERE NOT target_is_source AND i.state = 'stale';
         PERFORM pgrank.check_columns(i, source, by_name) WHERE SQLSTATE = '42703';
         RAISE;
     END;
