@@ -28,7 +28,7 @@ var wholeAnswers = []string{
 	`(SELECT rank FROM board.by_key WHERE id = 2) > 0`,
 }
 
-const rescore = `UPDATE players SET score = %[2]d WHERE id = 1 + %[1]d %% 200`
+const randomScore = `UPDATE players SET score = %[2]d WHERE id = 1 + %[1]d %% 200`
 
 func TestReadersGetWholeAnswersThroughReplacements(t *testing.T) {
 	inBothPlacements(t, func(t *testing.T, e *env) {
@@ -43,7 +43,7 @@ func TestReadersGetWholeAnswersThroughReplacements(t *testing.T) {
 			e.run("link")
 			readers = append(readers, e.source.keepAsking(unprepared, wholeAnswers...))
 		}
-		stopWriting := e.keepWriting(rescore)
+		stopWriting := e.keepWriting(randomScore)
 
 		var waits []time.Duration
 		var last definition

@@ -11,6 +11,10 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION pgrank.first_table(layout jsonb, source jsonb) RETURNS oid
+LANGUAGE sql IMMUTABLE
+RETURN coalesce(layout #>> '{inputs, 0, oid}', source ->> 'oid')::oid;
+
 -- The part of a layout that its tables are made from. The rest can change in place.
 CREATE OR REPLACE FUNCTION pgrank.structure(layout jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
@@ -193,7 +197,7 @@ BEGIN
 
     PERFORM pgrank.check_dependents(stored) WHERE NOT serving;
     UPDATE pgrank.indexes i
-    SET layout = fitted, table_oid = (source ->> 'oid')::oid, filled_as_of = CASE WHEN serving THEN i.filled_as_of END,
+    SET layout = fitted, table_oid = pgrank.first_table(fitted, source), filled_as_of = CASE WHEN serving THEN i.filled_as_of END,
         state = CASE WHEN i.state = 'failed' OR i.state = 'stale' AND serving THEN i.state ELSE 'building' END
     WHERE i.name = id;
     -- A version's functions are bound to the user's, which may have been dropped, or renamed to make way for others.

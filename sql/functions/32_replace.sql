@@ -12,7 +12,7 @@ CREATE OR REPLACE FUNCTION pgrank.add_version(id text, source_table text, source
 LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO pgrank.indexes (name, source_table, table_oid, capture, definition, layout)
-    VALUES (id, source_table, (source ->> 'oid')::oid, coalesce(layout -> 'current_definition', definition) ->> 'capture', definition, layout);
+    VALUES (id, source_table, pgrank.first_table(layout, source), coalesce(layout -> 'current_definition', definition) ->> 'capture', definition, layout);
     INSERT INTO pgrank.positions (name) VALUES (id);
     PERFORM pgrank.generate(id, with_tables => true);
 END
