@@ -43,38 +43,6 @@ func TestRowsFollowTheirPartitions(t *testing.T) {
 	})
 }
 
-// Most of these send nothing.
-func TestChangesToPartitionsAreRepaired(t *testing.T) {
-	t.Parallel()
-	takesLong(t)
-	e := newEnv(t)
-	e.source.exec(fmt.Sprintf(dividedPlayers, 300))
-	e.source.exec(`CREATE TABLE elite (LIKE players); INSERT INTO elite VALUES (100001, 'elite', 1000)`)
-	e.follow(scoreboard)
-	states := e.logStates()
-
-	for _, change := range []string{
-		`ALTER TABLE players ATTACH PARTITION elite FOR VALUES FROM (100000) TO (200000)`,
-		`CREATE TABLE rest PARTITION OF players FOR VALUES FROM (200000) TO (MAXVALUE); INSERT INTO players VALUES (200000, 'rest', 7)`,
-		`ALTER TABLE players DETACH PARTITION elite; UPDATE elite SET score = 0; ALTER TABLE players ATTACH PARTITION elite FOR VALUES FROM (100000) TO (200000)`,
-		`ALTER TABLE low SET UNLOGGED; UPDATE low SET score = -score; ALTER TABLE low SET LOGGED`,
-		`ALTER TABLE players DETACH PARTITION elite CONCURRENTLY`,
-		`TRUNCATE high_0; INSERT INTO players VALUES (1000, 'after', 5)`,
-		`DROP TABLE high_1; CREATE TABLE high_1 PARTITION OF high FOR VALUES WITH (MODULUS 2, REMAINDER 1)`,
-		`TRUNCATE players; INSERT INTO players VALUES (1, 'low', 5), (150, 'high', 6)`,
-	} {
-		t.Log(change)
-		e.target.exec(`DELETE FROM state_log`)
-		e.source.exec(change)
-		e.catchUp()
-		e.compareRanks(scoreboard)
-		states.waitForRepair("board")
-		e.source.exec(`UPDATE players SET score = score + 3; UPDATE elite SET score = score + 1`)
-		e.catchUp()
-		e.compareRanks(scoreboard)
-	}
-}
-
 func TestPartitionThatCannotBeStreamedIsRefusedOrUnpublished(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)

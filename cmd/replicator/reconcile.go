@@ -45,10 +45,16 @@ func (r reconcileReport) print(w io.Writer) {
 		row(w, cells...)
 	}
 	for _, result := range r.Results {
-		if len(result.Samples) > 0 {
+		if len(result.Samples)+len(result.MissingBTrees) > 0 {
 			fmt.Fprintln(w)
 		}
+		for _, name := range result.MissingBTrees {
+			row(w, fmt.Sprintf("%s: its side tables lack the B-tree %s, so its rows were not compared", result.Name, name))
+		}
 		for _, s := range result.Samples {
+			if s.Table != "" {
+				s.Of += " of " + s.Table
+			}
 			row(w, fmt.Sprintf("%s: %s %s (%s) = (%s)", result.Name, s.Kind, s.Of, strings.Join(s.Columns, ", "), literals(s.Key)))
 		}
 	}

@@ -67,6 +67,16 @@ func (c Consumer) Check(ctx context.Context, source, target *pgx.Conn) error {
 		UNION ALL
 		SELECT pgrank.replan_cache(name, $2) FROM pgrank.caches WHERE name = $1`
 
+	return c.withDescription(ctx, source, target, query)
+}
+
+// NoteNames records which objects the names in the definition stand for, which version 1 did not.
+func (c Consumer) NoteNames(ctx context.Context, source, target *pgx.Conn) error {
+	return c.withDescription(ctx, source, target, `SELECT pgrank.note_names(name, $2) FROM pgrank.indexes WHERE name = $1`)
+}
+
+// withDescription runs a statement on the target that takes the consumer's ID, and the description of its tables.
+func (c Consumer) withDescription(ctx context.Context, source, target *pgx.Conn, query string) error {
 	located, err := c.Locate(ctx, source, "")
 	if err != nil {
 		return err

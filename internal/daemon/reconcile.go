@@ -131,7 +131,8 @@ func (o Options) checkOnce(ctx context.Context, subject catalog.Consumer, await 
 		o.Log.Warn("could not finish a check; will try again", kind, subject.Name, "error", database.Explain(err))
 	case c.Pass.Drift() > 0:
 		o.Counters.Drift(subject, c.Pass.Drift())
-		o.Log.Warn("found drift", kind, subject.Name, "missing", c.Pass.Missing, "extra", c.Pass.Extra, "changed", c.Pass.Changed, "bad_counts", c.Pass.BadCounts)
+		o.Log.Warn("found drift", kind, subject.Name, "missing", c.Pass.Missing, "extra", c.Pass.Extra, "changed", c.Pass.Changed,
+			"bad_counts", c.Pass.BadCounts, "missing_btrees", len(c.Pass.MissingBTrees))
 		return drifted
 	default:
 		o.Log.Info("found no drift", kind, subject.Name, "rows", c.Pass.Compared)

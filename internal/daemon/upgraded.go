@@ -55,6 +55,8 @@ func (o Options) verifyOne(ctx context.Context, conns database.Pair, c catalog.C
 		return c.Demote(ctx, conns.Target, "this release refuses its definition")
 	} else if err != nil {
 		return err
+	} else if err := c.NoteNames(ctx, conns.Source, conns.Target); err != nil {
+		return err
 	}
 	if c.Polled() { // a sweep does it, and takes no deleted row for drift
 		now, err := source.Now(ctx, conns.Source)

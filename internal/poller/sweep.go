@@ -24,7 +24,10 @@ func (x *polledIndex) sweepEvery() time.Duration {
 
 func (x *polledIndex) beginSweep(ctx context.Context, c catalog.Consumer, now time.Time) error {
 	x.sweep, x.swept = reconcile.NewPass(c, true, now), 0
-	return x.sweep.Resume(ctx, x.conns.Target, c.WantedAsOf)
+	if err := x.sweep.Resume(ctx, x.conns.Target, c.WantedAsOf); err != nil {
+		return err
+	}
+	return x.sweep.CheckBTrees(ctx, x.conns.Target)
 }
 
 // sweepPage repairs the rows of one page, or audits one. What an audit finds takes a repair.
@@ -37,9 +40,12 @@ func (x *polledIndex) sweepPage(ctx context.Context) error {
 		})
 	}
 
-	if err := pass.Audit.Next(ctx, x.conns.Target, x.writer.Consumer, &pass.Findings); err != nil {
-		return err
-	} else if pass.Drift() > 0 {
+	if !pass.Audit.Done {
+		if err := pass.Audit.Next(ctx, x.conns.Target, x.writer.Consumer, &pass.Findings); err != nil {
+			return err
+		}
+	}
+	if pass.Drift() > 0 {
 		x.Counters.Drift(x.writer.Consumer, pass.Drift())
 		return catalog.ErrDrift
 	} else if pass.Audit.Done {

@@ -58,6 +58,10 @@ func round(ctx context.Context, c *verify.Check, take func(context.Context, *ver
 	comparisons, err := NewComparisons(ctx, c.Conns, c.Subject, tables, c.BatchBytes)
 	if err != nil {
 		return err
+	} else if err := c.Pass.CheckBTrees(ctx, c.Conns.Target); err != nil {
+		return err
+	} else if c.Pass.Audit.Done {
+		return c.Save(ctx)
 	}
 	for began := time.Now(); !c.Pass.Cursor.Done && time.Since(began) < roundSpan; {
 		comparison := comparisons[c.Pass.Input]

@@ -11,6 +11,8 @@ type Findings struct {
 	Changed   int64    `json:"changed"`
 	BadCounts int64    `json:"bad_counts"` // nodes of the tree
 	Samples   []Sample `json:"samples"`
+	// MissingBTrees names those that the side tables should have. Rows cannot be compared without them.
+	MissingBTrees []string `json:"missing_btrees,omitempty"`
 }
 
 // A Sample is the key of a row or a group that is wrong.
@@ -23,7 +25,9 @@ type Sample struct {
 }
 
 // Drift returns the number of things that are wrong.
-func (f Findings) Drift() int64 { return f.Missing + f.Extra + f.Changed + f.BadCounts }
+func (f Findings) Drift() int64 {
+	return f.Missing + f.Extra + f.Changed + f.BadCounts + int64(len(f.MissingBTrees))
+}
 
 func (f *Findings) add(s Sample) {
 	count := &f.Changed

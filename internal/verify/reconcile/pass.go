@@ -52,6 +52,16 @@ func (p *Pass) Resume(ctx context.Context, target *pgx.Conn, since time.Time) er
 	return nil
 }
 
+// CheckBTrees ends the pass if a side table lacks one of its B-trees.
+func (p *Pass) CheckBTrees(ctx context.Context, target *pgx.Conn) error {
+	if err := target.QueryRow(ctx, `SELECT pgrank.missing_btrees($1)`, p.index).Scan(&p.MissingBTrees); err != nil {
+		return fmt.Errorf("look for the side tables' B-trees: %w", err)
+	} else if len(p.MissingBTrees) > 0 {
+		p.Cursor.Done, p.Audit.Done = true, true
+	}
+	return nil
+}
+
 // Turn moves past a page, whose differences it takes for drift.
 func (p *Pass) Turn(index catalog.Consumer, page Page) {
 	in := index.Inputs[p.Input]
