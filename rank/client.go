@@ -72,7 +72,21 @@ func logNotice(logger *slog.Logger, n Notice) {
 // Create records an index and returns its name. The daemon then builds it, which [Client.Wait] can wait for.
 // It can fail with [ErrRefused].
 func (c *Client) Create(ctx context.Context, d Definition) (string, error) {
-	return c.manager.Define(ctx, d.Polled(), func(source *pgx.Conn, tx pgx.Tx) (string, error) { return Create(ctx, source, tx, d) })
+	defined, err := c.Define(ctx, d)
+	return defined.Name, err
+}
+
+// Define is [Client.Create], and also says whether the index was created, left alone or is being replaced.
+func (c *Client) Define(ctx context.Context, d Definition) (Defined, error) {
+	var defined Defined
+	_, err := c.manager.Define(ctx, d.Polled(), func(source *pgx.Conn, tx pgx.Tx) (_ string, err error) {
+		defined, _, err = define(ctx, source, tx, d)
+		return defined.Name, err
+	})
+	if err != nil {
+		return Defined{}, err
+	}
+	return defined, nil
 }
 
 // Drop drops an index and its link on the source, and unpublishes its table unless that is still needed.

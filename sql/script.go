@@ -16,7 +16,8 @@ import (
 type release struct {
 	Version  int
 	Checksum string // of all the files
-	Describe string
+
+	Describe, Relations string
 
 	Migrations, Functions, Templates []file
 
@@ -35,6 +36,12 @@ type file struct {
 //go:embed checksums.txt
 var checksums string
 
+// Relations is a query for the source, which finds the tables and views that some names stand for. The file
+// documents its parameters.
+//
+//go:embed source/relations.sql
+var Relations string
+
 // Version returns the version of the SQL that [Install] installs. It rises with every change.
 func Version() int { return len(strings.Fields(checksums)) }
 
@@ -46,7 +53,7 @@ var needs = regexp.MustCompile(`(?m)^-- Needs in scope: (.+)\n-- Needs in SQL: (
 
 func embedded(version int) release {
 	r := release{
-		Version: version, Describe: Describe,
+		Version: version, Describe: Describe, Relations: Relations,
 		Migrations: read("migrations/*.sql"), Functions: read("functions/*.sql"), Templates: read("templates/*/*.sql"),
 	}
 	for i, migration := range r.Migrations {

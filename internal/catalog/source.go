@@ -14,6 +14,9 @@ import (
 
 // Describe returns what [Claim.Refit] needs to know of the tables that [Consumer.Locate] has found, or nil if the only one is gone.
 func (c Consumer) Describe(ctx context.Context, source *pgx.Conn, located Facts) ([]byte, error) {
+	if c.Query {
+		return DescribeQuery(ctx, source, c)
+	}
 	session, err := database.UserSession(ctx, source)
 	if err != nil {
 		return nil, err

@@ -3,12 +3,13 @@
 --   select, group_by                     [{name, sql}]
 --   where                                sql, or null
 --   partition_by, order_by, tie_break    [{name, collation, descending, nulls_first}]
+--   key                                  [name], only if --key picks another than the table's own
 --   capture                              see pgrank.parse_capture
 --   bypass_rls                           boolean
 --   money_scale                          only if a literal looks like money; see 22_literals.sql
 --
 -- sql is a column's quoted name, or an expression in normal form. collation and nulls_first are null
--- where the user left them out.
+-- where the user left them out. An index on a query has another kind: see 29_query_definition.sql.
 
 -- Checks an expression as the user typed it, and returns its normal form. With keys, it is a value
 -- for each group.
@@ -46,6 +47,24 @@ EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR featur
 END
 $$;
 
+-- An item of a list as its expression and, if AS gives it one, its name.
+CREATE OR REPLACE FUNCTION pgrank.split_item(item text) RETURNS text[]
+LANGUAGE sql IMMUTABLE
+RETURN coalesce(regexp_match(item, format('^(.*[^ ]) ?\mAS\M ?(%s)$', pgrank.identifier_pattern()), 'i'), ARRAY[item]);
+
+-- Refuses an item that has no name.
+CREATE OR REPLACE FUNCTION pgrank.check_item(flag text, item text, name text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF item ~ '^\d+$' THEN
+        PERFORM pgrank.refuse('syntax_error', format('%s takes no position such as %s', flag, item), 'Name the column, or write: expression AS name.');
+    ELSIF name IS NULL THEN
+        PERFORM pgrank.refuse('syntax_error', format('%s in %s is an expression, and needs a name', item, flag),
+            format('Write %s %s.', flag, pgrank.shell_quote(item || ' AS value')));
+    END IF;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION pgrank.parse_items(source jsonb, flag text, list text, keys text[] DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -55,14 +74,9 @@ DECLARE
     sql text;
 BEGIN
     FOREACH item IN ARRAY pgrank.list_items(list) LOOP
-        part := coalesce(regexp_match(item, format('^(.*[^ ]) ?\mAS\M ?(%s)$', pgrank.identifier_pattern()), 'i'), ARRAY[item]);
+        part := pgrank.split_item(item);
         sql := pgrank.parse_expression(source, flag, part[1], keys);
-        IF item ~ '^\d+$' THEN
-            PERFORM pgrank.refuse('syntax_error', format('%s takes no position such as %s', flag, item), 'Name the column, or write: expression AS name.');
-        ELSIF part[2] IS NULL AND pgrank.named_column(source, sql) IS NULL THEN
-            PERFORM pgrank.refuse('syntax_error', format('%s in %s is an expression, and needs a name', item, flag),
-                format('Write %s %s.', flag, pgrank.shell_quote(item || ' AS value')));
-        END IF;
+        PERFORM pgrank.check_item(flag, item, coalesce(part[2], pgrank.named_column(source, sql)));
         items := items || jsonb_build_object('name', pgrank.parse_name(coalesce(part[2], sql))::name, 'sql', sql);
     END LOOP;
     RETURN items;
@@ -109,9 +123,22 @@ BEGIN
             'descending', coalesce(upper(part[3]) = 'DESC', false),
             'nulls_first', upper(part[4]) = 'FIRST');
     END LOOP;
+    IF flag = '--order-by' AND terms = '[]' THEN
+        PERFORM pgrank.refuse('invalid_parameter_value', '--order-by is empty', 'Name what to rank by, as in --order-by ''score DESC''.');
+    END IF;
     RETURN terms;
 END
 $$;
+
+-- A condition without its comments; NULL if that leaves nothing.
+CREATE OR REPLACE FUNCTION pgrank.read_condition(session jsonb, typed text) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN nullif(btrim(array_to_string(pgrank.phrases(pgrank.conforming(session, typed)), '')), '');
+
+-- The field money_scale for a definition that has the given SQL in it, if it needs that.
+CREATE OR REPLACE FUNCTION pgrank.money_scale(session jsonb, sql jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN sql::text ~ '\$[\d,]+\.\d\d' THEN jsonb_build_object('money_scale', session -> 'money_scale') ELSE '{}' END;
 
 -- Reads a definition as the source's session would.
 CREATE OR REPLACE FUNCTION pgrank.read_definition(
@@ -128,13 +155,11 @@ BEGIN
         PERFORM pgrank.refuse('program_limit_exceeded', 'the definition is longer than 64 KiB', 'Move its expressions into immutable functions.');
     ELSIF cardinality(pgrank.list_items(pgrank.conforming(session, select_list))) > 500 THEN
         PERFORM pgrank.refuse('too_many_columns', '--select has more than 500 items', 'Join to the table for the rest.');
-    ELSIF cardinality(pgrank.list_items(order_by)) = 0 THEN
-        PERFORM pgrank.refuse('invalid_parameter_value', '--order-by is empty', 'Name what to rank by, as in --order-by ''score DESC''.');
     END IF;
     capture := pgrank.parse_capture(capture);
     PERFORM pgrank.check_table(source, capture, coalesce(bypass_rls, false));
 
-    condition := nullif(btrim(array_to_string(pgrank.phrases(pgrank.conforming(session, where_clause)), '')), '');
+    condition := pgrank.read_condition(session, where_clause);
     groups := pgrank.parse_items(source, '--group-by', pgrank.conforming(session, group_by));
     definition := jsonb_build_object(
         'group_by', groups,
@@ -145,10 +170,7 @@ BEGIN
         'tie_break', pgrank.parse_terms(session, tie_break, '--tie-break'),
         'capture', capture,
         'bypass_rls', coalesce(bypass_rls, false));
-    IF definition::text ~ '\$[\d,]+\.\d\d' THEN
-        definition := definition || jsonb_build_object('money_scale', session -> 'money_scale');
-    END IF;
-    RETURN definition;
+    RETURN definition || pgrank.money_scale(session, definition);
 END
 $$;
 

@@ -55,7 +55,7 @@ BEGIN
 
     EXECUTE format('ALTER TABLE %s RENAME TO "pgrank row"', copy);
     SELECT * INTO STRICT rule FROM pg_rewrite WHERE ev_class = to_regclass('"pgrank scratch"."pgrank view"');
-    examined := pgrank.describe_value(rule.ev_class);
+    examined := pgrank.describe_value(rule.ev_class, 1);
     examined := examined || jsonb_build_object(
         'collation', CASE WHEN examined ->> 'collation' = stand_in THEN 'pg_catalog."default"' ELSE examined ->> 'collation' END,
         'sql', substring((SELECT string_agg(regexp_replace(token, '^"pgrank row"\.', ''), '' ORDER BY n)
@@ -107,11 +107,11 @@ EXCEPTION WHEN invalid_object_definition THEN
 END
 $$;
 
--- The first column of a view, as source/describe.sql would have it at many times the cost.
-CREATE OR REPLACE FUNCTION pgrank.describe_value(view regclass) RETURNS jsonb
+-- A column of a view, as source/describe.sql would have it at many times the cost.
+CREATE OR REPLACE FUNCTION pgrank.describe_value(view regclass, number integer) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    value pg_attribute := (SELECT a FROM pg_attribute a WHERE (a.attrelid, a.attnum) = (view, 1));
+    value pg_attribute := (SELECT a FROM pg_attribute a WHERE (a.attrelid, a.attnum) = (view, number));
     base oid := value.atttypid;
     under oid;
 BEGIN

@@ -110,8 +110,7 @@ BEGIN
     FROM pg_aggregate a JOIN pg_proc p ON p.oid = a.aggfnoid JOIN pg_proc part ON part.oid IN (a.aggfnoid, a.aggtransfn, a.aggfinalfn)
     WHERE a.aggfnoid = ANY (functions) AND part.provolatile <> 'i';
     IF FOUND THEN
-        PERFORM pgrank.refuse('invalid_object_definition', format('the aggregate %s() is not immutable', mutable),
-            'Collect the values with array_agg, and convert them when you query the index.');
+        PERFORM pgrank.refuse_changing(format('the aggregate %s() is not immutable', mutable));
     END IF;
 
     split := pgrank.split_aggregates(expression, ARRAY(

@@ -93,16 +93,11 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.rank_columns() RETURNS text[]
 LANGUAGE sql IMMUTABLE RETURN '{rank, dense_rank, row_number}'::text[];
 
--- The items that make up an entry's key. A source column with a reserved name goes by the one that --select gives it,
--- and one that has been renamed keeps its first.
-CREATE OR REPLACE FUNCTION pgrank.plan_key(definition jsonb, names jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE
-RETURN coalesce(nullif(definition -> 'group_by', '[]'), (
-    SELECT jsonb_agg(coalesce(
-               (SELECT s FROM jsonb_array_elements(definition -> 'select') s
-                WHERE s ->> 'sql' = name AND name = ANY (pgrank.rank_columns()) LIMIT 1),
-               jsonb_build_object('name', coalesce(definition -> 'given_names' ->> name, name), 'sql', quote_ident(name))) ORDER BY n)
-    FROM jsonb_array_elements_text(names) WITH ORDINALITY k (name, n)));
+-- The planned columns by which a capture names a row, each with its `name`.
+CREATE OR REPLACE FUNCTION pgrank.plan_identity(source jsonb, capture text) RETURNS jsonb
+LANGUAGE sql
+RETURN (SELECT jsonb_agg(pgrank.plan_column(source, name) || jsonb_build_object('name', name) ORDER BY n)
+        FROM jsonb_array_elements_text(pgrank.table_identity(source, capture)) WITH ORDINALITY k (name, n));
 
 -- Numbers the distinct ones of some planned columns, and of the source columns that they use.
 CREATE OR REPLACE FUNCTION pgrank.plan_columns(wanted jsonb, source jsonb) RETURNS jsonb
@@ -130,6 +125,49 @@ CREATE OR REPLACE FUNCTION pgrank.column_for(planned jsonb, columns jsonb) RETUR
 LANGUAGE sql IMMUTABLE
 RETURN jsonb_path_query_first(columns, '$[*] ? (@.role == $planned.role && (@.sql == $planned.sql || @.source == $planned.source)).column',
                               jsonb_build_object('planned', planned));
+
+-- Planned columns, each with the name of the numbered `column` that it is.
+CREATE OR REPLACE FUNCTION pgrank.number_items(items jsonb, columns jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN (SELECT jsonb_agg(item || jsonb_build_object('column', pgrank.column_for(item, columns)) ORDER BY n)
+        FROM jsonb_array_elements(items) WITH ORDINALITY l (item, n));
+
+-- Numbered columns and, if the table is partitioned and streamed, a last one that says which partition a row is from.
+CREATE OR REPLACE FUNCTION pgrank.with_partition_column(columns jsonb, source jsonb, capture text) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN columns || CASE WHEN capture = 'wal' AND source @> '{"kind": "p", "readable": true}' THEN jsonb_build_object(
+    'column', 'c' || jsonb_array_length(columns) + 1, 'role', 'held', 'source', 'tableoid', 'sql', 'tableoid',
+    'type', 'oid', 'base_type', 'oid', 'is_domain', false, 'collation', NULL, 'nullable', true) ELSE '[]' END;
+
+-- Only a term gains by having no NULLs. Any other column may get them without a new layout.
+CREATE OR REPLACE FUNCTION pgrank.loosen_columns(columns jsonb, terms jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN (SELECT jsonb_agg(CASE WHEN used ? (c ->> 'column') THEN c ELSE c || '{"nullable": true}' END - 'schemas' ORDER BY n)
+        FROM jsonb_path_query_array(terms, '$[*].column') used, jsonb_array_elements(columns) WITH ORDINALITY l (c, n));
+
+-- The fields search_path and settings, if the schemas of pgrank.function_schemas call for them.
+CREATE OR REPLACE FUNCTION pgrank.plan_user_settings(source jsonb, schemas jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN schemas = '[]' THEN '{}'
+            ELSE jsonb_build_object('search_path', pgrank.user_schemas(source, schemas), 'settings', source -> 'session' -> 'settings') END;
+
+-- Refuses the lists of terms in a layout, or a shape of tree, that the side tables cannot have.
+CREATE OR REPLACE FUNCTION pgrank.check_terms(layout jsonb, bucket_size integer, fanout integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF bucket_size NOT BETWEEN 2 AND 1024 OR fanout NOT BETWEEN 4 AND 256 THEN
+        PERFORM pgrank.refuse('invalid_parameter_value', 'pgrank.bucket_size or pgrank.fanout is out of range',
+            'The first may be 2 to 1024, and the second 4 to 256.');
+    ELSIF jsonb_array_length((layout -> 'key') || (layout -> 'partition_by') || (layout -> 'order_by') || (layout -> 'tie_break')) > 31
+          OR layout -> 'aggregates' <> 'null' AND jsonb_array_length((layout -> 'key') || (layout -> 'identity')) > 31 THEN
+        PERFORM pgrank.refuse('too_many_columns', 'the definition names too many columns',
+            'The key, --partition-by, --order-by and --tie-break may have 31 between them, and so may --group-by and the primary key.');
+    ELSIF EXISTS (SELECT FROM unnest('{partition_by, key}'::text[]) list, jsonb_array_elements(layout -> list) t
+                  GROUP BY list, t -> 'column' HAVING count(*) > 1) THEN
+        PERFORM pgrank.refuse('duplicate_column', '--partition-by or --group-by names a column twice', 'Name it once.');
+    END IF;
+END
+$$;
 
 -- Resolves terms that name items, which are completed with their columns.
 CREATE OR REPLACE FUNCTION pgrank.plan_terms(terms jsonb, items jsonb) RETURNS jsonb
@@ -168,18 +206,8 @@ DECLARE
     layout jsonb;
 BEGIN
     PERFORM pgrank.check_table(source, capture, (definition -> 'bypass_rls')::boolean);
-    key := pgrank.plan_key(definition, pgrank.table_key(source));
-    SELECT jsonb_agg(pgrank.plan_column(source, name) || jsonb_build_object('name', name) ORDER BY n) INTO identity
-    FROM jsonb_array_elements_text(pgrank.table_identity(source, capture)) WITH ORDINALITY k (name, n);
-    IF bucket_size NOT BETWEEN 2 AND 1024 OR fanout NOT BETWEEN 4 AND 256 THEN
-        PERFORM pgrank.refuse('invalid_parameter_value', 'pgrank.bucket_size or pgrank.fanout is out of range',
-            'The first may be 2 to 1024, and the second 4 to 256.');
-    ELSIF jsonb_array_length(key || (definition -> 'partition_by') || (definition -> 'order_by') || (definition -> 'tie_break')) > 31
-          OR cardinality(keys) + jsonb_array_length(identity) > 31 THEN
-        PERFORM pgrank.refuse('too_many_columns', 'the definition names too many columns',
-            'The key, --partition-by, --order-by and --tie-break may have 31 between them, and so may --group-by and the primary key.');
-    END IF;
-
+    key := pgrank.plan_entry_key(definition, source);
+    identity := pgrank.plan_identity(source, capture);
     SELECT jsonb_agg(pgrank.plan_output(source, o ->> 'sql', keys) || o ORDER BY n) INTO outputs
     FROM jsonb_array_elements(pgrank.plan_outputs(definition, key, source)) WITH ORDINALITY l (o, n);
 
@@ -196,10 +224,9 @@ BEGIN
         || (SELECT coalesce(jsonb_agg(pgrank.plan_column(source, name)), '[]') FROM jsonb_array_elements_text(filter -> 'uses') name),
         source);
     schemas := jsonb_path_query_array(columns || coalesce(filter, '[]'), '$[*].schemas[*]');
-    SELECT jsonb_agg(o || jsonb_build_object('column', pgrank.column_for(o, columns)) ORDER BY n) INTO outputs
-    FROM jsonb_array_elements(outputs) WITH ORDINALITY l (o, n);
-    SELECT jsonb_agg(k || jsonb_build_object('column', pgrank.column_for(k, columns)) ORDER BY n) INTO identity
-    FROM jsonb_array_elements(identity) WITH ORDINALITY l (k, n);
+    columns := pgrank.with_partition_column(columns, source, capture);
+    outputs := pgrank.number_items(outputs, columns);
+    identity := pgrank.number_items(identity, columns);
 
     layout := jsonb_build_object(
         'columns', columns,
@@ -221,19 +248,8 @@ BEGIN
         'locale', pgrank.foreign_locale(source),
         'bucket_size', bucket_size,
         'fanout', fanout);
-    -- Only a term gains by having no NULLs. Any other column may get them without a new layout.
-    layout := layout || jsonb_build_object('columns', (
-        SELECT jsonb_agg(CASE WHEN terms ? (c ->> 'column') THEN c ELSE c || '{"nullable": true}' END - 'schemas' ORDER BY n)
-        FROM jsonb_path_query_array(layout - '{columns, outputs}'::text[], '$.*[*].column') terms,
-             jsonb_array_elements(columns) WITH ORDINALITY l (c, n)));
-    IF schemas <> '[]' THEN
-        layout := layout || jsonb_build_object('search_path', pgrank.user_schemas(source, schemas), 'settings', source -> 'session' -> 'settings');
-    END IF;
-
-    IF EXISTS (SELECT FROM unnest('{partition_by, key}'::text[]) list, jsonb_array_elements(layout -> list) t
-               GROUP BY list, t -> 'column' HAVING count(*) > 1) THEN
-        PERFORM pgrank.refuse('duplicate_column', '--partition-by or --group-by names a column twice', 'Name it once.');
-    END IF;
-    RETURN layout;
+    PERFORM pgrank.check_terms(layout, bucket_size, fanout);
+    RETURN layout || pgrank.plan_user_settings(source, schemas)
+        || jsonb_build_object('columns', pgrank.loosen_columns(columns, jsonb_path_query_array(layout - '{columns, outputs}'::text[], '$.*[*]')));
 END
 $$;

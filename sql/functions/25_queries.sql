@@ -18,22 +18,30 @@ RETURN (
     SELECT string_agg(concat_ws(' AS ', i ->> 'sql', nullif(quote_ident(i ->> 'name'), i ->> 'sql')), ', ' ORDER BY n)
     FROM jsonb_array_elements(items) WITH ORDINALITY l (i, n));
 
+-- The query whose rows are an index's entries, under the names that things have now.
+CREATE OR REPLACE FUNCTION pgrank.entries_query(i pgrank.indexes) RETURNS text
+LANGUAGE sql STABLE
+RETURN CASE WHEN i.definition ? 'query'
+            THEN pgrank.print_expression(pgrank.current_query(i) ->> 'query', coalesce((i.definition -> 'money_scale')::integer, 2))
+            ELSE format(E'SELECT %s\n      FROM %s%s%s',
+                pgrank.print_expression(pgrank.print_select(i.layout -> 'outputs'), coalesce((i.definition -> 'money_scale')::integer, 2)),
+                coalesce(i.layout -> 'table_names' ->> 0, i.source_table),
+                E'\n      WHERE ' || pgrank.print_expression(i.layout ->> 'where', coalesce((i.definition -> 'money_scale')::integer, 2)),
+                E'\n      GROUP BY ' || (SELECT string_agg(n::text, ', ') FROM generate_series(1, jsonb_array_length(i.definition -> 'group_by')) n)) END;
+
 -- The query whose answer on the source an index must equal.
 CREATE OR REPLACE FUNCTION pgrank.defining_query(i pgrank.indexes) RETURNS text
 LANGUAGE sql STABLE
 RETURN format(
     E'SELECT rank() OVER w, dense_rank() OVER w,\n'
      '       row_number() OVER (%1$sORDER BY %3$s), *\n'
-     'FROM (SELECT %4$s\n      FROM %5$s%6$s%7$s) entries\n'
+     'FROM (%4$s) entries\n'
      'WINDOW w AS (%1$sORDER BY %2$s)',
     'PARTITION BY ' || pgrank.print_terms(i.definition -> 'partition_by') || ' ',
     pgrank.print_terms(i.definition -> 'order_by'),
     concat_ws(', ', pgrank.print_terms(i.definition -> 'order_by'), pgrank.print_terms(i.definition -> 'tie_break'),
               (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'key') k)),
-    pgrank.print_expression(pgrank.print_select(i.layout -> 'outputs'), coalesce((i.definition -> 'money_scale')::integer, 2)),
-    coalesce(i.layout -> 'table_names' ->> 0, i.source_table),
-    E'\n      WHERE ' || pgrank.print_expression(i.layout ->> 'where', coalesce((i.definition -> 'money_scale')::integer, 2)),
-    E'\n      GROUP BY ' || (SELECT string_agg(n::text, ', ') FROM generate_series(1, jsonb_array_length(i.definition -> 'group_by')) n));
+    pgrank.entries_query(i));
 
 -- The queries that read an index's rows, by name: from the source, where its table now has the name
 -- given, or with NULL from the side tables. Nothing of pgrank need be installed where they run.

@@ -79,6 +79,9 @@ BEGIN
         CREATE OR REPLACE FUNCTION pgrank.describe(oid) RETURNS jsonb
         LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $file$
 {{.Describe}}$file$;
+        CREATE OR REPLACE FUNCTION pgrank.find_relations(jsonb, text[]) RETURNS jsonb
+        LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $file$
+{{.Relations}}$file$;
 {{range .Functions}}
         EXECUTE $file$
 {{.Text}}$file$;

@@ -21,7 +21,7 @@ part (attnum, type) AS (
     WHERE inner_type >= 16384
 ),
 unique_key AS (
-    SELECT i.indisprimary, i.indisreplident, i.indimmediate,
+    SELECT i.indisprimary, i.indisreplident, i.indimmediate, i.indisunique AND i.indpred IS NULL AND i.indexprs IS NULL AS whole,
            (SELECT jsonb_agg(a.attname ORDER BY k.n)
             FROM unnest(i.indkey) WITH ORDINALITY k (attnum, n) JOIN attribute a USING (attnum)
             WHERE k.n <= i.indnkeyatts) AS columns
@@ -60,7 +60,17 @@ SELECT jsonb_build_object(
     'primary_key', (SELECT columns FROM unique_key WHERE indisprimary),
     'deferrable', (SELECT NOT indimmediate FROM unique_key WHERE indisprimary),
     'identity_index', (SELECT columns FROM unique_key WHERE indisreplident),
+    'unique_keys', (SELECT coalesce(jsonb_agg(columns ORDER BY columns), '[]') FROM unique_key WHERE whole),
+    'view', (
+        SELECT jsonb_build_object(
+            'query', pg_get_viewdef(c.oid),
+            'user_operators', (SELECT count(*) FROM regexp_matches(w.ev_action::text, ':opno (\d+)', 'g') m WHERE m[1]::oid >= 16384),
+            -- PostgreSQL reads a view's relations with its owner's rights, unless the view has security_invoker.
+            'reader', CASE WHEN NOT EXISTS (SELECT FROM pg_options_to_table(c.reloptions) WHERE option_name = 'security_invoker' AND option_value::boolean)
+                           THEN c.relowner::regrole::text END)
+        FROM pg_rewrite w WHERE w.ev_class = c.oid AND w.ev_type = '1' AND c.relkind = 'v'),
     'role', quote_ident(current_user),
+    'schema_usable', has_schema_privilege(c.relnamespace, 'USAGE'),
     'readable', has_table_privilege(c.oid, 'SELECT'),
     'owned', pg_has_role(c.relowner, 'USAGE'),
     'owner', (SELECT quote_ident(rolname) FROM pg_roles WHERE oid = c.relowner AND NOT rolsuper),
@@ -105,6 +115,12 @@ SELECT jsonb_build_object(
             'readable', has_column_privilege(c.oid, a.attnum, 'SELECT')))
         FROM attribute a
         JOIN under_domains u USING (attnum)
-        JOIN pg_type base ON base.oid = u.type AND base.typtype <> 'd'))
+        JOIN pg_type base ON base.oid = u.type AND base.typtype <> 'd'),
+    'denied', (  -- the columns that the owner of a view over this relation may not read, by owner
+        SELECT jsonb_object_agg(owner::regrole::text, ARRAY(
+                   SELECT attname FROM attribute WHERE NOT has_column_privilege(owner, c.oid, attnum, 'SELECT') ORDER BY attnum))
+        FROM (SELECT DISTINCT v.relowner AS owner
+              FROM pg_depend d JOIN pg_rewrite w ON w.oid = d.objid JOIN pg_class v ON v.oid = w.ev_class
+              WHERE (d.classid, d.refclassid, d.refobjid) = ('pg_rewrite'::regclass, 'pg_class'::regclass, c.oid)) owners))
 FROM pg_class c
 WHERE c.oid = $1
