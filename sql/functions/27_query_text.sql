@@ -69,13 +69,15 @@ BEGIN
 END
 $$;
 
--- The places where a query names a table. `alias` is the name that the rest of the query knows it by.
--- It and the other two are right only for a query that PostgreSQL has printed.
+-- The places where a query names a table. `before` is the token before the name, and `alias` is what the rest
+-- of the query knows the table by. The aliases are right only for a query that PostgreSQL has printed.
 CREATE OR REPLACE FUNCTION pgrank.table_uses(query text)
-RETURNS TABLE (n integer, name text, owner integer, alias text, has_alias boolean, column_aliases text[])
+RETURNS TABLE (n integer, name text, owner integer, before text, alias text, has_alias boolean, column_aliases text[])
 LANGUAGE sql IMMUTABLE AS $$
-    WITH t AS MATERIALIZED (SELECT *, lead(token) OVER w AS next, lead(token, 2) OVER w AS second FROM pgrank.query_tokens(query) WINDOW w AS (ORDER BY n))
-    SELECT u.n, u.token, u.owner,
+    WITH t AS MATERIALIZED (
+        SELECT *, lag(token) OVER w AS before, lead(token) OVER w AS next, lead(token, 2) OVER w AS second
+        FROM pgrank.query_tokens(query) WINDOW w AS (ORDER BY n))
+    SELECT u.n, u.token, u.owner, u.before,
            CASE WHEN has_alias THEN u.next ELSE substring(u.token FROM pgrank.identifier_pattern() || '$') END,
            has_alias,
            CASE WHEN has_alias AND u.second = '(' THEN ARRAY(
@@ -88,31 +90,31 @@ $$;
 -- A query with other text in place of some tokens. `replacements` has that text by the token's number.
 CREATE OR REPLACE FUNCTION pgrank.replace_tokens(query text, replacements jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE
-RETURN (SELECT ltrim(string_agg(gap || coalesce(replacements ->> n::text, token), '' ORDER BY n)) FROM pgrank.query_tokens(query));
+RETURN (SELECT ltrim(string_agg(gap || nullif(coalesce(replacements ->> n::text, token), ''), '' ORDER BY n)) FROM pgrank.query_tokens(query));
 
 -- A query as people save it, without its comments and its final semicolon. Refuses any other statement.
 CREATE OR REPLACE FUNCTION pgrank.single_select(typed text) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
     unmarked CONSTANT text := CASE WHEN convert_to(left(typed, 1), 'UTF8') = decode('efbbbf', 'hex') THEN substr(typed, 2) ELSE typed END;
-    query CONSTANT text := ltrim(rtrim(array_to_string(pgrank.tokens(unmarked), ''), '; '));
-    first CONSTANT text := upper(substring(query FROM '^[( ]*(\w*)') COLLATE "C");
+    statement CONSTANT text := ltrim(rtrim(array_to_string(pgrank.tokens(unmarked), ''), '; '));
+    first CONSTANT text := upper(substring(statement FROM '^[( ]*(\w*)') COLLATE "C");
 BEGIN
-    IF octet_length(query) > 65536 THEN
+    IF octet_length(statement) > 65536 THEN
         PERFORM pgrank.refuse('program_limit_exceeded', 'the query is longer than 64 KiB', 'Move its parts into views.');
-    ELSIF query = '' THEN
+    ELSIF statement = '' THEN
         PERFORM pgrank.refuse('syntax_error', 'the query is empty', 'Give one SELECT.');
-    ELSIF ';' = ANY (pgrank.tokens(query)) THEN
+    ELSIF ';' = ANY (pgrank.tokens(statement)) THEN
         PERFORM pgrank.refuse('syntax_error', 'the query has a second statement after a semicolon', 'Give one SELECT, and nothing else.');
     ELSIF first NOT IN ('SELECT', 'WITH', 'TABLE', 'VALUES') THEN
-        PERFORM pgrank.refuse('syntax_error', format('the query starts with "%s", and is no SELECT', left(query, 40)),
+        PERFORM pgrank.refuse('syntax_error', format('the query starts with "%s", and is no SELECT', left(statement, 40)),
             'Give one SELECT. Of a CREATE VIEW, give what follows AS.');
-    ELSIF array_to_string(ARRAY(SELECT upper(left(token, 9) COLLATE "C") FROM pgrank.query_tokens(query) ORDER BY n), ' ')
+    ELSIF array_to_string(ARRAY(SELECT upper(left(token, 9) COLLATE "C") FROM pgrank.query_tokens(statement) ORDER BY n), ' ')
           ~ '[()] (INSERT INTO|DELETE FROM|MERGE INTO|UPDATE (\S+ ){1,4}SET) ' THEN
         PERFORM pgrank.refuse('feature_not_supported', 'the query writes to a table', 'Give a SELECT that only reads.');
     END IF;
-    PERFORM pgrank.phrases(query);  -- which refuses a bracket or a quote without its partner
-    RETURN query;
+    PERFORM pgrank.phrases(statement);  -- which refuses a bracket or a quote without its partner
+    RETURN statement;
 END
 $$;
 

@@ -35,7 +35,8 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.over_scratch_tables(query text, relations jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN pgrank.replace_tokens(query, (
-    SELECT jsonb_object_agg(t.n, pgrank.scratch_table(number, relation) || CASE WHEN t.is_table THEN '' ELSE '.' || quote_ident(part[3]) END)
+    SELECT jsonb_object_agg(t.n, pgrank.scratch_table(number, relation) || CASE WHEN t.is_table THEN '' ELSE '.' || quote_ident(part[3]) END
+                            ORDER BY cardinality(parse_ident(relation ->> 'called')))
     FROM (SELECT *, parse_ident(token) AS part FROM pgrank.query_tokens(query)
           WHERE token ~ format('^%1$s(\.%1$s)+$', pgrank.identifier_pattern()) OFFSET 0) t,
          jsonb_array_elements(relations) WITH ORDINALITY r (relation, number)
@@ -124,6 +125,8 @@ DECLARE
 BEGIN
     IF EXISTS (SELECT FROM pgrank.query_tokens(query) t WHERE t.token ^@ '"pgrank scratch ' AND NOT t.is_table) THEN
         PERFORM pgrank.refuse('feature_not_supported', 'a whole row of a table cannot be stored', 'Select its columns, or convert it with to_jsonb.');
+    ELSIF EXISTS (SELECT FROM pgrank.table_uses(query) u WHERE u.before = 'ONLY' AND by_copy -> u.name ->> 'kind' = 'p') THEN
+        PERFORM pgrank.refuse('feature_not_supported', 'ONLY leaves a partitioned table with no rows', 'Leave ONLY out.');
     ELSIF EXISTS (SELECT FROM pg_depend d WHERE (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, rule.oid, 'pg_constraint'::regclass)) THEN
         query := pgrank.group_by_every_column(query, by_copy);
     END IF;
@@ -133,7 +136,7 @@ BEGIN
 
     WITH use AS (
         SELECT u.*, relation, relation ->> 'name' AS current_name, u.alias = ANY (rows_read) OR positional AND rows_read <> '{}' AS whole,
-               positional OR u.column_aliases IS NOT NULL AS by_position,
+               positional AND u.before NOT IN ('FROM', ',') OR u.column_aliases IS NOT NULL AS by_position,
                ARRAY(SELECT key FROM jsonb_each(nullif(relation -> 'columns', 'null')) ORDER BY value -> 'number') AS columns
         FROM pgrank.table_uses(query) u, jsonb_extract_path(by_copy, u.name) relation WHERE relation IS NOT NULL),
     used AS (
@@ -144,8 +147,9 @@ BEGIN
         JOIN pg_depend d ON (d.classid, d.objid, d.refclassid, d.refobjid) = ('pg_rewrite'::regclass, rule.oid, 'pg_class'::regclass, to_regclass(use.name))
         JOIN pg_attribute a ON (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid))
     SELECT jsonb_build_object(
-        -- A subquery keeps the positions of the columns, whatever is added to the table or dropped from it.
-        'sql', pgrank.replace_tokens(query, jsonb_object_agg(n, concat_ws(' ',
+        -- A subquery keeps the positions of the columns, whatever is added to the table or dropped from it. ONLY can go,
+        -- since a table that others inherit from is refused.
+        'sql', pgrank.replace_tokens(query, coalesce(jsonb_object_agg(n - 1, '') FILTER (WHERE before = 'ONLY'), '{}') || jsonb_object_agg(n, concat_ws(' ',
             CASE WHEN by_position
                  THEN format('( SELECT %s FROM %s t)', (SELECT string_agg('t.' || quote_ident(c), ', ') FROM unnest(columns) c), current_name)
                  ELSE current_name END,

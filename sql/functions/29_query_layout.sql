@@ -92,15 +92,13 @@ DECLARE
     expanded jsonb;
 BEGIN
     FOR use IN
-        SELECT u.*, relation, (SELECT token FROM pgrank.query_tokens(examined ->> 'sql') t WHERE t.n = u.n - 1) = 'ONLY' AS alone
+        SELECT u.*, relation
         FROM pgrank.table_uses(examined ->> 'sql') u JOIN jsonb_array_elements(description -> 'relations') relation ON relation ->> 'name' = u.name
         ORDER BY u.n
     LOOP
         expanded := jsonb_build_object('sql', use.name);
         IF use.name = ANY (within) THEN
             PERFORM pgrank.refuse('invalid_object_definition', format('view %s reads itself', use.name), 'Write the recursion with WITH RECURSIVE.');
-        ELSIF use.alone AND use.relation ->> 'kind' = 'p' THEN
-            PERFORM pgrank.refuse('feature_not_supported', format('ONLY %s has no rows, since the table is partitioned', use.name), 'Leave ONLY out.');
         ELSIF use.relation ->> 'kind' = 'v' THEN
             query := rtrim(use.relation #>> '{view, query}', ';');
             expanded := pgrank.expand_views(definition, description,
@@ -108,8 +106,7 @@ BEGIN
             parts := parts || (expanded -> 'parts');
             expanded := jsonb_build_object('sql', format('( %s)', expanded ->> 'sql'));
         END IF;
-        replacements := replacements || jsonb_build_object(use.n, concat_ws(' ', expanded ->> 'sql', CASE WHEN NOT use.has_alias THEN use.alias END))
-                        || CASE WHEN use.alone THEN jsonb_build_object(use.n - 1, '') ELSE '{}' END;
+        replacements := replacements || jsonb_build_object(use.n, concat_ws(' ', expanded ->> 'sql', CASE WHEN NOT use.has_alias THEN use.alias END));
     END LOOP;
     query := pgrank.replace_tokens(examined ->> 'sql', replacements);
     IF octet_length(query) > 262144 THEN

@@ -17,6 +17,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     reserved CONSTANT text := (SELECT name FROM unnest(names) name WHERE name = ANY (pgrank.rank_columns()) LIMIT 1);
     clauses jsonb;
+    query text;
     kept text;
     ranking text[];
     ordered jsonb;
@@ -26,13 +27,16 @@ BEGIN
     END IF;
     clauses := pgrank.clauses(definition ->> 'query');
     IF clauses ?| '{UNION, ""}' OR clauses ->> 'SELECT' ^@ 'DISTINCT' THEN
-        definition := definition || jsonb_build_object('query', format('SELECT %s FROM (%s) q',
-            (SELECT string_agg(name, ', ') FROM unnest(names) name WHERE name <> ALL (pgrank.rank_columns())), definition ->> 'query'));
+        query := format('SELECT %s FROM (%s) q',
+            (SELECT string_agg(name, ', ') FROM unnest(names) name WHERE name <> ALL (pgrank.rank_columns())), definition ->> 'query');
     ELSE
         SELECT string_agg(format('%s AS %s', sql, name), ', ' ORDER BY n) FILTER (WHERE name <> ALL (pgrank.rank_columns())),
                regexp_match(min(sql) FILTER (WHERE name = reserved), '^\w+\(\) OVER \((?:PARTITION BY (.*) )?ORDER BY (.*)\)$')
         INTO kept, ranking FROM pgrank.select_items(clauses ->> 'SELECT');
-        definition := definition || jsonb_build_object('query', replace(definition ->> 'query', 'SELECT ' || (clauses ->> 'SELECT'), 'SELECT ' || coalesce(kept, '')));
+        query := replace(definition ->> 'query', 'SELECT ' || (clauses ->> 'SELECT'), 'SELECT ' || coalesce(kept, ''));
+        IF clauses ? 'ORDER' AND NOT clauses ?| '{LIMIT, OFFSET, FETCH}' THEN
+            query := left(query, -length(' ORDER BY ' || (clauses ->> 'ORDER')));
+        END IF;
         ordered := jsonb_strip_nulls(jsonb_build_object('partition_by', pgrank.window_terms(ranking[1], kept), 'order_by', pgrank.window_terms(ranking[2], kept)));
         IF ranking IS NOT NULL AND ordered ?& '{partition_by, order_by}' AND definition -> 'order_by' -> 0 ->> 'name' = ANY (pgrank.rank_columns()) THEN
             definition := definition || ordered;
@@ -41,6 +45,6 @@ BEGIN
     PERFORM pgrank.refuse('reserved_name', format('an output cannot be named "%s", which is a column of every ranked row', reserved),
         CASE WHEN definition -> 'order_by' -> 0 ->> 'name' = ANY (pgrank.rank_columns())
              THEN 'Leave the ranking to the index: take that output out, and give --order-by the outputs that it was ranked by.'
-             ELSE 'Leave the ranking to the index: ' || pgrank.create_command(index_name, NULL, definition) END);
+             ELSE 'Leave the ranking to the index: ' || pgrank.create_command(index_name, NULL, definition || jsonb_build_object('query', query)) END);
 END
 $$;
