@@ -76,16 +76,16 @@ func TestExpressionsAreRefusedWithAFix(t *testing.T) {
 		"points > 0":                    {"42703", `"points"`, "score"},
 		"missing(score)":                {"42883", "missing", "must exist in the target"},
 		"score >":                       {"42601", "syntax error", "as you would in a query"},
-		"id IN (SELECT 1 FROM other)":   {"0A000", "subquery", "join when you query"},
+		"id IN (SELECT 1 FROM other)":   {"42PR0", "subquery", "--or-replace"},
 		"rank() OVER () = 1":            {"42P20", "window function", "when you query"},
 		"generate_series(1, score) = 1": {"0A000", "set-returning", "table of their own"},
 		"sum(score) > 0":                {"42803", "aggregate", "--group-by"},
 		"tableoid > 0":                  {"0A000", "system column", "own columns"},
-		"updated_at > now()":            {"42P17", "clock", "fixed date"},
+		"updated_at > now()":            {"42PR0", "now() is not immutable", "--or-replace"},
 		"updated_at > 'yesterday'":      {"42P17", "would stay at the moment", "fixed date"},
-		"updated_at::date IS NULL":      {"42P17", "time zone", "AT TIME ZONE"},
+		"updated_at::date IS NULL":      {"42PR0", "date() is not immutable", "--or-replace"},
 		"random() < 0.5":                {"42P17", "random() is volatile", "Store its value"},
-		"concat(team, id) = ''":         {"42P17", "concat() is not immutable", "||"},
+		"concat(team, id) = ''":         {"42PR0", "concat() is not immutable", "--or-replace"},
 	} {
 		s.expectRefusal(want, parse, condition)
 	}

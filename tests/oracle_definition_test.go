@@ -13,7 +13,11 @@ type definition struct {
 	key   string // the table's key columns, under their names in the index; unused if grouped
 
 	selects, where, groupBy, partitionBy, orderBy, tieBreak string
+	having                                                  string
 	capture                                                 string // empty for the default
+
+	sql     string // a query, in place of the table and its lists; it needs the key and outputs
+	outputs string // the names of that query's columns
 
 	// probes gives, by column name, literals to ask about besides the values that the entries hold.
 	probes map[string][]string
@@ -22,8 +26,11 @@ type definition struct {
 // command returns the arguments that create the index.
 func (d definition) command() []string {
 	args := []string{"index", "create", d.schema(), "--table", d.table}
+	if d.sql != "" {
+		args = append(args[:3], "--query", d.sql, "--key", d.key)
+	}
 	for _, flag := range [][]string{
-		{"--select", d.selects}, {"--where", d.where}, {"--group-by", d.groupBy},
+		{"--select", d.selects}, {"--where", d.where}, {"--group-by", d.groupBy}, {"--having", d.having},
 		{"--partition-by", d.partitionBy}, {"--order-by", d.orderBy}, {"--tie-break", d.tieBreak}, {"--capture", d.capture},
 	} {
 		if flag[1] != "" {
@@ -44,6 +51,9 @@ func (d definition) keyNames() []string {
 
 // columns returns the quoted names of the entry columns, in the order of a ranked row.
 func (d definition) columns() []string {
+	if d.sql != "" {
+		return namesOf(d.outputs)
+	}
 	var names []string
 	for _, name := range slices.Concat(d.keyNames(), namesOf(list(d.selects, d.partitionBy, d.orderBy, d.tieBreak))) {
 		if !slices.Contains(names, name) {
@@ -55,6 +65,9 @@ func (d definition) columns() []string {
 
 // entries returns the inner half of the defining query, in parentheses and with an alias.
 func (d definition) entries() string {
+	if d.sql != "" {
+		return "(" + d.sql + ") entries"
+	}
 	columns, defined := d.columns(), items(list(d.groupBy, d.selects))
 	for i, name := range columns {
 		if at := slices.IndexFunc(defined, func(item string) bool { return nameOf(item) == name }); at >= 0 {
@@ -65,7 +78,8 @@ func (d definition) entries() string {
 	for i := range items(d.groupBy) {
 		ordinals = append(ordinals, itoa(i+1))
 	}
-	return "(SELECT " + list(columns...) + " FROM " + d.table + clause(" WHERE ", d.where) + clause(" GROUP BY ", list(ordinals...)) + ") entries"
+	return "(SELECT " + list(columns...) + " FROM " + d.table + clause(" WHERE ", d.where) + clause(" GROUP BY ", list(ordinals...)) +
+		clause(" HAVING ", d.having) + ") entries"
 }
 
 // window returns the window in which tied entries are peers.
