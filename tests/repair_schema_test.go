@@ -15,7 +15,7 @@ func TestSilentChangesToTheSourceAreRepaired(t *testing.T) {
 		CREATE TABLE players (id bigint PRIMARY KEY, name tier NOT NULL, score bigint NOT NULL);
 		INSERT INTO players SELECT id, (enum_range(NULL::tier))[1 + id % 2], id % 17 FROM generate_series(1, 100) id`)
 	e.follow(scoreboard)
-	states := e.logStates()
+	e.logStates()
 
 	for _, change := range []string{
 		`ALTER TABLE players ALTER score TYPE bigint USING 100 - score`,
@@ -32,9 +32,9 @@ func TestSilentChangesToTheSourceAreRepaired(t *testing.T) {
 		t.Log(change)
 		e.target.exec(`DELETE FROM state_log`)
 		e.source.exec(strings.ReplaceAll(change, "{publication}", e.slotName()))
-		e.catchUp()
+		e.await("board")
 		e.compareRanks(scoreboard)
-		states.waitForRepair("board")
+		e.target.waitUntil(`EXISTS (SELECT FROM state_log WHERE state = 'stale')`)
 		e.source.exec(`UPDATE players SET score = score + 3 WHERE id % 4 = 0`)
 	}
 	e.catchUp()
@@ -80,6 +80,12 @@ func TestTypeReplacedUnderItsNameIsRepaired(t *testing.T) {
 		e.run("run", "--once")
 		e.compareRanks(byTier)
 		e.compareRanks(byCount)
+		e.run("reconcile")
+		e.source.exec(`UPDATE players SET tier = 'silver' WHERE id = 1`)
+		e.start()
+		e.await("board")
+		e.compareRanks(byTier)
+		e.waitForOneVersion("board")
 		e.execBoth(`DROP TYPE old_tier`)
 	})
 }
@@ -126,37 +132,35 @@ func TestRewriteWhileNoDaemonRunsIsRepaired(t *testing.T) {
 	e.compareRanks(scoreboard)
 }
 
-func TestLosingAUsedColumnFailsTheIndexAndNamesIt(t *testing.T) {
+func TestLosingAUsedColumnFailsTheIndexAndSaysWhatBringsItBack(t *testing.T) {
 	t.Parallel()
 	takesLong(t)
-	for name, column := range map[string]struct{ lose, restore string }{
-		"dropped": {`DROP COLUMN name`, `ADD COLUMN name text DEFAULT 'anonymous'`},
-		"renamed": {`RENAME COLUMN name TO nick`, `RENAME COLUMN nick TO name`},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			e := newEnv(t)
-			e.fillScores("players", 100)
-			nameless := definition{name: "nameless", table: "players", key: "id", orderBy: "score"}
-			e.follow(scoreboard, nameless)
-			states := e.logStates()
+	e := newEnv(t)
+	e.fillScores("players", 100)
+	nameless := definition{name: "nameless", table: "players", key: "id", orderBy: "score DESC"}
+	byName := definition{name: "by_name", table: "players", key: "id", orderBy: "name"}
+	e.follow(scoreboard, nameless, byName)
+	states := e.logStates()
 
-			e.source.exec(`ALTER TABLE players ` + column.lose)
-			e.source.exec(`UPDATE players SET score = score * 3 % 10`)
-			e.waitForState("board", "failed")
-			expectWords(t, e.expectState("board", "failed"), `"name"`)
-			expectWords(t, e.target.refuses("55000", `SELECT * FROM board.top(1)`), `"name"`)
-			expectWords(t, e.exits(3, "status").Stderr, "board", `"name"`)
-			e.catchUp()
-			e.compareRanks(nameless)
+	e.source.exec(`ALTER TABLE players DROP COLUMN name`)
+	e.source.exec(`UPDATE players SET score = score * 3 % 10`)
+	e.waitForState("board", "failed")
+	e.waitForState("by_name", "failed")
+	expectWords(t, e.expectState("by_name", "failed"), `"name"`, "another column", "--or-replace")
+	expectWords(t, e.target.refuses("55000", `SELECT * FROM board.top(1)`), `"name"`)
+	expectWords(t, e.exits(3, "status").Stderr, "board", `"name"`)
+	e.catchUp()
+	e.compareRanks(nameless)
+	states.expect("nameless")
 
-			e.source.exec(`ALTER TABLE players ` + column.restore)
-			e.run("index", "rebuild", "board")
-			e.waitForState("board", "ready")
-			e.compareRanks(scoreboard)
-			states.expect("nameless")
-		})
-	}
+	_, command, _ := strings.Cut(e.expectState("board", "failed"), "replicator ")
+	e.run(append(shellWords(command), "--wait")...)
+	nameless.name = "board"
+	e.compareRanks(nameless)
+
+	e.source.exec(`ALTER TABLE players ADD COLUMN name text DEFAULT 'anonymous'`)
+	e.waitForState("by_name", "ready")
+	e.compareRanks(byName)
 }
 
 func TestLosingTheKeyOrTheTableFailsTheIndexAndSparesTheApplication(t *testing.T) {

@@ -46,8 +46,13 @@ func TestViewsAndGrantsSurviveAChangeOfTheRankedRow(t *testing.T) {
 	e.restored().compareRanks(scoreboard)
 	e.run("index", "revoke", "board", role)
 	reader.refuses("42501", `TABLE podium`)
-	e.expectRefusal(1, []string{"index", "drop", "board"}, "podium")
-	e.target.exec(`DROP VIEW podium, standing; DROP FUNCTION headcount`)
+	e.expectRefusal(1, []string{"index", "drop", "board"}, "view public.")
+	e.target.exec(`DROP VIEW standing`)
+	e.create(definition{name: "board", table: "players", orderBy: "name"}, "--or-replace", "--wait")
+	if first := value[int](e.target, `SELECT id FROM podium LIMIT 1`); first != 1 {
+		t.Errorf("the podium starts with player %d, want the first by name", first)
+	}
+	e.target.exec(`DROP VIEW podium; DROP FUNCTION headcount`)
 	e.run("index", "drop", "board")
 }
 
@@ -85,7 +90,7 @@ func TestReplacementThatWouldBreakAViewIsRefused(t *testing.T) {
 	// One that is made while the replacement is built fails it.
 	e.replace(wider)
 	e.target.exec(`CREATE VIEW late AS SELECT name FROM board.ranked`)
-	e.exits(1, "run", "--once")
+	e.exits(3, "run", "--once")
 	expectWords(t, value[string](e.target, `SELECT replacement_error FROM pgrank.status`), "view public.late")
 	e.target.exec(`DROP VIEW late`)
 	e.run("run", "--once")

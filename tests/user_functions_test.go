@@ -108,9 +108,10 @@ func TestIndexGetsItsSearchPathAtARepair(t *testing.T) {
 	e.target.exec(`
 		UPDATE pgrank.consumers SET layout = layout - 'search_path' WHERE name = 'tiers';
 		SELECT pgrank.generate('tiers', with_tables => false)`)
-	const fits = `SELECT pgrank.replan(i, pgrank.describe_for(pgrank.session(), i.table_oid)) = i.layout FROM pgrank.indexes i WHERE name = 'tiers'`
+	const fits = `SELECT pgrank.fitted_layout(i, pgrank.replan(i, pgrank.describe_for(pgrank.session(), i.table_oid))) IS NOT NULL
+		FROM pgrank.indexes i WHERE name = 'tiers'`
 	if !value[bool](e.target, fits) {
-		t.Error("the layout is no longer the same")
+		t.Error("the side tables no longer fit")
 	}
 	e.run("index", "rebuild", "tiers")
 	e.source.exec(rescore)

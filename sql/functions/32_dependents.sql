@@ -53,29 +53,33 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
     WHERE NOT compatible OR proretset AND EXISTS (SELECT FROM view WHERE relname = 'ranked' AND changed)
 $$;
 
--- The dependents of one of an index's objects, without those that the templates make. One that forwards is among them.
-CREATE OR REPLACE FUNCTION pgrank.dependents(class regclass, object oid)
-RETURNS TABLE (dependent_class regclass, dependent oid, used_column integer, forwards boolean, tree text)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN r.oid IS NULL THEN d.classid ELSE 'pg_class'::regclass END, coalesce(r.ev_class, d.objid), d.refobjsubid,
-           ours, coalesce(r.ev_action::text, p.prosqlbody::text)
-    FROM pg_depend d
-    LEFT JOIN pg_rewrite r ON (d.classid, d.objid) = (r.tableoid, r.oid)
-    LEFT JOIN pg_class v ON v.oid = r.ev_class
-    LEFT JOIN pg_proc p ON (d.classid, d.objid) = (p.tableoid, p.oid),
-    LATERAL (SELECT coalesce(v.relname, p.proname, '')::text AS name, coalesce(v.relnamespace, p.pronamespace)::regnamespace::text AS home) o,
-    LATERAL (SELECT coalesce(o.home = (pg_identify_object(class, object, 0)).schema AND pgrank.is_ours('', '', o.name), false) AS ours) w
-    WHERE (d.refclassid, d.refobjid, d.deptype) = (class, object, 'n') AND (d.refclassid, d.refobjid) IS DISTINCT FROM (v.tableoid, v.oid)
-      AND (NOT ours OR pgrank.is_set_aside(o.name))
-$$;
-
--- The user's own objects behind a dependent, which may forward to them, in words.
-CREATE OR REPLACE FUNCTION pgrank.describe_dependent(class regclass, object oid, forwards boolean) RETURNS text
+-- The users' objects that depend on one of an index's, directly or through objects that forward, each with
+-- its parse tree if it has one, and once for each column that it uses.
+CREATE OR REPLACE FUNCTION pgrank.dependents(class regclass, object oid) RETURNS TABLE (description text, used_column text, tree text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    home CONSTANT text := (pg_identify_object(class, object, 0)).schema;
+    direct record;
 BEGIN
-    RETURN CASE WHEN NOT forwards THEN pg_describe_object(class, object, 0) ELSE (
-        SELECT string_agg(DISTINCT pgrank.describe_dependent(d.dependent_class, d.dependent, d.forwards), ' and ')
-        FROM pgrank.dependents(class, object) d) END;
+    FOR direct IN
+        SELECT coalesce(v.tableoid, d.classid) AS class, coalesce(v.oid, d.objid) AS object, coalesce(v.relname, p.proname)::text AS name,
+               coalesce(v.relnamespace, p.pronamespace)::regnamespace::text AS home, coalesce(r.ev_action::text, p.prosqlbody::text) AS tree,
+               array_agg(a.attname::text) AS columns
+        FROM pg_depend d
+        LEFT JOIN pg_rewrite r ON (d.classid, d.objid) = (r.tableoid, r.oid)
+        LEFT JOIN pg_class v ON v.oid = r.ev_class
+        LEFT JOIN pg_proc p ON (d.classid, d.objid) = (p.tableoid, p.oid)
+        LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (d.refobjid, nullif(d.refobjsubid, 0))
+        WHERE (d.refclassid, d.refobjid, d.deptype) = (dependents.class, dependents.object, 'n')
+          AND (d.refclassid, d.refobjid) IS DISTINCT FROM (v.tableoid, v.oid)
+        GROUP BY 1, 2, 3, 4, 5
+    LOOP
+        IF (direct.home = home AND pgrank.is_ours('', '', direct.name)) IS NOT TRUE THEN
+            RETURN QUERY SELECT pg_describe_object(direct.class, direct.object, 0), unnest(direct.columns), direct.tree;
+        ELSIF pgrank.is_set_aside(direct.name) THEN
+            RETURN QUERY SELECT * FROM pgrank.dependents(direct.class, direct.object);
+        END IF;
+    END LOOP;
 END
 $$;
 
@@ -106,22 +110,21 @@ BEGIN
         FROM pgrank.changed_objects(version) o
         LEFT JOIN pg_class c ON (c.tableoid, c.oid) = (o.class, o.object) LEFT JOIN pg_proc p ON (p.tableoid, p.oid) = (o.class, o.object)),
     use AS (
-        SELECT d.dependent_class, d.dependent, d.forwards, CASE
+        SELECT d.description, CASE
                    WHEN NOT o.compatible THEN format('calls %s, whose arguments would change', o.name)
                    WHEN a.attname IS NOT NULL AND NOT EXISTS (
                             SELECT FROM pgrank.view_columns(version, o.name) w
                             WHERE (w.name, w.type, w.modifier, w.collation_id) = (a.attname, a.atttypid, a.atttypmod, a.attcollation))
                    THEN format('reads column "%s", which would go or change its type', a.attname)
-                   WHEN NOT d.forwards AND o.row_type IS NOT NULL AND pgrank.uses_whole_rows(d.tree, o.row_type) IS NOT FALSE
+                   WHEN o.row_type IS NOT NULL AND pgrank.uses_whole_rows(d.tree, o.row_type) IS NOT FALSE
                    THEN format('uses whole rows of %s, whose columns would change', o.name) END AS reason
         FROM changed o CROSS JOIN pgrank.dependents(o.class, o.object) d
-        LEFT JOIN pg_attribute a ON o.class = 'pg_class'::regclass AND (a.attrelid, a.attnum) = (o.object, d.used_column)
+        LEFT JOIN pg_attribute a ON o.class = 'pg_class'::regclass AND (a.attrelid, a.attname) = (o.object, d.used_column)
         UNION ALL
-        SELECT d.dependent_class, d.dependent, false, format('uses the type %s, whose columns would change', o.name)
+        SELECT d.description, format('uses the type %s, whose columns would change', o.name)
         FROM changed o JOIN pg_type t ON t.oid = o.row_type AND o.class = 'pg_class'::regclass,
-             unnest(ARRAY[t.oid, t.typarray]) type, pgrank.dependents('pg_type', type) d
-        WHERE NOT d.forwards)
-    SELECT string_agg(DISTINCT pgrank.describe_dependent(dependent_class, dependent, forwards) || ' ' || reason, '; ') INTO broken
+             unnest(ARRAY[t.oid, t.typarray]) type, pgrank.dependents('pg_type', type) d)
+    SELECT string_agg(DISTINCT description || ' ' || reason, '; ') INTO broken
     FROM use WHERE reason IS NOT NULL;
     IF broken IS NOT NULL THEN
         PERFORM pgrank.refuse('dependent_objects_still_exist', format('cannot replace rank index "%s": %s', index_name, broken),
@@ -133,7 +136,7 @@ $$;
 -- The select list that gives an old view's used columns from the row `r` of a new one, and NULL for the rest.
 CREATE OR REPLACE FUNCTION pgrank.forwarded_columns(old regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT string_agg(CASE WHEN a.attnum IN (SELECT d.used_column FROM pgrank.dependents('pg_class', old) d) THEN format('r.%I', a.attname)
+    SELECT string_agg(CASE WHEN a.attname IN (SELECT d.used_column FROM pgrank.dependents('pg_class', old) d) THEN format('r.%I', a.attname)
                            ELSE format('(SELECT NULL::%s%s WHERE false) AS %I',  -- a domain may forbid the cast of a NULL
                                        format_type(a.atttypid, a.atttypmod), ' COLLATE ' || nullif(a.attcollation, 0)::regcollation, a.attname) END,
                       ', ' ORDER BY a.attnum)

@@ -29,6 +29,7 @@ DECLARE
     planned jsonb;
 BEGIN
     source := coalesce(pgrank.with_known_types(source, resolved), source);
+    PERFORM pgrank.check_amounts(i, source) WHERE definition = i.definition;
     planned := pgrank.plan_version(definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
     RETURN planned || pgrank.record_names(planned, definition, source, resolved)
            || CASE WHEN definition <> i.definition THEN jsonb_build_object('current_definition', definition) ELSE '{}' END;
@@ -103,7 +104,6 @@ BEGIN
         PERFORM pgrank.refuse('undefined_table', format('table %s no longer exists on the source', i.source_table),
             'Create it again, or drop the index.');
     END IF;
-    PERFORM pgrank.check_amounts(i, source) WHERE NOT i.layout ? 'names';
     -- A name stays what it was, since the search_path only ever grows at its end.
     source := jsonb_set(source, '{session, schemas}', pgrank.join_schemas(i.layout -> 'search_path', source -> 'session' -> 'schemas'));
     by_name := pgrank.resolve_names(i, source, identity_first => false);

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -33,10 +34,10 @@ type shape struct {
 }
 
 var shapes = []shape{
-	{"plain", []string{"--select", "team % 3 AS league, points, points * (seat IS NULL)::integer AS receipts, team, md5(motto) AS digest"}},
-	{"aggregated", []string{"--group-by", "team AS id", "--select", "min(team) % 3 AS league, sum(points) AS points, " +
+	{"plain", []string{"--table", "players", "--select", "team % 3 AS league, points, points * (seat IS NULL)::integer AS receipts, team, md5(motto) AS digest"}},
+	{"aggregated", []string{"--table", "players", "--group-by", "team AS id", "--select", "min(team) % 3 AS league, sum(points) AS points, " +
 		"sum(points) FILTER (WHERE seat IS NULL) AS receipts, count(*) AS members, max(points) AS best"}},
-	{"slow", []string{"--select", "team % 3 AS league, dawdle(points) AS points, points * (seat IS NULL)::integer AS receipts"}},
+	{"slow", []string{"--table", "players", "--select", "team % 3 AS league, dawdle(points) AS points, points * (seat IS NULL)::integer AS receipts"}},
 }
 
 type index struct {
@@ -49,7 +50,8 @@ type index struct {
 type roster struct {
 	sync.RWMutex // a reader holds it while it reads an index; the run only to change all
 	all          []index
-	created      int
+	created      int // indexes
+	replaced     int // times that a lasting index has been given another definition
 }
 
 func (r *run) setUpGame() {
@@ -66,20 +68,37 @@ func (r *run) setUpGame() {
 	r.exec(r.target, logStatesSQL)
 }
 
+func (r *run) define(i index, flags ...string) {
+	r.command(slices.Concat([]string{"index", "create", i.name, "--partition-by", "league", "--order-by", "points DESC"}, i.shape.flags, flags)...)
+}
+
+// replaceIndex gives a lasting index another definition that has the same answers, so that its readers must notice nothing.
+func (r *run) replaceIndex() {
+	i := r.indexes.all[r.indexes.replaced%len(shapes)]
+	r.indexes.replaced++
+	r.atRest(func() { r.compare([]index{i}, 50) }) // the new version would hide a lost change
+	r.define(i, "--or-replace", "--tie-break", strings.Repeat("league, ", 1+r.indexes.replaced%(len(shapes)+1))+"id")
+}
+
 func (r *run) createIndex() {
 	s := shapes[r.indexes.created%len(shapes)]
 	r.indexes.created++
 	created := index{fmt.Sprintf("%s_%d", s.name, r.indexes.created), s}
-	r.command(append([]string{"index", "create", created.name, "--table", "players", "--partition-by", "league", "--order-by", "points DESC"}, s.flags...)...)
+	r.define(created)
 
 	r.indexes.Lock()
 	defer r.indexes.Unlock()
 	r.indexes.all = append(r.indexes.all, created)
 }
 
-// needBuild sees that some index has yet to be built. The one that makes way for it is compared first, and the cache.
+// needBuild sees that some index or replacement has yet to be built. The index that makes way for a new one is
+// compared first, and the cache.
 func (r *run) needBuild() {
 	if !r.built() {
+		return
+	}
+	if r.indexes.replaced <= r.indexes.created-len(shapes) {
+		r.replaceIndex()
 		return
 	}
 	if extra := r.indexes.all[len(shapes):]; len(extra) > 0 {
@@ -115,7 +134,7 @@ func (r *run) building() bool {
 
 // built goes by the log of states, so no run can end unless that log works.
 func (r *run) built() bool {
-	return r.holds(r.target, `SELECT count(*) = $1 FROM public.state_log WHERE kind = 'index' AND state = 'ready'`, r.indexes.created)
+	return r.holds(r.target, `SELECT count(*) = $1 FROM public.state_log WHERE kind = 'index' AND state = 'ready'`, r.indexes.created+r.indexes.replaced)
 }
 
 func (r *run) awaitBuilds() { r.until("every index to be ready", r.built) }

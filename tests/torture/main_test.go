@@ -77,6 +77,11 @@ func newRun(t *testing.T, binary replicator.Binary, apart bool) *run {
 	return r
 }
 
+const oneVersionEach = `
+	SELECT bool_and((SELECT array_agg(DISTINCT v) FROM pgrank.objects(pgrank.public_name(i.name)) o, pgrank.owning_version(o.name) v WHERE v > 0)
+	                = ARRAY[pgrank.version_number(i.layout)])
+	FROM pgrank.indexes i`
+
 func (r *run) torture(random *rand.Rand, count int) {
 	plan := newPlan(random, count)
 	r.setUpGame()
@@ -104,13 +109,14 @@ func (r *run) torture(random *rand.Rand, count int) {
 	})
 	r.stopLoad()
 	r.until("the temporary slots to go", func() bool { return !r.holds(r.source, temporarySlotExists) })
+	r.until("the replaced versions to go", func() bool { return r.holds(r.target, oneVersionEach) })
 	r.command("reconcile") // which audits the trees and the groups, and repairs nothing
 	r.watch()
 	r.stopDaemons()
 
 	commits, reads := r.load.commits.Load(), r.load.reads.Load()
-	r.t.Logf("survived %d faults, %d of them during first builds; %d indexes built, %d commits, %d reads checked",
-		count, duringBuilds, r.indexes.created, commits, reads)
+	r.t.Logf("survived %d faults, %d of them during builds; %d indexes built, %d replaced, %d commits, %d reads checked",
+		count, duringBuilds, r.indexes.created, r.indexes.replaced, commits, reads)
 	lanes := r.logged("in a lane of its own")
 	r.t.Logf("an index was given a lane of its own %d times, and caught up from the WAL %d times", lanes, r.logged("will catch up from the WAL"))
 	if lanes == 0 && count >= 10 {

@@ -85,7 +85,7 @@ func dealer[T any](random *rand.Rand, cards []T) func() T {
 
 // await waits for a strike's moment, and sees that there is a build if it needs one.
 func (r *run) await(s strike) {
-	const copied = `SELECT NOT EXISTS (SELECT FROM pgrank.status WHERE kind = 'index' AND state = 'building' AND position IS NULL)`
+	const copied = `SELECT NOT EXISTS (SELECT FROM pgrank.indexes WHERE state = 'building' AND filled_as_of IS NULL)`
 
 	switch s.moment {
 	case streaming:

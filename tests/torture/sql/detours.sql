@@ -1,7 +1,9 @@
 -- The indexes that have not gone straight from pending through building to ready, a cache that has failed,
--- and how they went.
+-- and how they went. A replacement is stale, for no reason, during each attempt to switch to it.
 SELECT coalesce(string_agg(name || ': ' || story, E'\n'), '')
-FROM (SELECT name, kind, array_agg(state ORDER BY n) AS states, string_agg(concat(state, ' (' || reason || ')'), ', ' ORDER BY n) AS story
+FROM (SELECT name, kind, string_agg(concat(state, ' (' || reason || ')'), ', ' ORDER BY n) AS story, bool_or(state = 'failed') AS failed
       FROM public.state_log
       GROUP BY name, kind) histories
-WHERE CASE kind WHEN 'index' THEN states NOT IN ('{building}', '{building, ready}') ELSE 'failed' = ANY (states) END
+WHERE CASE WHEN kind = 'cache' THEN failed
+           WHEN name ^@ 'pg_' THEN story !~ '^building(, stale, building)*(, stale(, ready)?)?$'
+           ELSE story NOT IN ('building', 'building, ready') END

@@ -1,0 +1,151 @@
+package tests
+
+import "testing"
+
+// members is a table whose columns have the kinds of type that migrations change.
+const members = `
+	CREATE TYPE tier AS ENUM ('bronze', 'silver', 'gold');
+	CREATE DOMAIN points AS integer;
+	CREATE TABLE players (id integer PRIMARY KEY, name varchar(20) NOT NULL, score points NOT NULL, tier tier NOT NULL, status text NOT NULL);
+	INSERT INTO players
+	SELECT id, 'player ' || id, id * 37 % 101, (enum_range(NULL::tier))[1 + id % 3], ('{active, idle}'::text[])[1 + id % 2] FROM generate_series(1, 200) id`
+
+func TestMigrationsThatChangeNothingStoredKeepTheVersion(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(members)
+	e.follow(scoreboard)
+
+	e.source.exec(`ALTER TABLE players ALTER name TYPE varchar(100); UPDATE players SET name = repeat('x', 100) WHERE id = 1`)
+	e.source.exec(`UPDATE players SET score = 50 WHERE score > 50; ALTER DOMAIN points ADD CHECK (VALUE <= 50)`)
+	e.await("board")
+	e.compareRanks(scoreboard)
+	if got := e.versionOf("board"); got != 1 {
+		t.Errorf("version %d is in service, want the first", got)
+	}
+}
+
+func TestReleasedIndexFollowsMigrationsUnderReaders(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	e.source.exec(members)
+	e.released().buildOnce(scoreboard)
+	e.target.exec(`CREATE VIEW scores AS SELECT rank, score FROM board.ranked`)
+	e.start()
+	e.target.waitUntil(`to_regclass('pgrank.verified') IS NOT NULL`)
+	e.waitUntilVerified()
+
+	// A replacement leaves the ranked row as it is, declared types and all.
+	prepared := e.target.keepAsking(eitherWay, `(SELECT count(name) FROM board.top(3)) = 3`)
+	e.source.exec(`ALTER TABLE players RENAME name TO nick`)
+	e.await("board")
+	prepared.stop()
+
+	readers := e.target.keepAsking(unprepared, append([]string{`(SELECT count(*) FROM scores) = 200`}, wholeAnswers...)...)
+	old := e.target.connect()
+	inSession(old, `BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1`)
+	e.source.exec(`ALTER TABLE players ALTER nick TYPE varchar(100), ALTER id TYPE bigint`)
+	e.source.exec(`UPDATE players SET id = 5e9, nick = repeat('x', 100) WHERE id = 1`)
+	e.await("board")
+	e.expectInSession(old, `SELECT board.size(), board.rank_for(3)`, "40001")
+	inSession(old, `ROLLBACK`)
+	e.waitForOneVersion("board")
+	readers.stop()
+	e.compare(definition{name: "board", table: "players", key: "id", selects: "nick AS name", orderBy: "score DESC"})
+}
+
+func TestGivenNameComesBeforeIdentity(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	const bonus = `CREATE FUNCTION bonus(integer) RETURNS integer IMMUTABLE RETURN $1 % `
+	e.source.exec(members + `;` + bonus + `7`)
+	d := definition{name: "board", table: "players", key: "id", selects: "bonus(score) AS total", where: "tier <> 'gold'", orderBy: "total DESC"}
+	e.follow(d)
+
+	for _, step := range []struct{ migration, selects, where string }{
+		{`ALTER FUNCTION bonus RENAME TO extra`, "extra(score)", "tier <> 'gold'"},
+		{bonus + `5`, "bonus(score)", "tier <> 'gold'"},
+		{`CREATE OR REPLACE FUNCTION bonus(integer) RETURNS integer IMMUTABLE RETURN -$1`, "bonus(score)", "tier <> 'gold'"},
+		{`ALTER TABLE players RENAME score TO old_score`, "bonus(old_score)", "tier <> 'gold'"},
+		{`ALTER TABLE players ADD score integer NOT NULL DEFAULT 3`, "bonus(score)", "tier <> 'gold'"},
+		{`ALTER TYPE tier RENAME VALUE 'gold' TO 'it''s gold'`, "bonus(score)", "tier <> 'it''s gold'"},
+		{`ALTER TYPE tier RENAME VALUE 'silver' TO 'gold'`, "bonus(score)", "tier <> 'gold'"},
+		// Halfway through a swap, the name is of a type that the column does not have yet.
+		{`ALTER TYPE tier RENAME TO old_tier; CREATE TYPE tier AS ENUM ('gold', 'bronze')`, "bonus(score)", "tier <> 'gold'"},
+	} {
+		t.Log(step.migration)
+		e.source.exec(step.migration)
+		e.source.exec(`UPDATE players SET id = id + 1000 WHERE id % 5 = 0`)
+		e.await("board")
+		d.selects, d.where = step.selects+" AS total", step.where
+		e.compareRanks(d)
+	}
+}
+
+func TestConditionFollowsAColumnBetweenTextAndEnum(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	e.source.exec(members)
+	d := scoreboard
+	d.where = "tier IN ('gold', 'silver') AND status = 'active' AND name <> 'player 2'"
+	e.follow(d)
+
+	for _, migration := range []string{
+		`ALTER TABLE players ALTER tier TYPE text; DROP TYPE tier`,
+		`CREATE TYPE status AS ENUM ('idle', 'active'); ALTER TABLE players ALTER status TYPE status USING status::status`,
+	} {
+		e.source.exec(migration)
+		e.source.exec(`UPDATE players SET status = 'active' WHERE id % 7 = 0`)
+		e.await("board")
+		e.compareRanks(d)
+	}
+}
+
+func TestRetypedColumnThatAViewReadsLeavesTheOldAnswers(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	e.fillScores("players", 200)
+	e.follow(scoreboard)
+	e.target.exec(`CREATE VIEW scores AS SELECT rank, score FROM board.ranked`)
+
+	e.source.exec(`ALTER TABLE players ALTER score TYPE numeric`)
+	e.target.waitUntil(`(SELECT replacement = 'failed' FROM pgrank.status)`)
+	expectWords(t, value[string](e.target, `SELECT replacement_error FROM pgrank.status`), "view public.scores", "pgrank.refresh('board')")
+	e.expectState("board", "stale")
+	e.compareRanks(scoreboard)
+
+	e.source.exec(`UPDATE players SET score = score / 3`)
+	e.target.exec(`DROP VIEW scores`)
+	e.target.waitUntil(`(SELECT (state, replacement) IS NOT DISTINCT FROM ('ready', NULL) FROM pgrank.status)`)
+	e.compareRanks(scoreboard)
+}
+
+func TestIndexAnswersWhileASeparateTargetAwaitsItsMigration(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newSplitEnv(t)
+	e.source.exec(members)
+	e.target.exec(`CREATE TYPE tier AS ENUM ('bronze', 'silver', 'gold'); CREATE DOMAIN points AS integer`)
+	d := scoreboard
+	d.where = "tier = 'gold'"
+	e.follow(d)
+
+	e.source.exec(`ALTER TYPE tier RENAME TO level`) // which the target need not follow
+	e.await("board")
+	e.compareRanks(d)
+
+	e.source.exec(`ALTER TYPE level RENAME VALUE 'gold' TO 'best'`)
+	e.target.waitUntil(`(SELECT error ~ 'target database' FROM pgrank.status)`)
+	e.expectState("board", "stale")
+	d.where = "tier = 'best'"
+	e.compareRanks(d)
+
+	e.target.exec(`ALTER TYPE tier RENAME TO level; ALTER TYPE level RENAME VALUE 'gold' TO 'best'`)
+	e.source.exec(`UPDATE players SET tier = 'best' WHERE id < 9`)
+	e.await("board")
+	e.compareRanks(d)
+}
