@@ -17,10 +17,14 @@ var (
 	shellWord = regexp.MustCompile(`'([^']*)'|"([^"$\\]*)"|([^\s\\]+)`)
 )
 
-func TestRecipes(t *testing.T) {
+func TestRecipes(t *testing.T)         { followPage(t, "recipes.md") }
+func TestGuideToChanging(t *testing.T) { followPage(t, "changing.md") }
+
+// followPage runs the examples of a page of the manual, and compares their results with the page's.
+func followPage(t *testing.T, name string) {
 	takesLong(t)
 	t.Parallel()
-	page, err := os.ReadFile("../docs/recipes.md")
+	page, err := os.ReadFile("../docs/" + name)
 	must(t, err)
 	e := newPrivateEnv(t) // it creates a role
 	e.start()
@@ -40,7 +44,7 @@ func TestRecipes(t *testing.T) {
 			}
 		}
 	}
-	if tables := strings.Count(string(page), "---|\n"); compared != tables {
+	if tables := strings.Count(string(page), "```\n|"); compared != tables {
 		t.Errorf("%d of the page's %d results were compared", compared, tables)
 	}
 }

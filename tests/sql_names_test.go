@@ -68,7 +68,7 @@ func TestAwkwardNames(t *testing.T) {
 	}
 }
 
-// A ranked row has the defining query's names, types and collations, each column once.
+// A ranked row has the defining query's names, base types and collations, each column once.
 func TestRankedRowColumns(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
@@ -100,16 +100,16 @@ func TestRankedRowColumns(t *testing.T) {
 // expectColumnsOfDefiningQuery compares the columns of an index's objects with those of its defining query.
 func (e *env) expectColumnsOfDefiningQuery(d definition) {
 	e.t.Helper()
-	describe := func(db *database, query string) []row {
+	describe := func(db *database, query, typeName string) []row {
 		db.exec("CREATE VIEW described AS " + query)
 		defer db.exec("DROP VIEW described")
-		return db.rows(`SELECT attname, format_type(atttypid, atttypmod), attcollation::regcollation
-			FROM pg_attribute WHERE attrelid = 'described'::regclass ORDER BY attnum`)
+		return db.rows(`SELECT attname, ` + typeName + `, attcollation::regcollation
+			FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = 'described'::regclass ORDER BY attnum`)
 	}
-	want := describe(e.source, d.query())
+	want := describe(e.source, d.query(), "format_type(coalesce(nullif(typbasetype, 0), atttypid), -1)")
 	nulls := list(slices.Repeat([]string{"NULL"}, len(d.keyNames()))...)
 	for object, want := range map[string][]row{"ranked": want, "by_key": want, "rank_of(" + nulls + ")": want, "entries": want[3:]} {
-		if diff := cmp.Diff(want, describe(e.target, "SELECT * FROM "+d.schema()+"."+object)); diff != "" {
+		if diff := cmp.Diff(want, describe(e.target, "SELECT * FROM "+d.schema()+"."+object, "format_type(atttypid, atttypmod)")); diff != "" {
 			e.t.Errorf("the columns of %s.%s (-want +got):\n%s", d.schema(), object, diff)
 		}
 	}
