@@ -23,6 +23,7 @@ func TestFragmentsSayWhatTheyNeed(t *testing.T) {
 		must(t, json.Unmarshal([]byte(d.query(s, `SELECT pgrank.scope(name, layout)::text FROM pgrank.indexes`)), &scope))
 		r.learnFields(scope)
 	}
+	r.learnQueryFields(s)
 	r.fields["generated"] = r.fields["computed"] // no shape has such a column
 	for _, f := range read("templates/fragments/*.sql") {
 		r.fragments[strings.TrimPrefix(f.Name, "fragments/")] = f.Text
@@ -44,6 +45,17 @@ func TestFragmentsSayWhatTheyNeed(t *testing.T) {
 type scopeReader struct {
 	fragments map[string]string
 	fields    map[string][]string // of the items of each list
+}
+
+// learnQueryFields learns those of an index on a query, and of the lists that its routes have.
+func (r scopeReader) learnQueryFields(s session) {
+	s.exec(`SELECT pgrank.create_index('board', order_by => 'score', key => 'id', query => 'SELECT id, score FROM scores')`)
+	var scope map[string]any
+	must(s.T, json.Unmarshal([]byte(value[string](s, `SELECT pgrank.scope(name, layout)::text FROM pgrank.indexes`)), &scope))
+	r.learnFields(scope)
+	r.fields["steps"] = []string{"copy", "gives", "matches", "equals"}
+	r.fields["paths"] = append([]string{"steps", "nulls"}, r.fields["steps"]...)
+	r.fields["partition_columns"] = r.fields["held"]
 }
 
 func (r scopeReader) learnFields(scope map[string]any) {

@@ -42,21 +42,3 @@ RETURN format(
     concat_ws(', ', pgrank.print_terms(i.definition -> 'order_by'), pgrank.print_terms(i.definition -> 'tie_break'),
               (SELECT string_agg(quote_ident(k ->> 'name'), ', ') FROM jsonb_array_elements(i.layout -> 'key') k)),
     pgrank.entries_query(i));
-
--- The queries that read an index's rows, by name: from the source, where its table now has the name
--- given, or with NULL from the side tables. Nothing of pgrank need be installed where they run.
-CREATE OR REPLACE FUNCTION pgrank.queries(i pgrank.indexes, table_name text) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-DECLARE
-    stamp jsonb := i.layout -> 'stamp';
-    -- On the source, the default collation is the right one.
-    scope jsonb := pgrank.scope(i.name, CASE WHEN table_name IS NULL THEN i.layout ELSE i.layout || '{"locale": null}' END);
-BEGIN
-    scope := scope || jsonb_build_object(
-        'stored', table_name IS NULL, 'relation', coalesce(table_name, scope ->> 'input_table'),
-        'stamped', stamp <> 'null', 'stamp', quote_ident(stamp ->> 'name'), 'stamp_type', stamp -> 'type',
-        'stamp_is_time', coalesce(stamp ->> 'type' ^@ 'timestamp', false));
-    RETURN (SELECT jsonb_object_agg(split_part(t.name, '/', 2), pgrank.render(t.body, scope, t.name))
-            FROM pgrank.templates t WHERE t.name ^@ 'queries/') || jsonb_build_object('relation', scope -> 'relation');
-END
-$$;

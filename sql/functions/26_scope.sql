@@ -151,7 +151,9 @@ BEGIN
         'columns', (scope -> 'grouping') || (scope -> 'results') || (scope -> 'counters'),
         'watched', scope -> 'sorted', 'feeds_groups', false, 'by_group', 'e.keyed');
 
-    RETURN scope || jsonb_build_object(
+    scope := scope || jsonb_build_object(
+        'from_query', false,
+        'partition_columns', jsonb_path_query_array(scope, '$.held[*] ? (@.source == "tableoid")'),
         'input', jsonb_build_array(input),
         'groups', CASE WHEN grouped THEN jsonb_build_array(entries) ELSE '[]' END,
         'grouped', grouped,
@@ -193,5 +195,6 @@ BEGIN
         'bucket_max', 2 * bucket_size,
         'bucket_min', greatest(bucket_size / 4, 1),
         'fanout', layout -> 'fanout');
+    RETURN CASE WHEN layout ? 'query' THEN scope || pgrank.scope_query(id, layout, scope) ELSE scope END;
 END
 $$;

@@ -3,6 +3,7 @@
 --   pending --> building --> ready <--> stale        any of them --> failed --> ready or pending
 
 -- waiting_for calls no function of ours, since whoever reads the view would need the right to execute it.
+-- While a query's recomputation is owed, the position and its time are those of the entries.
 -- A daemon holds an advisory lock, which a standby cannot see. Between two tries the daemon holds none.
 CREATE OR REPLACE FUNCTION pgrank.define_status() RETURNS void
 LANGUAGE sql AS $$
@@ -14,19 +15,29 @@ LANGUAGE sql AS $$
                         THEN coalesce(w.by_name ->> listed.id, w.by_name ->> listed.replacement_id, w.for_all)
                         ELSE coalesce(w.for_all, 'a daemon: no daemon is running, so start "replicator run"') END
             FROM (SELECT) always LEFT JOIN pgrank.waits w ON w.noted > statement_timestamp() - interval '10 seconds') AS waiting_for,
-           replacement, replacement_error
+           replacement, replacement_error, clock, source_tables
     FROM (SELECT CASE i.kind WHEN 'index' THEN regexp_replace(i.name, '^pg_.{8}_', '') ELSE i.name END AS name, i.kind,
                  coalesce(i.layout -> 'table_names' ->> 0, i.source_table) AS source_table, i.capture, i.state,
-                 coalesce(p.poll ->> 'position', p.lsn::text) AS position, p.current_as_of, i.error, i.name AS id, r.name AS replacement_id,
-                 replace(r.state, 'stale', 'building') AS replacement, CASE r.state WHEN 'failed' THEN r.error END AS replacement_error
-          FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
+                 CASE WHEN q.owed THEN q.position ELSE coalesce(p.poll ->> 'position', p.lsn::text) END AS position,
+                 CASE WHEN q.owed THEN q.current_as_of ELSE p.current_as_of END AS current_as_of, i.error, i.name AS id, r.name AS replacement_id,
+                 replace(r.state, 'stale', 'building') AS replacement, CASE r.state WHEN 'failed' THEN r.error END AS replacement_error, q.clock,
+                 ARRAY(SELECT jsonb_array_elements_text(coalesce(
+                     i.layout -> 'table_names', nullif(jsonb_path_query_array(i.layout, '$.inputs[*].table'), '[]'), jsonb_build_array(i.source_table)))) AS source_tables
+          FROM pgrank.consumers i JOIN pgrank.positions p USING (name) LEFT JOIN pgrank.recomputations q USING (name)
           LEFT JOIN pgrank.consumers r ON r.name ^@ 'pg_' AND r.layout #>> '{version, replaces}' = i.name
           WHERE i.layout #> '{version, replaces}' IS NULL
           UNION ALL
-          SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL, name, NULL, NULL, NULL FROM pgrank.restored) listed
+          SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL, name, NULL, NULL, NULL, NULL, ARRAY[source_table] FROM pgrank.restored) listed
     $view$);
 
-    SELECT pgrank.define_view('pgrank', 'offsets', 'SELECT name, source_table, capture, position FROM pgrank.status');
+    SELECT pgrank.define_view('pgrank', 'offsets', $view$
+    SELECT s.name, t.source_table, s.capture, coalesce(
+               (SELECT p.poll #>> ARRAY['Others', (t.n - 2)::text, 'position']
+                FROM pgrank.consumers i JOIN pgrank.positions p USING (name)
+                WHERE t.n > 1 AND regexp_replace(i.name, '^pg_.{8}_', '') = s.name AND i.layout #> '{version, replaces}' IS NULL),
+               s.position) AS position
+    FROM pgrank.status s, unnest(s.source_tables) WITH ORDINALITY t (source_table, n)
+    $view$);
 $$;
 
 -- An upgrade replaces the views as its last step, so that their readers do not wait while it renders the indexes.

@@ -1,5 +1,31 @@
 -- Reading your own writes.
 
+-- How far a consumer's answers are. Those of a query stay behind its copies while a recomputation is owed.
+CREATE OR REPLACE FUNCTION pgrank.answered_through(p pgrank.positions) RETURNS pg_lsn
+LANGUAGE sql STABLE
+RETURN coalesce((SELECT coalesce(r.lsn, '0/0') FROM pgrank.recomputations r WHERE r.name = p.name AND r.owed), p.lsn);
+
+-- Sleeps, and meanwhile asks for the recomputations that alone keep the named indexes, or any, from an LSN.
+-- The caller's transaction cannot write to the daemon, so it holds a lock that pgrank.is_awaited looks for.
+CREATE OR REPLACE FUNCTION pgrank.sleep_for(pause interval, lsn pg_lsn, names text[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(hashtext('pgrank awaited'), hashtext(r.name))
+    FROM pgrank.recomputations r JOIN pgrank.positions p USING (name)
+    WHERE r.owed AND p.lsn >= sleep_for.lsn AND pgrank.answered_through(p) < sleep_for.lsn
+      AND (names IS NULL OR r.name IN (SELECT pgrank.find_index(typed, missing_ok => true) FROM unnest(names) typed));
+    PERFORM pg_sleep_for(pause);
+    RAISE SQLSTATE 'PR000';  -- lets go of the locks
+EXCEPTION WHEN SQLSTATE 'PR000' THEN
+    NULL;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION pgrank.is_awaited(id text) RETURNS boolean
+LANGUAGE sql
+RETURN CASE WHEN pg_try_advisory_lock(hashtext('pgrank awaited'), hashtext(id))
+            THEN NOT pg_advisory_unlock(hashtext('pgrank awaited'), hashtext(id)) ELSE true END;
+
 -- The name of an index that has yet to apply all that committed before the LSN, or NULL. One that is
 -- still being built gives no answers to be out of date, and counts only if no other answers.
 -- A cache counts only while it is ready, so that a Redis that is away holds nobody up.
@@ -7,7 +33,7 @@ CREATE OR REPLACE FUNCTION pgrank.any_behind(lsn pg_lsn) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT CASE WHEN bool_or(i.state IN ('ready', 'stale'))
-                        THEN min(s.name) FILTER (WHERE i.state IN ('ready', 'stale') AND (p.lsn >= any_behind.lsn) IS NOT TRUE)
+                        THEN min(s.name) FILTER (WHERE i.state IN ('ready', 'stale') AND (pgrank.answered_through(p) >= any_behind.lsn) IS NOT TRUE)
                         ELSE coalesce(min(s.name), (SELECT min(r.name) FROM pgrank.restored r)) END
             FROM pgrank.consumers i JOIN pgrank.positions p USING (name),
                  LATERAL (SELECT CASE i.kind WHEN 'index' THEN pgrank.public_name(i.name) ELSE i.name END) s (name)
@@ -25,7 +51,7 @@ DECLARE
     behind text;
 BEGIN
     FOREACH typed IN ARRAY names LOOP
-        SELECT s.name, s.kind, s.state, s.error, s.replacement, s.replacement_error, p.lsn INTO known
+        SELECT s.name, s.kind, s.state, s.error, s.replacement, s.replacement_error, pgrank.answered_through(p) AS lsn INTO known
         FROM pgrank.status s LEFT JOIN pgrank.positions p ON p.name = pgrank.find_consumer(typed, NULL, missing_ok => true)
         WHERE s.name IN (typed, pgrank.parse_name(typed)) ORDER BY s.name = typed DESC LIMIT 1;
         IF NOT FOUND THEN
@@ -71,7 +97,7 @@ BEGIN
             PERFORM set_config('pgrank.behind', behind, true);
             RETURN false;
         END IF;
-        PERFORM pg_sleep_for(least(waited / 32, '50ms'));
+        PERFORM pgrank.sleep_for(least(waited / 32, '50ms'), lsn, indexes);
     END LOOP;
 END
 $$;

@@ -8,7 +8,7 @@ BEGIN
     IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = {{input_name}}::regclass) THEN
         RETURN;
     END IF;
-    CREATE UNIQUE INDEX {{prefix}}input_identity ON {{input_table}} ({{#identity , }}{{column}}{{/identity}}) WITH (fillfactor = 70) WHERE keyed;
+    {{#input}}{{> index_input}}{{/input}}
     {{#grouped}}
     CREATE INDEX {{prefix}}input_group ON {{input_table}} ({{#key}}{{> index_column}}, {{/key}}{{#identity , }}{{column}}{{/identity}}) WHERE ordered;
     {{#sought_columns}}
@@ -33,34 +33,28 @@ BEGIN
 END
 $body$;
 
+{{#input}}
 -- Readies the entries for a comparison. Returns true if there are none, and the tree is to be counted last.
 CREATE OR REPLACE FUNCTION {{own}}begin_refill() RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF EXISTS (SELECT FROM {{input_table}}) THEN
-        BEGIN
-            PERFORM {{own}}index();
-            RETURN false;
-        EXCEPTION WHEN program_limit_exceeded THEN
-            -- An unfinished first build has kept a row that is too long. Start again with the B-trees in
-            -- place, so that they refuse such a row as it comes. CREATE INDEX would still read deleted rows.
-            TRUNCATE {{input_table}};
-            PERFORM {{own}}index();
-        END;
+        {{> index_rows_kept}}
+    END IF;
+    IF EXISTS (SELECT FROM {{input_table}}) THEN
+        RETURN false;
     END IF;
     PERFORM {{own}}uncount();
     RETURN true;
 END
 $body$;
 
--- A comparison reads the rows through a B-tree, and misses any that a damaged one has lost.
 CREATE OR REPLACE FUNCTION {{own}}end_refill(source_rows bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
-    IF (SELECT count(*) FROM {{input_table}}) <> source_rows THEN
-        RAISE EXCEPTION 'the side tables do not hold as many rows as the source' USING ERRCODE = 'data_corrupted';
-    END IF;
+    {{> check_rows}}
     PERFORM {{own}}index();
     PERFORM {{own}}settle();
 END
 $body$;
+{{/input}}

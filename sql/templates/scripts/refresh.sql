@@ -1,12 +1,18 @@
--- Fills an index afresh from its table, which is in this database.
-SELECT {{own}}clear();
+-- Fills an index afresh from its tables, which are in this database. One statement reads them all, and so at one moment.
+{{#input}}SELECT {{own}}clear();{{/input}}
+{{#from_query}}{{#copies}}SELECT {{own}}clear();{{/copies}}{{/from_query}}
+
 {{#user_functions}}CREATE FUNCTION {{own}}refresh() RETURNS void LANGUAGE sql {{> as_user}}{{/user_functions}}
-WITH new_rows AS {{> side}}
-{{#input}}{{> insert_rows}}{{/input}};
+{{#input}}WITH new_rows AS {{> side}} {{> insert_rows}};{{/input}}
+{{#from_query}}WITH {{#copies , }}copy{{copy}} AS (WITH new_rows AS {{> side}} {{> insert_rows}}){{/copies}} SELECT;{{/from_query}}
 {{#user_functions}}
 END;
 SELECT {{own}}refresh();
 DROP FUNCTION {{own}}refresh();
 {{/user_functions}}
-SELECT {{own}}index();
-SELECT {{own}}settle();
+
+{{#input}}SELECT {{own}}index(), {{own}}settle();{{/input}}
+{{#from_query}}
+{{#copies}}SELECT {{own}}index(), {{own}}analyze();{{/copies}}
+SELECT {{own}}uncount(), {{own}}settle_query(true, now());
+{{/from_query}}

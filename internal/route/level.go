@@ -1,0 +1,295 @@
+package route
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A level is one SELECT or set operation, as one place in the query reads it. A WITH query has a level for
+// each reference to it.
+type level struct {
+	*analysis
+	parent *level
+	query  *node
+	items  []*item // those of its range table, in order, and then the subqueries of IN
+	edges  []edge
+}
+
+// An item is something that a level takes rows from.
+type item struct {
+	home    *level
+	entry   *node // in the range table
+	sublink *node // otherwise
+
+	visited bool
+	demands []demand
+	scan    *scan  // if it is a table
+	level   *level // if it is a subquery
+}
+
+// A demand says that a row of an item matters only if a value of it is among those of some origins.
+type demand struct {
+	value
+	number int      // of the value's column, from 1
+	from   []origin // nil if the values are not known, and the demand only asks for a B-tree
+	nulls  bool     // NULL is among them if it is among the keys
+
+	correlated bool // the values come from an enclosing level, one at a time
+	fenced     bool // the planner may be unable to pass them on to the table
+}
+
+// An origin is a value of the rows of a scan that matter. With no scan, it is the keys themselves.
+type origin struct {
+	value
+	scan *scan
+	name string // of the column
+}
+
+func (l *level) up(levels int) *level {
+	for range levels {
+		l = l.parent
+	}
+	return l
+}
+
+// visit gives links to the scans of a query of whose rows only those that meet the demands matter.
+func (a *analysis) visit(query *node, parent *level, demands []demand) *level {
+	l := &level{analysis: a, parent: parent, query: query}
+	for _, entry := range query.get("rtable").items() {
+		l.items = append(l.items, &item{home: l, entry: entry})
+	}
+	if query.get("limitCount") != nil || query.get("limitOffset") != nil || query.get("groupingSets") != nil {
+		demands = nil
+	}
+	from := l.readJoin(query.get("jointree"))
+	// A demand with no NULLs can make an outer join an inner one, as a condition can. One with NULLs may need that.
+	l.passDown(from, demands, false)
+	l.findEdges(from)
+	l.findMemberships(query.get("havingQual"), nil)
+	l.passDown(from, demands, true)
+
+	for next := l.next(); next != nil; next = l.next() {
+		next.demands = l.demandsOn(next)
+		next.visit()
+	}
+	l.visitExpressions(query, false)
+	return l
+}
+
+// passDown turns demands on the level's rows into demands on its items.
+func (l *level) passDown(from *join, demands []demand, nulls bool) {
+	for _, d := range demands {
+		if d.nulls != nulls {
+			continue
+		}
+		d.fenced = d.fenced || l.fences()
+		if l.query.get("setOperations") != nil {
+			for _, arm := range l.items {
+				if len(d.calls) == 0 || l.exact(d.column) {
+					arm.demands = append(arm.demands, d)
+				}
+			}
+		} else if operands := l.output(d.number, d.value); l.keepsApart(operands) {
+			for _, o := range l.restrictable(from, operands, nulls) {
+				if d.value, d.number = o.value, o.number; o.indexable() {
+					o.item.demands = append(o.item.demands, d)
+				}
+			}
+		}
+	}
+}
+
+// output returns the operands of a value of one of the level's columns.
+func (l *level) output(number int, v value) []operand {
+	operands := l.operands(l.query.get("targetList").nth(number).get("expr"), nil)
+	for i, o := range operands {
+		var ok bool
+		if operands[i].value, ok = l.compose(o.value, v); !ok {
+			return nil
+		}
+	}
+	return operands
+}
+
+// fences reports whether the planner keeps the level apart from the one that reads it.
+func (l *level) fences() bool {
+	return l.query.flag("hasTargetSRFs") || slices.ContainsFunc(
+		[]string{"groupClause", "distinctClause", "windowClause", "sortClause", "setOperations", "cteList"},
+		func(clause string) bool { return l.query.get(clause) != nil })
+}
+
+// keepsApart reports whether rows that differ in an expression never share a group or a window's partition.
+func (l *level) keepsApart(operands []operand) bool {
+	var lists []*node
+	if l.query.flag("hasAggs") || l.query.get("groupClause") != nil || l.query.get("havingQual") != nil {
+		lists = append(lists, l.query.get("groupClause"))
+	}
+	if distinct := l.query.get("distinctClause"); distinct != nil {
+		lists = append(lists, distinct)
+	}
+	for _, window := range l.query.get("windowClause").items() {
+		lists = append(lists, window.get("partitionClause"))
+	}
+	decides := func(grouped, o operand) bool {
+		inner := len(grouped.calls)
+		return grouped.item == o.item && grouped.number == o.number && !grouped.extreme && inner <= len(o.calls) &&
+			slices.Equal(grouped.calls, o.calls[:inner]) && (inner == len(o.calls) || l.exact(grouped.result()))
+	}
+	for _, list := range lists {
+		if !slices.ContainsFunc(list.items(), func(clause *node) bool { return slices.EqualFunc(l.sortedBy(clause), operands, decides) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (l *level) sortedBy(clause *node) []operand {
+	for _, target := range l.query.get("targetList").items() {
+		if target.number("ressortgroupref") == clause.number("tleSortGroupRef") {
+			return l.operands(target.get("expr"), nil)
+		}
+	}
+	return nil
+}
+
+// next returns the item to visit next, or nil. The nearer to the key an item is, the sooner it goes. After
+// those with no demand yet come the subqueries, since one that is correlated can lead on to other items.
+func (l *level) next() (best *item) {
+	rank := func(i *item) int {
+		demands := l.demandsOn(i)
+		return slices.Index([]bool{
+			slices.ContainsFunc(demands, demand.byKey),
+			slices.ContainsFunc(demands, func(d demand) bool { return d.from != nil }),
+			i.entry.flag("lateral"), i.sublink != nil, i.entry.number("rtekind") != rteRelation, true,
+		}, true)
+	}
+	for _, i := range l.items {
+		if !i.visited && (best == nil || rank(i) < rank(best)) {
+			best = i
+		}
+	}
+	return best
+}
+
+func (d demand) byKey() bool { return len(d.from) == 1 && d.from[0].scan == nil }
+
+// demandsOn returns those from above, and those that follow from the items visited so far.
+func (l *level) demandsOn(i *item) []demand {
+	demands := slices.Clone(i.demands)
+	for _, e := range l.edges {
+		if e.to.item != i || e.from == nil {
+			continue
+		}
+		d := demand{value: e.to.value, number: e.to.number, from: origins(e.from, true), correlated: e.from[0].item.home != l}
+		if slices.ContainsFunc(d.from, func(o origin) bool { return o.scan != nil && (o.scan.links == nil || !o.indexable()) }) {
+			d.from = nil
+		}
+		if d.from != nil || d.correlated {
+			demands = append(demands, d)
+		}
+	}
+	return demands
+}
+
+// origins returns where the values of some operands come from, or nil if that is not known. With nearest,
+// it passes over an item whose values are in turn demanded by others.
+func origins(operands []operand, nearest bool) (all []origin) {
+	for _, o := range operands {
+		found := o.item.origins(o.number, o.value, nearest)
+		if found == nil {
+			return nil
+		}
+		for _, f := range found {
+			if !slices.ContainsFunc(all, f.same) {
+				all = append(all, f)
+			}
+		}
+	}
+	return all
+}
+
+func (o origin) same(other origin) bool {
+	return o.scan == other.scan && o.name == other.name && slices.Equal(o.calls, other.calls)
+}
+
+func (i *item) origins(number int, v value, nearest bool) []origin {
+	for _, d := range i.demands {
+		if nearest && i.visited && d.from != nil && d.number == number && slices.Equal(d.calls, v.calls) {
+			return d.from
+		}
+	}
+	switch {
+	case i.scan != nil:
+		return []origin{{v, i.scan, i.columnName(number)}}
+	case i.level == nil:
+		return nil
+	case i.level.query.get("setOperations") == nil:
+		return origins(i.level.output(number, v), nearest)
+	}
+	var arms []operand
+	for _, arm := range i.level.items {
+		arms = append(arms, operand{value: v, item: arm, number: number})
+	}
+	return origins(arms, nearest)
+}
+
+func (i *item) columnName(number int) string {
+	return strings.Trim(i.entry.get("eref").get("colnames").nth(number).word, `"`)
+}
+
+func (i *item) visit() {
+	l, fenced := i.home, slices.Clone(i.demands)
+	for n := range fenced {
+		fenced[n].fenced = true
+	}
+	switch kind := i.entry.number("rtekind"); {
+	case i.sublink != nil:
+		i.level = l.visit(i.sublink.get("subselect"), l, fenced)
+	case kind == rteRelation:
+		// The templates give each copy the alias "pgrank use N".
+		use, _ := strconv.Atoi(strings.TrimPrefix(i.entry.get("eref").text("aliasname"), `pgrank\ use\ `))
+		i.scan = l.newScan(use, i)
+	case kind == rteSubquery:
+		i.level = l.visit(i.entry.get("subquery"), l, i.demands)
+	case kind == rteCTE && !i.entry.flag("self_reference"):
+		l.visitCTE(i, fenced)
+	}
+	i.visited = true
+}
+
+// mostReferences keeps WITH queries that each read the one before twice from taking for ever.
+const mostReferences = 200
+
+func (l *level) visitCTE(i *item, demands []demand) {
+	if l.references++; l.references > mostReferences {
+		return
+	}
+	home := l.up(i.entry.number("ctelevelsup"))
+	for _, cte := range home.query.get("cteList").items() {
+		if cte.text("ctename") != i.entry.text("ctename") {
+			continue
+		} else if cte.flag("cterecursive") {
+			l.visit(cte.get("ctequery"), home, nil)
+		} else {
+			i.level = l.visit(cte.get("ctequery"), home, demands)
+		}
+	}
+}
+
+// visitExpressions finds the clock and the remaining subqueries, wherever in the level they are.
+// Within a test of the clock, the clock is accounted for.
+func (l *level) visitExpressions(n *node, inTest bool) {
+	switch {
+	case n == nil, n.is("COMMONTABLEEXPR"), n.is("QUERY") && n != l.query:
+		return
+	case n.is("SUBLINK") && !slices.ContainsFunc(l.items, func(i *item) bool { return i.sublink == n }):
+		l.visit(n.get("subselect"), l, nil)
+	case isClock(n):
+		l.clockEscapes = l.clockEscapes || !inTest
+	}
+	inTest = inTest || l.noteClockTest(n)
+	for _, child := range n.children {
+		l.visitExpressions(child, inTest)
+	}
+}

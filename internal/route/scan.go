@@ -1,0 +1,154 @@
+package route
+
+import (
+	"slices"
+	"strings"
+)
+
+// A scan is one reading of a use of a table. A use in a WITH query has one for each reference to that.
+type scan struct {
+	use      int    // from 1
+	links    []link // a row matters only if one of them reaches it; nil if any row may matter
+	narrowed bool   // the planner cannot be left to find those rows
+}
+
+// A link reaches the rows whose own values equal those of a row that matters in the parent, or with no parent a key.
+type link struct {
+	parent      *scan
+	own, theirs []origin
+	nulls       bool
+}
+
+// newScan links a table by the best of the demands on it, and asks for the B-trees that this needs.
+func (a *analysis) newScan(use int, i *item) *scan {
+	s := &scan{use: use}
+	a.scans = append(a.scans, s)
+	best := -1
+	var lookup []origin
+	for _, d := range i.demands {
+		own := origin{d.value, s, i.columnName(d.number)}
+		if d.correlated {
+			lookup = append(lookup, own)
+		}
+		var links []link
+		for _, from := range d.from {
+			links = append(links, link{from.scan, []origin{own}, []origin{from}, d.nulls})
+		}
+		if len(links) == 1 && links[0].parent != nil {
+			a.widen(&links[0], i)
+		}
+		if merit := a.merit(links); links != nil && merit >= best {
+			best, s.links, s.narrowed = merit, links, d.fenced || d.byKey() && !d.correlated
+		}
+	}
+	if s.pathCount() > mostPaths {
+		s.links = nil
+	}
+	if s.links == nil && lookup != nil {
+		a.wanted = append(a.wanted, lookup)
+	}
+	return s
+}
+
+// widen adds the other equalities between the same two tables. One operator has to serve them all.
+func (a *analysis) widen(l *link, i *item) {
+	for _, d := range i.demands {
+		own := origin{d.value, l.own[0].scan, i.columnName(d.number)}
+		if len(d.from) == 1 && d.from[0].scan == l.parent && a.equals(own) == a.equals(l.own[0]) && !slices.ContainsFunc(l.own, own.same) {
+			l.own, l.theirs = append(l.own, own), append(l.theirs, d.from[0])
+		}
+	}
+}
+
+// merit is higher for links that are likely to reach fewer rows.
+func (a *analysis) merit(links []link) int {
+	switch {
+	case len(links) != 1:
+		return 0
+	case links[0].parent == nil && !links[0].nulls:
+		return 4
+	case links[0].parent == nil:
+		return 3
+	case a.identifies(links[0].own):
+		return 2
+	case a.identifies(links[0].theirs):
+		return 1
+	}
+	return 0
+}
+
+// identifies reports whether some values of one scan include its table's identity.
+func (a *analysis) identifies(values []origin) bool {
+	return !slices.ContainsFunc(a.identity(values[0].scan.use), func(column string) bool { return !slices.Contains(texts(values), column) })
+}
+
+func (a *analysis) equals(o origin) string { return a.Types[o.result().typ].Equals }
+
+func texts(values []origin) (sql []string) {
+	for _, v := range values {
+		sql = append(sql, v.sql(v.name))
+	}
+	return sql
+}
+
+// match returns the step that finds the rows whose values are those that the step after it gives.
+func (a *analysis) match(values []origin, gives string) Step {
+	return Step{Copy: a.input(values[0].scan.use), Gives: gives, Matches: strings.Join(texts(values), ", "), Equals: a.equals(values[0])}
+}
+
+// giving returns the SQL of values that are to be compared with others, under the collations of those.
+func (a *analysis) giving(values, others []origin) string {
+	sql := texts(values)
+	for i, other := range others {
+		if collation := other.result().collation; collation != values[i].result().collation {
+			sql[i] += " COLLATE " + a.Collations[collation].Name
+		}
+	}
+	return strings.Join(sql, ", ")
+}
+
+// toKeys returns the paths from some rows of a scan to the keys that they can affect.
+func (a *analysis) toKeys(s *scan) (paths []Path) {
+	for _, l := range s.links {
+		if l.parent == nil {
+			paths = append(paths, Path{Step: Step{Gives: texts(l.own)[0]}, Steps: []Step{}})
+			continue
+		}
+		for _, onward := range a.toKeys(l.parent) {
+			steps := append(onward.Steps, a.match(l.theirs, onward.Gives))
+			paths = append(paths, Path{Steps: steps, Step: Step{Gives: a.giving(l.own, l.theirs)}})
+		}
+	}
+	return paths
+}
+
+// fromKeys returns the paths from some keys to what the rows of a scan that matter to them give.
+func (a *analysis) fromKeys(s *scan, gives string) (paths []Path) {
+	for _, l := range s.links {
+		last := a.match(l.own, gives)
+		if l.parent == nil {
+			paths = append(paths, Path{Step: last, Steps: []Step{}, Nulls: l.nulls})
+			continue
+		}
+		for _, before := range a.fromKeys(l.parent, a.giving(l.theirs, l.own)) {
+			before.Steps = slices.Insert(before.Steps, 0, last)
+			paths = append(paths, before)
+		}
+	}
+	return paths
+}
+
+// pathCount is how many paths a scan has, or a little more than mostPaths.
+func (s *scan) pathCount() (count int) {
+	for _, l := range s.links {
+		if l.parent == nil {
+			count++
+		} else if count <= mostPaths {
+			count += l.parent.pathCount()
+		}
+	}
+	return count
+}
+
+// mostPaths bounds the SQL for one scan. Each union on the way to the key multiplies its paths.
+const mostPaths = 64

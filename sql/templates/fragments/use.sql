@@ -1,0 +1,11 @@
+-- A table as the query knows it, from its copy. If narrowed, it has only the rows that some keys need.
+-- Needs in scope: narrowed, overlapping, paths, shared, table, use, visible
+-- Needs in SQL: $2, an array of keys, and $3, whether NULL is one, if narrowed
+(SELECT {{#visible , }}{{column}}{{as_declared}} AS {{sql}}{{/visible}} FROM
+{{^narrowed}}{{table}} "pgrank use {{use}}" WHERE keyed AND ordered{{/narrowed}}
+{{#narrowed}}(SELECT {{#overlapping}}DISTINCT ON (ctid){{/overlapping}} * FROM ({{#paths UNION ALL}}
+    {{> steps}}
+    SELECT {{gives}} FROM {{shared}}t{{copy}}_input
+    WHERE keyed AND ordered AND ({{matches}} {{equals}} ANY ($2) {{#nulls}}OR $3 AND {{matches}} IS NULL{{/nulls}})
+    {{#steps}}){{/steps}}
+{{/paths}}) reached) needed{{/narrowed}})
