@@ -27,7 +27,7 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.check_default_collation(tree text) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF EXISTS (
+    IF tree ~ ':(sortClause|orderClause|aggorder) \(' AND tree ~ '\{TARGETENTRY :expr \{\w+ [^{}]*:(opcollid|funccollid) 100 ' OR EXISTS (
         SELECT FROM string_to_table(tree, '{') node
         WHERE node ~ ':inputcollid 100 ' AND NOT EXISTS (
             SELECT FROM pg_proc p WHERE p.oid = ANY (pgrank.oids_in(node, 'funcid|opfuncid'))

@@ -11,7 +11,8 @@
 --   refresh_every   an interval
 --   views           [{name, oid}], at any depth
 --   relations       what identifies those that the definition names, so that they are found after a rename:
---                   [{name, view, oid, last, columns: [{name, number, last}]}]. `last` is the name at this planning.
+--                   [{name, view, oid, last, columns: [{name, number, last, type}]}]. `last` is the name at this
+--                   planning, and `type` the base type at the first.
 --   current_query   the definition's query with its columns' current names; absent if none was renamed
 --
 -- Its description is {session, names, relations}: see source/relations.sql and source/describe.sql. That of a new
@@ -154,14 +155,18 @@ LANGUAGE sql AS $$
     SELECT pgrank.plan_terms(terms, outputs);
 $$;
 
--- The field `relations` of a layout.
-CREATE OR REPLACE FUNCTION pgrank.identify_relations(relations jsonb, examined jsonb) RETURNS jsonb
+-- The field `relations` of a layout. `names` are those of the description.
+CREATE OR REPLACE FUNCTION pgrank.identify_relations(relations jsonb, examined jsonb, names jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
 RETURN (
     SELECT jsonb_agg(jsonb_build_object(
                'name', r -> 'called', 'view', r ->> 'kind' = 'v', 'oid', r -> 'oid', 'last', r -> 'name',
-               'columns', ARRAY(SELECT jsonb_build_object('name', coalesce(r -> 'renamed' ->> name, name), 'number', r -> 'columns' -> name -> 'number', 'last', name)
-                                FROM jsonb_array_elements_text(examined -> 'uses' -> (r ->> 'name')) name)) ORDER BY r -> 'called')
+               'columns', ARRAY(
+                   SELECT jsonb_build_object('name', given, 'number', r -> 'columns' -> name -> 'number', 'last', name, 'type', coalesce(
+                       jsonb_path_query_first(names, '$[*] ? (@.name == $table).columns[*] ? (@.name == $column).type',
+                                              jsonb_build_object('table', r -> 'called', 'column', given)),
+                       r -> 'columns' -> name -> 'base_type'))
+                   FROM jsonb_array_elements_text(examined -> 'uses' -> (r ->> 'name')) name, coalesce(r -> 'renamed' ->> name, name) given)) ORDER BY r -> 'called')
     FROM jsonb_array_elements(relations) r WHERE examined -> 'uses' ? (r ->> 'name'));
 
 CREATE OR REPLACE FUNCTION pgrank.plan_query(definition jsonb, description jsonb, bucket_size integer, fanout integer) RETURNS jsonb
@@ -221,7 +226,7 @@ BEGIN
         'refresh_every', definition -> 'refresh_every',
         'views', (SELECT coalesce(jsonb_agg(jsonb_build_object('name', coalesce(given ->> key, key), 'oid', value -> 'oid') ORDER BY key), '[]')
                   FROM jsonb_each(by_name) WHERE value ->> 'kind' = 'v' AND jsonb_path_exists(expanded, '$.parts[*].uses.keyvalue() ? (@.key == $name)', value)),
-        'relations', pgrank.identify_relations(named, examined),
+        'relations', pgrank.identify_relations(named, examined, description -> 'names'),
         'table_names', tables,
         'where', NULL,
         'aggregates', NULL,
