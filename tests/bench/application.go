@@ -19,7 +19,7 @@ const steadyRate = 2000
 
 var processed = regexp.MustCompile(`actually processed: (\d+)`)
 
-// pgbench updates one random score in each transaction, from eight clients, and returns how many it
+// pgbench makes one random change in each transaction, from eight clients, and returns how many it
 // did. With a rate of zero it goes as fast as it can.
 func (l *lab) pgbench(ctx context.Context, b board, rate int, span time.Duration) (int64, error) {
 	l.runs++
@@ -29,7 +29,7 @@ func (l *lab) pgbench(ctx context.Context, b board, rate int, span time.Duration
 		args = append(args, fmt.Sprint("--rate=", rate))
 	}
 	cmd := exec.CommandContext(ctx, b.source.server.Program("pgbench"), append(args, b.source.url)...)
-	cmd.Stdin = strings.NewReader(applicationSQL)
+	cmd.Stdin = strings.NewReader(b.application)
 	output, err := cmd.CombinedOutput()
 	match := processed.FindSubmatch(output)
 	if err != nil || match == nil {

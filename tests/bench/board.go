@@ -24,6 +24,7 @@ type board struct {
 	source, target database
 	binary         replicator.Binary
 	rows           int64
+	application    string // the script for pgbench
 }
 
 // emptyBoard has its servers, and no table.
@@ -32,7 +33,7 @@ func (l *lab) emptyBoard(ctx context.Context, rows int64) (board, error) {
 	if err != nil {
 		return board{}, err
 	}
-	b := board{source, source, l.binary.With("PGRANK_SOURCE=" + source.url), rows}
+	b := board{source, source, l.binary.With("PGRANK_SOURCE=" + source.url), rows, applicationSQL}
 	if l.apart {
 		b.target, err = l.newServer(ctx)
 		b.binary = b.binary.With("PGRANK_TARGET=" + b.target.url)

@@ -8,7 +8,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const loadSpan = 15 * time.Second
+const (
+	loadSpan  = 15 * time.Second
+	probeRate = 100 // writes a second
+)
 
 // underLoad runs an application with a daemon and without, at a steady rate and as fast as it can go.
 func underLoad(ctx context.Context, l *lab) ([]result, error) {
@@ -44,7 +47,10 @@ func underLoad(ctx context.Context, l *lab) ([]result, error) {
 	}
 	var delays []time.Duration
 	withDaemon, err := b.walEach(ctx, func() (changes int64, err error) {
-		changes, delays, err = l.probe(ctx, b.board)
+		changes, delays, err = l.probe(ctx, b.board, steadyRate, b.rows, func(ctx context.Context, score int64) error {
+			_, err := b.source.Exec(ctx, "UPDATE players SET score = $1 WHERE id = 1", score)
+			return err
+		})
 		return changes, err
 	})
 	if err != nil {
@@ -95,10 +101,10 @@ func (b board) walEach(ctx context.Context, work func() (int64, error)) (figure,
 	return bytesEach(after-before, changes), err
 }
 
-// probe runs the steady load, and meanwhile raises one player's score a hundred times a second, without
+// probe runs a steady load, and meanwhile has raise take the score of entry 1 up by one from first, without
 // waiting for the index. It returns the time from each of those commits until a reader saw it.
-func (l *lab) probe(ctx context.Context, b board) (changes int64, delays []time.Duration, _ error) {
-	const probes = int(loadSpan/time.Second) * 100
+func (l *lab) probe(ctx context.Context, b board, rate int, first int64, raise func(ctx context.Context, score int64) error) (changes int64, delays []time.Duration, _ error) {
+	const probes = int(loadSpan/time.Second) * probeRate
 
 	reader, err := l.connect(ctx, b.target)
 	if err != nil {
@@ -109,13 +115,13 @@ func (l *lab) probe(ctx context.Context, b board) (changes int64, delays []time.
 	defer cancel()
 	group, during := errgroup.WithContext(bounded)
 	group.Go(func() (err error) {
-		changes, err = l.pgbench(during, b, steadyRate, loadSpan)
+		changes, err = l.pgbench(during, b, rate, loadSpan)
 		return err
 	})
 	group.Go(func() error {
-		for i, pace := 0, time.Tick(10*time.Millisecond); i < probes; i++ {
+		for i, pace := 0, time.Tick(time.Second/probeRate); i < probes; i++ {
 			<-pace
-			if _, err := b.source.Exec(during, "UPDATE players SET score = $1 WHERE id = 1", b.rows+int64(i)); err != nil {
+			if err := raise(during, first+int64(i)); err != nil {
 				return err
 			}
 			committed[i] = time.Now()
@@ -124,11 +130,11 @@ func (l *lab) probe(ctx context.Context, b board) (changes int64, delays []time.
 	})
 	group.Go(func() error {
 		for pace := time.Tick(time.Millisecond); len(seen) < probes; <-pace {
-			score, err := reader.number(during, "SELECT score FROM board.entries WHERE id = 1")
+			score, err := reader.number(during, "SELECT score::bigint FROM board.entries WHERE id = 1")
 			if err != nil {
 				return err
 			}
-			for now := time.Now(); int64(len(seen)) <= score-b.rows; {
+			for now := time.Now(); int64(len(seen)) <= score-first; {
 				seen = append(seen, now)
 			}
 		}
