@@ -56,7 +56,7 @@ func TestEmptyPartitionCostsNothing(t *testing.T) {
 	e := newEnv(t).withRedis()
 	e.source.exec(fmt.Sprintf(dividedPlayers, 120))
 	e.fillCache("profiles", "players")
-	daemon := e.follow(scoreboard, polledBoard)
+	daemon := e.followBothWays()
 	e.forbidRepairs()
 
 	e.source.exec(`CREATE TABLE rest PARTITION OF players FOR VALUES FROM (100000) TO (200000)`)
@@ -105,6 +105,7 @@ func TestPartitionsComeAndGoUnderWrites(t *testing.T) {
 
 func TestPollReadsAnAttachedPartitionWhole(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := polledEnv{env: newEnv(t), board: polledBoard}
 	e.source.exec(fmt.Sprintf(dividedPlayers, 120))
 	e.source.exec(`CREATE TABLE elite (LIKE players); INSERT INTO elite VALUES (100001, 'older than the offset', 1000)`)

@@ -3,9 +3,22 @@ package tests
 import (
 	"slices"
 	"testing"
+
+	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
 
 var polledBoard = definition{name: "polled", table: "players", key: "id", selects: "name", orderBy: "score DESC", capture: "xmin"}
+
+// followBothWays starts a daemon that streams scoreboard, and polls polledBoard with hardly a pause.
+func (e *env) followBothWays() *replicator.Process {
+	e.t.Helper()
+	e.create(scoreboard)
+	e.create(polledBoard)
+	daemon := e.start("--poll-every", "50ms")
+	e.waitForState(scoreboard.name, "ready")
+	e.waitForState(polledBoard.name, "ready")
+	return daemon
+}
 
 // The job has described the table by the time that it first holds the index, and has yet to publish it.
 func TestTableDroppedDuringAJobIsSaidToBeGone(t *testing.T) {
@@ -29,7 +42,7 @@ func TestDefaultsAndGrantsCostNothing(t *testing.T) {
 	e.fillScores("players", 50)
 	e.source.exec(`ALTER TABLE players ALTER score DROP NOT NULL`)
 	e.fillCache("profiles", "players")
-	e.follow(scoreboard, polledBoard)
+	e.followBothWays()
 	states := e.logStates()
 	score := func() {
 		t.Helper()
@@ -91,10 +104,11 @@ func TestChangesThatWereUndoneAreRepaired(t *testing.T) {
 
 func TestRenamedTableIsFollowedWithNoRepair(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newSplitEnv(t).withRedis()
 	e.fillScores("players", 50)
 	e.fillCache("profiles", "players")
-	e.follow(scoreboard, polledBoard)
+	e.followBothWays()
 	states := e.logStates()
 	expectTable := func(want string) {
 		t.Helper()
@@ -126,8 +140,21 @@ func TestRenamedTableIsFollowedWithNoRepair(t *testing.T) {
 	expectTable("club.members")
 }
 
+func TestLosingTheUniqueIndexOfTheKeyFailsTheIndex(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	e.fillScores("players", 10)
+	e.source.exec(`CREATE UNIQUE INDEX names ON players (name)`)
+	e.create(definition{name: "board", table: "players", orderBy: "score"}, "--key", "name", "--wait")
+
+	e.source.exec(`DROP INDEX names; UPDATE players SET name = 'twin' WHERE id < 3`)
+	expectWords(t, e.exits(3, "run", "--once").Stderr, "board", "unique")
+}
+
 func TestReconcileRestoresAMissingBTree(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.fillScores("players", 50)
 	e.buildOnce(scoreboard)

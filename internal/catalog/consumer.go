@@ -80,6 +80,7 @@ type Consumer struct {
 	Query      bool     // it is an index on a query, which has a copy of each input
 	Recomputes bool     // some change makes it run the whole of that query
 	Relations  []byte   // what the names in that query stand for, as JSON; nil for none
+	OwnKey     bool     // the definition has chosen a unique index of its one table for the key
 	GroupBy    []string // the names of the key; empty unless its entries are groups or a query's rows
 }
 

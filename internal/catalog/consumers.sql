@@ -6,7 +6,8 @@ WITH wanted AS MATERIALIZED (SELECT CASE WHEN $1::text IS NOT NULL THEN pgrank.f
 SELECT i.name AS id, public.name, i.kind, inputs.list #>> '{0, Table}' AS "table", i.capture, i.state, coalesce(i.error, '') AS error,
        coalesce((i.layout #> '{version, number}')::integer, 1) AS version, coalesce(i.layout #>> '{version, replaces}', '') AS replaces,
        coalesce(replace(r.state, 'stale', 'building'), '') AS replacement, CASE r.state WHEN 'failed' THEN r.error ELSE '' END AS replacement_error,
-       i.layout @? '$.names[*] ? (@.kind != "column")' AS names_objects,
+       -- A layout of version 1 gets its names while it is being followed.
+       i.layout @? '$.names[*] ? (@.kind != "column")' OR i.kind = 'index' AND NOT i.layout ? 'names' AS names_objects,
        coalesce(p.lsn, '0/0') AS position, p.poll, coalesce(s.position, '') AS "offset", coalesce(p.writer::text, '') AS writer,
        coalesce(p.last_commit, '0/0') AS last_commit, coalesce(p.last_commit_at, never) AS last_commit_at,
        coalesce(p.current_as_of, never) AS current_as_of, coalesce(i.filled_as_of, never) AS filled_as_of,
@@ -18,7 +19,7 @@ SELECT i.name AS id, public.name, i.kind, inputs.list #>> '{0, Table}' AS "table
                 'oid', i.table_oid::bigint, 'partitions', (SELECT json_object_agg(oid, '') FROM unnest(i.partitions) oid)))) END AS facts,
        inputs.list AS inputs, coalesce(i.layout -> 'views', '[]') AS views, on_query AS query,
        on_query AND NOT i.layout @> '{"routes": {"recomputes": false}}' AS recomputes,
-       i.layout -> 'relations' AS relations,
+       i.layout -> 'relations' AS relations, i.definition ? 'key' AND NOT on_query AS own_key,
        ARRAY(SELECT g ->> 'name' FROM jsonb_array_elements(CASE WHEN on_query THEN i.layout -> 'key' ELSE i.definition -> 'group_by' END) g) AS group_by
 FROM pgrank.consumers i
 JOIN pgrank.positions p USING (name)

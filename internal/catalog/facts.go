@@ -29,10 +29,11 @@ type Facts struct {
 
 // TableFacts are those of one table.
 type TableFacts struct {
-	OID        uint32  `json:"oid"`        // zero if the table is gone
-	Name       string  `json:"-"`          // qualified and quoted
-	Definition string  `json:"definition"` // a digest of its key, the columns in use and their types, and its place in the publication
-	NotNull    []int16 `json:"not_null"`   // the numbers of such columns in use
+	OID        uint32   `json:"oid"`        // zero if the table is gone
+	Name       string   `json:"-"`          // qualified and quoted
+	Definition string   `json:"definition"` // a digest of its key, the columns in use and their types, and its place in the publication
+	NotNull    []int16  `json:"not_null"`   // the numbers of such columns in use
+	Unique     []uint32 `json:"unique"`     // the unique indexes on columns in use, if the consumer relies on one
 	// ColumnVersions changes whenever a column in use is altered or granted, in whatever way.
 	ColumnVersions string `json:"column_versions"`
 	File           uint32 `json:"file"` // zero if it is partitioned
@@ -57,9 +58,9 @@ func (c Consumer) Locate(ctx context.Context, source *pgx.Conn, publication stri
 		if !in.EveryColumn {
 			used = slices.Concat(in.SourceColumns(), in.Generated, []string{in.Stamp})
 		}
-		batch.Queue(tableFactsSQL, in.Given, in.OID, in.Table, used, publication).QueryRow(func(row pgx.Row) error {
+		batch.Queue(tableFactsSQL, in.Given, in.OID, in.Table, used, publication, c.OwnKey).QueryRow(func(row pgx.Row) error {
 			t := &facts.Tables[i]
-			if err := row.Scan(&t.OID, &t.Name, &t.Definition, &t.NotNull, &t.ColumnVersions, &t.File, &t.Partitions); !errors.Is(err, pgx.ErrNoRows) {
+			if err := row.Scan(&t.OID, &t.Name, &t.Definition, &t.NotNull, &t.Unique, &t.ColumnVersions, &t.File, &t.Partitions); !errors.Is(err, pgx.ErrNoRows) {
 				return err
 			}
 			return nil
@@ -93,9 +94,12 @@ func (f Facts) sameDefinition(later Facts) bool {
 // A column may gain NOT NULL, since what was laid out to take NULLs stays right. ALTER TYPE ... USING can change
 // every value and leave only two traces: a new version of the column, and a new file. Neither is enough alone.
 func (t TableFacts) sameDefinition(later TableFacts) bool {
-	lostNotNull := slices.ContainsFunc(t.NotNull, func(column int16) bool { return !slices.Contains(later.NotNull, column) })
-	return t.OID == later.OID && t.Definition == later.Definition && !lostNotNull &&
+	return t.OID == later.OID && t.Definition == later.Definition && allIn(t.NotNull, later.NotNull) && allIn(t.Unique, later.Unique) &&
 		(t.ColumnVersions == later.ColumnVersions || !t.rewritten(later))
+}
+
+func allIn[T comparable](some, all []T) bool {
+	return !slices.ContainsFunc(some, func(v T) bool { return !slices.Contains(all, v) })
 }
 
 func (t TableFacts) rewritten(later TableFacts) bool {

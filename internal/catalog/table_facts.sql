@@ -3,6 +3,7 @@
 --
 -- The table is the first of these that is one: the name $1 that it was given by, the OID $2 that it last had,
 -- and the name $3 that it last had. $4 is the columns in use, or NULL for all that there may be, and $5 the publication.
+-- $6 says that the consumer relies on a unique index other than the table's key.
 WITH RECURSIVE root AS MATERIALIZED (
     SELECT c.*, EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indisvalid) AS has_primary_key
     FROM (VALUES (1, to_regclass($1)::oid), (2, $2::oid), (3, to_regclass($3)::oid)) candidate (place, oid),
@@ -66,6 +67,9 @@ SELECT root.oid, root.oid::regclass::text,
                    AND (r.prrelid = root.oid OR jsonb_strip_nulls(to_jsonb(r)) ?| '{prqual, prattrs}')
                  ORDER BY r.oid))::text),
        ARRAY(SELECT attnum FROM used WHERE attnotnull ORDER BY attnum),
+       ARRAY(SELECT coalesce((SELECT oid FROM pg_constraint WHERE (conrelid, conindid) = (root.oid, indexrelid) AND contype IN ('p', 'u')), indexrelid)
+             FROM pg_index
+             WHERE $6 AND indrelid = root.oid AND indisunique AND indisvalid AND indkey[:indnkeyatts - 1] <@ ARRAY(SELECT attnum FROM used) ORDER BY 1),
        array_to_string(ARRAY(SELECT version FROM used ORDER BY attnum), ' '),
        root.relfilenode,
        -- A partition that was truncated, rewritten, or unlogged for a while has a new file.

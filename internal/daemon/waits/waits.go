@@ -159,6 +159,8 @@ func reasonFor(err error) string {
 		return "a setting or a right: " + problems[0].Detail
 	case errors.Is(err, catalog.ErrUnfit):
 		return "a replacement that fits its table: replacement_error says why the last one failed"
+	case failure.Of(err) == failure.Postpone && code != "":
+		return "a migration of the source to be run on the target too: error says what differs"
 	case failure.Of(err) == failure.Postpone:
 		return "Redis, which cannot take the cache"
 	case code == database.LockNotAvailable:

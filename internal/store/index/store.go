@@ -16,6 +16,9 @@ import (
 // Store keeps rank indexes in side tables of the target.
 type Store struct{}
 
+// targetLags is the SQLSTATE of a migration that has changed a type on the source, and has yet to reach the target.
+const targetLags = "PR001"
+
 // Refit has the index replaced by a new version if the side tables no longer fit its tables, and then fails
 // with [catalog.ErrTaken], since nothing is left to do for this version.
 func (Store) Refit(ctx context.Context, conns database.Pair, claim *catalog.Claim, description []byte) error {
@@ -28,7 +31,9 @@ func (Store) Refit(ctx context.Context, conns database.Pair, claim *catalog.Clai
 		}
 		return claim.Reread(ctx, tx)
 	})
-	if err != nil || fits {
+	if database.SQLState(err) == targetLags {
+		return failure.Postpone.Wrap(err)
+	} else if err != nil || fits {
 		return err
 	} else if claim.Replacement != catalog.Failed {
 		return catalog.ErrTaken
