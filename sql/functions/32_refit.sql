@@ -121,7 +121,7 @@ BEGIN
                 NULL;
             END;
         END LOOP;
-        PERFORM pgrank.check_target_types(source, by_name) FROM pgrank.installation WHERE NOT target_is_source AND i.state = 'stale';
+        PERFORM pgrank.check_target_types(source, by_name) WHERE i.state = 'stale' AND NOT (SELECT target_is_source FROM pgrank.installation);
         PERFORM pgrank.check_columns(i, source, by_name) WHERE SQLSTATE = '42703';
         RAISE;
     END;
