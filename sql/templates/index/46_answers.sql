@@ -101,8 +101,8 @@ DECLARE
     countable bigint;
     written record;
 BEGIN
-    FOR first IN 1..cardinality(touched) BY 500 LOOP
-        keys := touched[first:first + 499];
+    FOR place IN 1..cardinality(touched) BY 500 LOOP
+        keys := touched[place:place + 499];
         countable := {{own}}countable();
         {{#answer}}
         WITH answer AS MATERIALIZED (
