@@ -1,5 +1,13 @@
 -- Replacing views and routines while they are in use.
 
+-- Locks a view against its readers, and not the tables under it as LOCK TABLE would.
+CREATE OR REPLACE FUNCTION pgrank.lock_view(view regclass) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('ALTER VIEW %s OWNER TO %s', view, (SELECT c.relowner::regrole FROM pg_class c WHERE c.oid = view));
+END
+$$;
+
 -- Creates or replaces a view. Replacing one waits for its readers and makes later readers wait, so this
 -- leaves a view alone if it would stay the same, and otherwise waits only briefly.
 CREATE OR REPLACE FUNCTION pgrank.define_view(schema_name text, view_name text, query text) RETURNS void

@@ -28,7 +28,7 @@ DECLARE
     definition CONSTANT jsonb := pgrank.translate_definition(i.definition, resolved, retyped);
     planned jsonb;
 BEGIN
-    source := coalesce(pgrank.with_known_types(source, resolved), source);
+    source := CASE WHEN definition ? 'query' THEN pgrank.with_known_query_types(source, resolved) ELSE pgrank.with_known_types(source, resolved) END;
     PERFORM pgrank.check_amounts(i, source) WHERE definition = i.definition;
     planned := pgrank.plan_version(definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
     RETURN planned || pgrank.record_names(planned, definition, source, resolved)
@@ -97,6 +97,7 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.replan(i pgrank.indexes, source jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET jit = off AS $$
 DECLARE
+    on_query CONSTANT boolean := i.definition ? 'query';
     by_name jsonb;
     other record;
 BEGIN
@@ -112,7 +113,8 @@ BEGIN
     EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR invalid_schema_name THEN
         -- A migration may be halfway through swapping a type, or have given a column another type than its literals have.
         FOR other IN
-            SELECT * FROM (VALUES (pgrank.resolve_names(i, source, identity_first => true), '{}'), (by_name, pgrank.retyped(source, by_name))) o (resolved, retyped)
+            SELECT * FROM (VALUES (pgrank.resolve_names(i, source, identity_first => true), '{}'),
+                                  (by_name, CASE WHEN on_query THEN pgrank.retyped_in_query(source) ELSE pgrank.retyped(source, by_name) END)) o (resolved, retyped)
             WHERE (resolved, retyped) <> (by_name, '{}')
         LOOP
             BEGIN
@@ -121,8 +123,13 @@ BEGIN
                 NULL;
             END;
         END LOOP;
-        PERFORM pgrank.check_target_types(source, by_name) WHERE i.state = 'stale' AND NOT (SELECT target_is_source FROM pgrank.installation);
-        PERFORM pgrank.check_columns(i, source, by_name) WHERE SQLSTATE = '42703';
+        IF i.state = 'stale' AND NOT (SELECT target_is_source FROM pgrank.installation) THEN
+            PERFORM pgrank.check_target_types(source, by_name) WHERE NOT on_query;
+            PERFORM pgrank.check_target_types(relation, resolved || by_name) FROM pgrank.resolved_relations(source) WHERE on_query;
+        END IF;
+        IF SQLSTATE = '42703' THEN
+            PERFORM CASE WHEN on_query THEN pgrank.check_query_columns(i, source) ELSE pgrank.check_columns(i, source, by_name) END;
+        END IF;
         RAISE;
     END;
 END

@@ -81,19 +81,19 @@ BEGIN
 END
 $$;
 
--- Locks an index's views, and not the tables under them as LOCK TABLE would. Readers queue meanwhile, so it
--- waits no longer than `patience` for all of them together. NULL leaves that to the caller's lock_timeout.
+-- Locks an index's views. Readers queue meanwhile, so it waits no longer than `patience` for all of them
+-- together. NULL leaves that to the caller's lock_timeout.
 CREATE OR REPLACE FUNCTION pgrank.lock_views(index_name text, patience interval) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     deadline CONSTANT timestamptz := clock_timestamp() + patience;
     callers_timeout CONSTANT text := current_setting('lock_timeout');
-    view record;
+    view regclass;
 BEGIN
-    FOR view IN SELECT c.oid::regclass AS name, c.relowner::regrole AS owner FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    FOR view IN SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
                 WHERE n.nspname = index_name AND c.relname = ANY (pgrank.public_views()) ORDER BY c.relname LOOP
         PERFORM set_config('lock_timeout', greatest(1000 * extract(epoch FROM deadline - clock_timestamp()), 1)::integer::text, true) WHERE patience IS NOT NULL;
-        EXECUTE format('ALTER VIEW %s OWNER TO %s', view.name, view.owner);
+        PERFORM pgrank.lock_view(view);
     END LOOP;
     PERFORM set_config('lock_timeout', callers_timeout, true);
 END

@@ -4,18 +4,24 @@
 -- The indexes that were restored whole but that the catalog has no row for. Anybody could name a
 -- function _definition, so only those of the installation's owner count. It is read and not called,
 -- since a view calls a function with the rights of whoever reads the view.
-SELECT pgrank.define_view('pgrank', 'restored', $view$
-SELECT name, coalesce(recorded #>> '{layout, table_names, 0}', recorded ->> 'source_table') AS source_table,
-       recorded ->> 'capture' AS capture, recorded ->> 'slot' AS slot
-FROM (SELECT n.nspname::text AS name, p.prosrc
-      FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
-      WHERE p.proname = '_definition' AND p.proowner = (SELECT nspowner FROM pg_namespace WHERE nspname = 'pgrank')
-        AND n.nspname::text NOT IN (SELECT regexp_replace(c.name, '^pg_.{8}_', '') FROM pgrank.consumers c)
-        AND EXISTS (SELECT FROM pg_class WHERE (relname, relnamespace) = ('by_key', n.oid))
-      OFFSET 0) unrecorded,
-     CAST(replace(replace(substring(prosrc FROM '''(.*)'''), '''''', ''''), E'\\\\', E'\\') AS jsonb) recorded
-WHERE recorded ->> 'name' = name  -- or else somebody has renamed the schema
-$view$);
+CREATE OR REPLACE FUNCTION pgrank.define_restored() RETURNS void
+LANGUAGE sql AS $$
+    SELECT pgrank.define_view('pgrank', 'restored', $view$
+    SELECT name, coalesce(recorded #>> '{layout, table_names, 0}', recorded ->> 'source_table') AS source_table,
+           recorded ->> 'capture' AS capture, recorded ->> 'slot' AS slot
+    FROM (SELECT n.nspname::text AS name, p.prosrc
+          FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+          WHERE p.proname = '_definition' AND p.proowner = (SELECT nspowner FROM pg_namespace WHERE nspname = 'pgrank')
+            AND n.nspname::text NOT IN (SELECT regexp_replace(c.name, '^pg_.{8}_', '') FROM pgrank.consumers c)
+            AND EXISTS (SELECT FROM pg_class WHERE (relname, relnamespace) = ('by_key', n.oid))
+          OFFSET 0) unrecorded,
+         CAST(replace(replace(substring(prosrc FROM '''(.*)'''), '''''', ''''), E'\\\\', E'\\') AS jsonb) recorded
+    WHERE recorded ->> 'name' = name  -- or else somebody has renamed the schema
+    $view$);
+$$;
+
+-- An upgrade leaves it to pgrank.define_status.
+SELECT pgrank.define_restored() WHERE to_regclass('pgrank.restored') IS NULL;
 
 -- Renders an index's functions and views from the installed templates. If that is impossible, the index
 -- keeps those that it has and waits for a repair, and the caller goes on with the other indexes.

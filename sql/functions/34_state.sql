@@ -7,6 +7,9 @@
 -- A daemon holds an advisory lock, which a standby cannot see. Between two tries the daemon holds none.
 CREATE OR REPLACE FUNCTION pgrank.define_status() RETURNS void
 LANGUAGE sql AS $$
+    -- A reader locks offsets, status and restored in this order, and would deadlock with any other.
+    SELECT pgrank.lock_view(to_regclass('pgrank.offsets'));
+
     SELECT pgrank.define_view('pgrank', 'status', $view$
     SELECT name, kind, source_table, capture, state, position, current_as_of, error,
            (SELECT CASE WHEN pg_is_in_recovery() OR EXISTS (
@@ -38,6 +41,8 @@ LANGUAGE sql AS $$
                s.position) AS position
     FROM pgrank.status s, unnest(s.source_tables) WITH ORDINALITY t (source_table, n)
     $view$);
+
+    SELECT pgrank.define_restored();
 $$;
 
 -- An upgrade replaces the views as its last step, so that their readers do not wait while it renders the indexes.
