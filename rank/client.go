@@ -79,12 +79,19 @@ func (c *Client) Create(ctx context.Context, d Definition) (string, error) {
 // Define is [Client.Create], and also says whether the index was created, left alone or is being replaced.
 func (c *Client) Define(ctx context.Context, d Definition) (Defined, error) {
 	var defined Defined
+	var warnings []manage.Notice
 	_, err := c.manager.Define(ctx, d.Polled(), func(source *pgx.Conn, tx pgx.Tx) (_ string, err error) {
-		defined, _, err = define(ctx, source, tx, d)
+		var id string
+		if defined, id, err = define(ctx, source, tx, d); err == nil && defined.Outcome != Unchanged {
+			warnings, err = costWarnings(ctx, tx.Conn(), id)
+		}
 		return defined.Name, err
 	})
 	if err != nil {
 		return Defined{}, err
+	}
+	for _, warning := range warnings {
+		c.manager.Notify(warning)
 	}
 	return defined, nil
 }

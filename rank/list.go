@@ -2,6 +2,8 @@ package rank
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -35,7 +37,7 @@ const (
 type Info struct {
 	Name    string
 	Kind    Kind
-	Table   string // qualified and quoted
+	Table   string // qualified and quoted; the first, if there are several
 	Capture string // wal, xmin, or column: and a name
 	State   State
 	Error   string // why it is stale or failed, or why its build was put off
@@ -46,59 +48,65 @@ type Info struct {
 
 	Position    string    // how far it has read, as the view pgrank.offsets shows it; empty before its build
 	CurrentAsOf time.Time // by the source's clock; zero before its build
+
+	Tables []string  // all that it follows
+	Clock  time.Time // what now() is for its entries; zero if it does not use that, or before its build
 }
 
-func infoOf(c catalog.Consumer) Info {
-	return Info{
-		Name: c.Name, Kind: Kind(c.Kind), Table: c.Table, Capture: c.Capture, State: State(c.State), Error: c.Error,
-		Replacement: State(c.Replacement), ReplacementError: c.ReplacementError,
-		Position: c.Offset, CurrentAsOf: c.CurrentAsOf,
+// infosOf describes consumers. The entries of an index on a query can be behind the copies of its tables, so the
+// times of those are taken from the view pgrank.status.
+func infosOf(ctx context.Context, target *pgx.Conn, consumers ...catalog.Consumer) (infos []Info, _ error) {
+	const query = `SELECT coalesce(current_as_of, $2), coalesce(clock, $2) FROM pgrank.status WHERE name = $1`
+
+	for _, c := range consumers {
+		info := Info{
+			Name: c.Name, Kind: Kind(c.Kind), Table: c.Table, Capture: c.Capture, State: State(c.State), Error: c.Error,
+			Replacement: State(c.Replacement), ReplacementError: c.ReplacementError,
+			Position: c.Offset, CurrentAsOf: c.CurrentAsOf,
+		}
+		for _, input := range c.Inputs {
+			info.Tables = append(info.Tables, input.Table)
+		}
+		if c.Query {
+			err := target.QueryRow(ctx, query, c.Name, time.Time{}).Scan(&info.CurrentAsOf, &info.Clock)
+			if err != nil && !errors.Is(err, pgx.ErrNoRows) { // it may just have been dropped
+				return nil, fmt.Errorf("read the status of %s: %w", c, err)
+			}
+		}
+		infos = append(infos, info)
 	}
+	return infos, nil
 }
 
 // List returns the indexes and the caches in order of name, or none if pgrank is not installed. It needs only the target.
 func (c *Client) List(ctx context.Context) (all []Info, err error) {
 	err = c.manager.WithTarget(ctx, func(s *manage.Session) error {
 		consumers, err := s.Consumers(ctx)
-		for _, consumer := range consumers {
-			all = append(all, infoOf(consumer))
+		if err == nil {
+			all, err = infosOf(ctx, s.Target, consumers...)
 		}
 		return err
 	})
 	return all, err
 }
 
-// Details is all that is known of one index.
-type Details struct {
-	Info
-	Explanation
-	// FailingRow is nil unless one source row is known to have made the index fail. It is the table's data,
-	// so keep it out of logs.
-	FailingRow *RowKey
+// An Offset says how far an index or a cache has read one of its tables.
+type Offset struct {
+	Name, Table, Capture string
+	Position             string // empty before its build
 }
 
-// A RowKey identifies a row of a source table.
-type RowKey struct {
-	Columns []string
-	Values  []string // as PostgreSQL prints them
-}
+// Offsets returns the rows of the view pgrank.offsets in order of name, or none if pgrank is not installed.
+// It needs only the target.
+func (c *Client) Offsets(ctx context.Context) (all []Offset, err error) {
+	const query = `SELECT name, source_table, capture, coalesce(position, '') FROM pgrank.offsets ORDER BY name COLLATE "C", source_table COLLATE "C"`
 
-// Show describes one index. It needs only the target, and can fail with [ErrNotInstalled] or [ErrNotFound].
-func (c *Client) Show(ctx context.Context, name string) (d Details, err error) {
-	err = c.manager.WithConsumer(ctx, catalog.Index, name, func(s *manage.Session, index catalog.Consumer) (err error) {
-		d.Info = infoOf(index)
-		if d.Explanation, err = Explain(ctx, s.Target, index.Name); err == nil && s.Installed.Current() {
-			d.FailingRow, err = failingRow(ctx, s.Target, index)
+	err = c.manager.WithTarget(ctx, func(s *manage.Session) (err error) {
+		if s.Installed.Version > 0 {
+			rows, _ := s.Target.Query(ctx, query) // CollectRows reports the error
+			all, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Offset])
 		}
 		return err
 	})
-	return d, err
-}
-
-func failingRow(ctx context.Context, target *pgx.Conn, index catalog.Consumer) (*RowKey, error) {
-	key, err := index.FailingRow(ctx, target)
-	if key == nil {
-		return nil, err
-	}
-	return &RowKey{Columns: index.Inputs[key.Input].KeyColumns(), Values: key.Values}, nil
+	return all, err
 }

@@ -31,16 +31,20 @@ type Progress struct {
 // Status asks both servers, so it is true whether or not a daemon is running. It is empty if pgrank is not installed.
 func (c *Client) Status(ctx context.Context) (Status, error) {
 	var survey monitor.Survey
+	var infos []Info
 	err := c.manager.WithFollowed(ctx, func(s *manage.Session) (err error) {
-		survey, err = monitor.Take(ctx, s.Pair)
+		if survey, err = monitor.Take(ctx, s.Pair); err == nil {
+			infos, err = infosOf(ctx, s.Target, survey.Consumers...)
+		}
 		return err
 	})
 	if err != nil {
 		return Status{}, err
 	}
 	status := Status{Slot: survey.Slot, SlotUnneeded: survey.SlotUnneeded(), CutOff: survey.CutOff()}
-	for _, of := range survey.Consumers {
-		status.Indexes = append(status.Indexes, Progress{infoOf(of), survey.LagBytes(of), survey.LagSeconds(of), survey.WaitingFor[of.Name]})
+	for i, of := range survey.Consumers {
+		of.CurrentAsOf = infos[i].CurrentAsOf
+		status.Indexes = append(status.Indexes, Progress{infos[i], survey.LagBytes(of), survey.LagSeconds(of), survey.WaitingFor[of.Name]})
 	}
 	return status, nil
 }

@@ -24,13 +24,11 @@ func TestDefinitionThatCannotBeKeptRightIsRefused(t *testing.T) {
 	e.create(definition{name: "installer", table: "games", orderBy: "points"})
 	before := e.footprint()
 
-	const clock, zone = "scheduled UPDATE", "AT TIME ZONE 'UTC'"
+	const clock = "CURRENT_DATE"
 	for _, c := range []struct {
 		where, groupBy, selects string
 		words                   []string
 	}{
-		{where: "played > now() - interval '30 days'", words: []string{"--where", "clock", clock}},
-		{where: "day = CURRENT_DATE", words: []string{"clock", clock}},
 		{where: "day = 'today'", words: []string{"'today'", clock}},
 		{where: "played < timestamptz ' Tomorrow 10:00'", words: []string{"Tomorrow", clock}},
 		{where: "played > 'today10:00'", words: []string{"today", clock}},
@@ -39,26 +37,22 @@ func TestDefinitionThatCannotBeKeptRightIsRefused(t *testing.T) {
 		{where: "day = ANY ('{yesterday}')", words: []string{"yesterday", clock}},
 		{where: "played <@ $$[now,)$$::tstzrange", words: []string{"now", clock}},
 		{where: "day = 'today'::text::date", words: []string{"not immutable"}},
-		{where: "played::date > '2026-01-01'", words: []string{"time zone", zone}},
-		{where: "player NOT IN (SELECT player FROM banned)", words: []string{"subquery", "join"}},
-		{where: "player NOT IN (TABLE banned)", words: []string{"subquery", "join"}},
+		{where: "player NOT IN (SELECT player FROM banned)", words: []string{"banned", "primary key"}},
+		{where: "player NOT IN (TABLE banned)", words: []string{"banned", "primary key"}},
 		{where: "true; DROP TABLE games", words: []string{"semicolon"}},
 		{where: "true) AS value FROM games --", words: []string{"bracket"}},
 		{where: "points", words: []string{"no condition"}},
 		{where: `note = "won"`, words: []string{"single quotes"}},
 		{where: "xmin::text <> ''", words: []string{"system column"}},
-		{where: "sum(points) > 10", groupBy: "player", words: []string{"aggregate", "query the index"}},
+		{where: "sum(points) > 10", groupBy: "player", words: []string{"aggregate", "--having"}},
 		{selects: "random() AS luck", words: []string{"--select", "random()", "volatile"}},
 		{selects: "handicap(points) AS net", words: []string{"handicap()", "IMMUTABLE"}},
-		{selects: "concat(note, points) AS label", words: []string{"concat()", "||"}},
 		{selects: "lag(points) OVER (ORDER BY id) AS last", words: []string{"window function"}},
 		{selects: "unnest(tags) AS tag", words: []string{"set-returning"}},
 		{selects: "sum(points) AS total", words: []string{"--group-by"}},
 		{selects: "points * 2", words: []string{"--select 'points * 2 AS value'"}},
 		{selects: "points * 2 AS twice, twice + 1 AS odd", words: []string{"cannot see the names"}},
 		{selects: "nullif(nick, 'a') AS known", words: []string{"CASE WHEN"}},
-		{groupBy: "date_trunc('week', played) AS week", words: []string{"--group-by", "time zone", zone}},
-		{groupBy: "date_trunc('month', day) AS month", words: []string{"time zone", "day::timestamp"}},
 		{groupBy: "1", words: []string{"position"}},
 		{groupBy: "data::json AS raw", selects: "count(*) AS points", words: []string{"--group-by", "no order"}},
 		{groupBy: "(player, day) AS pair", words: []string{"composite type"}},
@@ -67,9 +61,6 @@ func TestDefinitionThatCannotBeKeptRightIsRefused(t *testing.T) {
 		{groupBy: "player", selects: "count(*) AS games", words: []string{`"points"`, "max(points) AS points"}},
 		{groupBy: "player", selects: "sum(points * random()) AS points", words: []string{"random()"}},
 		{groupBy: "player", selects: "count(*) FILTER (WHERE day = 'today') AS points", words: []string{"'today'", clock}},
-		{groupBy: "player", selects: "now() - max(played) AS points", words: []string{"clock", clock}},
-		{groupBy: "player", selects: "max(played)::date AS points", words: []string{"time zone", zone}},
-		{groupBy: "player", selects: "jsonb_agg(played) AS points", words: []string{"jsonb_agg()", "array_agg"}},
 		{groupBy: "player", selects: "rank() OVER (ORDER BY sum(points)) AS points", words: []string{"window function"}},
 		{selects: strings.Repeat("points + ", 8000) + "1 AS long", words: []string{"64 KiB"}},
 	} {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +26,11 @@ type indexList struct {
 func (l indexList) print(w io.Writer) {
 	row(w, "NAME", "TABLE", "CAPTURE", "STATE")
 	for _, i := range l.Indexes {
-		row(w, i.Name, i.SourceTable, i.Capture, string(i.State))
+		state := string(i.State)
+		if i.Replacement != nil {
+			state += fmt.Sprintf(" (replacement: %s)", *i.Replacement)
+		}
+		row(w, i.Name, i.tables(), i.Capture, state)
 	}
 }
 
@@ -43,69 +46,6 @@ func indexListCommand(servers *servers) *cobra.Command {
 			return nil, err
 		}
 		return indexList{statusOfAll(indexes)}, nil
-	})
-}
-
-type indexDetails struct {
-	indexStatus
-	Query  string  `json:"query"`
-	Upkeep *string `json:"upkeep"` // null unless grouped
-	// FailingRow is null unless one source row is known to have made the index fail.
-	FailingRow *rowKey `json:"failing_row"`
-}
-
-type rowKey struct {
-	Columns []string  `json:"columns"`
-	Key     []*string `json:"key"`
-}
-
-func detailsOf(d rank.Details) indexDetails {
-	details := indexDetails{indexStatus: statusOf(d.Info), Query: d.Query, Upkeep: orNull(d.Upkeep)}
-	if d.FailingRow != nil {
-		details.FailingRow = &rowKey{Columns: d.FailingRow.Columns}
-		for _, value := range d.FailingRow.Values {
-			details.FailingRow.Key = append(details.FailingRow.Key, &value)
-		}
-	}
-	return details
-}
-
-var upkeeps = map[string]string{
-	"incremental": "a change costs the same in a group of any size",
-	"recompute":   "a batch reads every row of each group that it touches",
-}
-
-// print writes SQL that can be run as it is.
-func (d indexDetails) print(w io.Writer) {
-	row(w, fmt.Sprintf("-- %s: %s, by %s", d.Name, d.State, d.Capture))
-	if d.Error != nil {
-		row(w, "-- "+*d.Error)
-	}
-	if r := d.FailingRow; r != nil {
-		row(w, fmt.Sprintf("-- the row that fails it: (%s) = (%s)", strings.Join(r.Columns, ", "), literals(r.Key)))
-	}
-	if d.Upkeep != nil {
-		row(w, fmt.Sprintf("-- upkeep: %s (%s)", *d.Upkeep, upkeeps[*d.Upkeep]))
-	}
-	fmt.Fprintln(w, d.Query+";")
-}
-
-func indexShowCommand(servers *servers) *cobra.Command {
-	return reporting(&cobra.Command{
-		Use:     "show NAME",
-		Short:   "Print the query whose answer an index keeps",
-		Example: examples("replicator index show board"),
-		Args:    cobra.ExactArgs(1),
-	}, func(cmd *cobra.Command, args []string) (report, error) {
-		client, err := servers.client()
-		if err != nil {
-			return nil, err
-		}
-		details, err := client.Show(cmd.Context(), args[0])
-		if err != nil {
-			return nil, err
-		}
-		return detailsOf(details), nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/daemon"
 	"github.com/pgrank/pgrank/rank"
 )
 
@@ -60,7 +62,7 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 				return err
 			} else if wait {
 				fmt.Fprintf(stderr, "Index %q %s\n", defined.Name, outcomes[defined.Outcome][0])
-				return runOnce(cmd.Context(), options, catalog.Named(defined.Name))
+				return awaitDefined(cmd.Context(), options, defined)
 			}
 			fmt.Fprintf(stderr, "Index %q %s %s\n", defined.Name, outcomes[defined.Outcome][0], outcomes[defined.Outcome][1])
 			return nil
@@ -90,6 +92,22 @@ func indexCreateCommand(servers *servers) *cobra.Command {
 	cmd.MarkFlagsOneRequired("table", "query", "query-file")
 	cmd.MarkFlagsMutuallyExclusive("query", "query-file")
 	return cmd
+}
+
+// awaitDefined returns once an index has the definition that it was given, or cannot have it.
+func awaitDefined(ctx context.Context, options daemon.Options, defined rank.Defined) error {
+	indexes, err := daemon.Once(ctx, options, catalog.Named(defined.Name))
+	if err != nil {
+		return err
+	}
+	for _, index := range indexes {
+		if defined.Outcome == rank.Replacing && index.Replacement == catalog.Failed {
+			return fmt.Errorf("the replacement of %s has failed: %s.\n"+
+				"The index keeps its old definition. Remove the cause, or ask for that definition again to cancel the replacement",
+				index, strings.TrimSuffix(index.ReplacementError, "."))
+		}
+	}
+	return troubles(indexes)
 }
 
 // readQuery reads a file in UTF-8, or in UTF-16 if it starts with a byte-order mark.

@@ -39,17 +39,21 @@ func (l offsetList) print(w io.Writer) {
 func offsetsListCommand(servers *servers) *cobra.Command {
 	return reporting(&cobra.Command{
 		Use:     "list",
-		Short:   "List how far each index has read its table",
+		Short:   "List how far each index has read each of its tables",
 		Example: examples("replicator offsets list --json"),
 		Args:    cobra.NoArgs,
 	}, func(cmd *cobra.Command, _ []string) (report, error) {
-		all, err := servers.list(cmd.Context(), "")
+		client, err := servers.client()
+		if err != nil {
+			return nil, err
+		}
+		all, err := client.Offsets(cmd.Context())
 		if err != nil {
 			return nil, err
 		}
 		list := offsetList{Offsets: []offset{}}
-		for _, i := range all {
-			list.Offsets = append(list.Offsets, offset{i.Name, i.Table, i.Capture, orNull(i.Position)})
+		for _, o := range all {
+			list.Offsets = append(list.Offsets, offset{o.Name, o.Table, o.Capture, orNull(o.Position)})
 		}
 		return list, nil
 	})

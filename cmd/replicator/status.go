@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -25,19 +26,28 @@ type indexStatus struct {
 
 	Replacement      *string `json:"replacement"`
 	ReplacementError *string `json:"replacement_error"`
+
+	SourceTables []string   `json:"source_tables"`
+	Clock        *time.Time `json:"clock"`
 }
 
 func statusOf(i rank.Info) indexStatus {
 	s := indexStatus{
 		Name: i.Name, Kind: i.Kind, SourceTable: i.Table, Capture: i.Capture, State: i.State,
 		Position: orNull(i.Position), Error: orNull(i.Error),
-		Replacement: orNull(string(i.Replacement)), ReplacementError: orNull(i.ReplacementError),
+		Replacement: orNull(string(i.Replacement)), ReplacementError: orNull(i.ReplacementError), SourceTables: i.Tables,
 	}
 	if !i.CurrentAsOf.IsZero() {
 		s.CurrentAsOf = &i.CurrentAsOf
 	}
+	if !i.Clock.IsZero() {
+		s.Clock = &i.Clock
+	}
 	return s
 }
+
+// tables is the cell of a report's table that names them.
+func (s indexStatus) tables() string { return strings.Join(s.SourceTables, ", ") }
 
 func statusOfAll(indexes []rank.Info) []indexStatus {
 	all := []indexStatus{}
@@ -71,7 +81,7 @@ func (r statusReport) print(w io.Writer) {
 		if i.LagBytes != nil {
 			lag = byteCount(*i.LagBytes)
 		}
-		row(w, i.Name, string(i.Kind), i.SourceTable, string(i.State), asOf, lag)
+		row(w, i.Name, string(i.Kind), i.tables(), string(i.State), asOf, lag)
 	}
 	gap := "\n"
 	for _, i := range r.Indexes {
