@@ -22,7 +22,7 @@ func TestDemoOffATerminalEndsByItselfAndLeavesNothing(t *testing.T) {
 	before := e.footprint()
 
 	output := e.run("demo", "--duration", "1s").Stdout
-	expectWords(t, output, "board.top(10)", "board.around(4242, 5)", "lag", "psql 'postgres://postgres@127.0.0.1:",
+	expectWords(t, output, "board.top(10)", "board.around(4242, 5)", "JOIN members", "league.top(3)", "lag", "psql 'postgres://postgres@127.0.0.1:",
 		"ranks equal the window function's", "count(*)")
 	if strings.Contains(output, "\x1b") {
 		t.Errorf("the output has escape codes:\n%q", output)

@@ -29,7 +29,7 @@ func demoCommand() *cobra.Command {
 }
 
 // followDemo does what "index create" and "run" would, quietly.
-func followDemo(ctx context.Context, url string) error {
+func followDemo(ctx context.Context, url string, indexes []rank.Definition) error {
 	throwaway := &servers{source: url, target: url}
 	client, err := throwaway.client()
 	if err != nil {
@@ -42,9 +42,10 @@ func followDemo(ctx context.Context, url string) error {
 	options.Log = slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 	options.NewMeter = logMeter(options.Log)
 
-	board := rank.Definition{Name: "board", Table: "players", OrderBy: "score DESC", Select: "name", Capture: "wal"}
-	if _, err := client.Create(ctx, board); err != nil {
-		return err
+	for _, index := range indexes {
+		if _, err := client.Create(ctx, index); err != nil {
+			return err
+		}
 	}
 	return daemon.Run(ctx, options)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgrank/pgrank/internal/throwaway/pgtemp"
+	"github.com/pgrank/pgrank/rank"
 )
 
 const (
@@ -35,9 +37,8 @@ type Options struct {
 	// Duration is how long the players play. Zero means until the context ends
 	// on a terminal, and a few seconds off one.
 	Duration time.Duration
-	// Follow creates the index board on the table players in the database at
-	// url, ordered by score DESC and selecting name. It then runs the daemon until ctx ends.
-	Follow func(ctx context.Context, url string) error
+	// Follow creates the indexes in the database at url, and then runs the daemon until ctx ends.
+	Follow func(ctx context.Context, url string, indexes []rank.Definition) error
 }
 
 // Run runs the demo. The end of ctx is no error: it skips to the finale, or to
@@ -74,17 +75,22 @@ func (d demo) run(interrupt context.Context) error {
 	if err := fill(interrupt, d.url, d.players); err != nil {
 		return unlessInterrupted(interrupt, err)
 	}
-	fmt.Fprint(d.Out, "\n  $ replicator index create board --table players --order-by 'score DESC' --select name\n  $ replicator run\n\n")
+	fmt.Fprint(d.Out, "\n  $ replicator index create board --table players --order-by 'score DESC' --select name\n")
+	fmt.Fprintf(d.Out, "  $ replicator index create league --key id --order-by 'score DESC' --query '\n      %s'\n  $ replicator run\n\n",
+		strings.ReplaceAll(strings.TrimSpace(teamsSQL), "\n", "\n      "))
 
 	// The finale needs the daemon and the connections, so an interrupt must not reach them.
 	group, ctx := errgroup.WithContext(context.WithoutCancel(interrupt))
 	following, stopFollowing := context.WithCancel(ctx)
 	group.Go(func() error {
-		err := d.Follow(following, d.url)
+		err := d.Follow(following, d.url, []rank.Definition{
+			{Name: "board", Table: "players", OrderBy: "score DESC", Select: "name"},
+			{Name: "league", Query: teamsSQL, Key: "id", OrderBy: "score DESC"},
+		})
 		if err == nil {
 			err = errors.New("the daemon stopped")
 		}
-		return unlessInterrupted(following, fmt.Errorf("follow the table: %w", err))
+		return unlessInterrupted(following, fmt.Errorf("follow the tables: %w", err))
 	})
 	group.Go(func() error {
 		defer stopFollowing()
@@ -102,10 +108,12 @@ func (d demo) present(ctx, interrupt context.Context) error {
 	defer conn.Close(ctx)
 
 	building := time.Now()
-	if err := awaitBoard(ctx, conn, interrupt.Done()); err != nil || interrupt.Err() != nil {
-		return err
+	for _, name := range []string{"board", "league"} {
+		if err := awaitIndex(ctx, conn, name, interrupt.Done()); err != nil || interrupt.Err() != nil {
+			return err
+		}
 	}
-	fmt.Fprintf(d.Out, "The index was built in %.1f s. While the players play, try:\n\n  psql '%s' -c 'SELECT * FROM board.rank_of(%d)'\n\n",
+	fmt.Fprintf(d.Out, "The indexes were built in %.1f s. While the players play, try:\n\n  psql '%s' -c 'SELECT * FROM board.rank_of(%d)'\n\n",
 		time.Since(building).Seconds(), d.url, watched)
 
 	if duration := d.duration(); duration > 0 {
@@ -131,13 +139,13 @@ func (d demo) duration() time.Duration {
 	return max(time.Second, min(plainDuration, plainDeadline-time.Since(d.began)))
 }
 
-// awaitBoard returns once the index is ready, or stop is closed.
-func awaitBoard(ctx context.Context, conn *pgx.Conn, stop <-chan struct{}) error {
+// awaitIndex returns once an index is ready, or stop is closed.
+func awaitIndex(ctx context.Context, conn *pgx.Conn, name string, stop <-chan struct{}) error {
 	const undefinedTable = "42P01"
 
 	for poll := time.Tick(50 * time.Millisecond); ; {
 		var state, cause string
-		err := conn.QueryRow(ctx, "SELECT state, coalesce(error, '') FROM pgrank.status WHERE name = 'board'").Scan(&state, &cause)
+		err := conn.QueryRow(ctx, "SELECT state, coalesce(error, '') FROM pgrank.status WHERE name = $1", name).Scan(&state, &cause)
 		pgErr, _ := errors.AsType[*pgconn.PgError](err)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows), pgErr != nil && pgErr.Code == undefinedTable:

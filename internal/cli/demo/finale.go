@@ -25,7 +25,7 @@ var compareSQL string
 
 // finale checks the board and times it. The game must have stopped.
 func finale(ctx context.Context, out io.Writer, conn *pgx.Conn, g *game) error {
-	fmt.Fprintln(out, "Comparing the board with the window function.")
+	fmt.Fprintln(out, "Comparing the board and the league with the window function.")
 	if _, err := conn.Exec(ctx, "CALL pgrank.sync('1min')"); err != nil {
 		return fmt.Errorf("wait for the last update: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 const (
 	leaders    = 10
 	neighbours = 5 // on each side of the watched player
+	teams      = 3
 
 	panelWidth  = 38 // two panels fit 80 columns
 	panelHeight = 2 + max(leaders, 2*neighbours+1)
@@ -20,9 +21,10 @@ const (
 var (
 	topQuery    = fmt.Sprintf("SELECT * FROM board.top(%d)", leaders)
 	aroundQuery = fmt.Sprintf("SELECT * FROM board.around(%d, %d)", watched, neighbours)
+	teamsQuery  = fmt.Sprintf("SELECT * FROM league.top(%d)", teams)
 )
 
-// A standing is a ranked row of the board.
+// A standing is a ranked row of either index.
 type standing struct {
 	Rank, DenseRank, RowNumber, ID int64
 	Name                           string
@@ -31,10 +33,10 @@ type standing struct {
 
 // A frame is the board at one moment.
 type frame struct {
-	top, around []standing
-	lag         time.Duration // the age of the latest commit that the board shows
-	updates     int64
-	elapsed     time.Duration
+	top, around, teams []standing
+	lag                time.Duration // the age of the latest commit that the board shows
+	updates            int64
+	elapsed            time.Duration
 }
 
 func readFrame(ctx context.Context, conn *pgx.Conn) (frame, error) {
@@ -42,6 +44,7 @@ func readFrame(ctx context.Context, conn *pgx.Conn) (frame, error) {
 	var batch pgx.Batch
 	batch.Queue(topQuery).Query(collectInto(&f.top))
 	batch.Queue(aroundQuery).Query(collectInto(&f.around))
+	batch.Queue(teamsQuery).Query(collectInto(&f.teams))
 	batch.Queue("SELECT coalesce(clock_timestamp() - current_as_of, '0') FROM pgrank.status WHERE name = 'board'").
 		QueryRow(func(row pgx.Row) error { return row.Scan(&f.lag) })
 	if err := conn.SendBatch(ctx, &batch).Close(); err != nil {
@@ -64,6 +67,8 @@ func (f frame) lines(previous frame) []string {
 	for i := range panelHeight {
 		lines = append(lines, fmt.Sprintf("%-*s  %s", panelWidth, left[i], right[i]))
 	}
+	league := panel(teamsQuery, f.teams, previous.teams)
+	lines = append(append(lines, ""), league[:2+teams]...)
 	rate := int64(float64(f.updates) / f.elapsed.Seconds())
 	return append(lines, "", fmt.Sprintf("%.0f s: %s updates, %s a second, lag %d ms",
 		f.elapsed.Seconds(), humanize.Comma(f.updates), humanize.Comma(rate), f.lag.Milliseconds()))

@@ -27,6 +27,8 @@ var (
 	fillSQL string
 	//go:embed sql/play.sql
 	playSQL string
+	//go:embed sql/teams.sql
+	teamsSQL string
 )
 
 func fill(ctx context.Context, url string, players int64) error {
@@ -37,7 +39,7 @@ func fill(ctx context.Context, url string, players int64) error {
 	defer conn.Close(ctx)
 
 	if _, err := conn.Exec(ctx, playersSQL); err != nil {
-		return fmt.Errorf("create the table: %w", err)
+		return fmt.Errorf("create the tables: %w", err)
 	}
 	var batch pgx.Batch
 	batch.Queue(fillSQL, players)
