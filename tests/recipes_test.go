@@ -19,6 +19,7 @@ var (
 
 func TestRecipes(t *testing.T)         { followPage(t, "recipes.md") }
 func TestGuideToChanging(t *testing.T) { followPage(t, "changing.md") }
+func TestGuideToQueries(t *testing.T)  { followPage(t, "queries.md") }
 
 // followPage runs the examples of a page of the manual, and compares their results with the page's.
 func followPage(t *testing.T, name string) {
