@@ -46,7 +46,7 @@ BEGIN
     SET LOCAL timezone_abbreviations TO DEFAULT;
     PERFORM pgrank.require_source('Use "replicator index rebuild".');
     PERFORM pgrank.lock_versions(index_name);
-    PERFORM pgrank.drop_retired();
+    PERFORM pgrank.drop_retired(index_name);
     LOOP
         version := pgrank.in_service(index_name);
         version := coalesce(pgrank.replacement_of(version.name), version);
