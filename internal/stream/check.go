@@ -3,6 +3,7 @@ package stream
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/database"
@@ -57,9 +58,12 @@ func (l *lane) adoptEmpty(ctx context.Context, c *consumer, check catalog.TableC
 	return catalog.ErrPartitionsChanged
 }
 
-// publishPartitions sees that every sender will send what is written to the new partitions from now on. That of
+// publishPartitions sees that every sender will send what is written to the new partitions from now on. Only that of
 // PostgreSQL 14 needs telling.
 func publishPartitions(ctx context.Context, conns database.Pair, publication string, check catalog.TableCheck) error {
+	if !strings.HasPrefix(conns.Source.PgConn().ParameterStatus("server_version"), "14") {
+		return nil
+	}
 	for i, change := range check.Partitions {
 		if len(change.New) == 0 {
 			continue
