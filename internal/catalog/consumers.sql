@@ -38,6 +38,8 @@ LATERAL (
                                          WHERE coalesce(c -> 'column' = k -> 'column', c -> 'source' = k -> 'name'))
                                  FROM jsonb_array_elements(input -> 'identity') k),
                'Generated', jsonb_path_query_array(input, '$.columns[*] ? (@.role == "generated").source'),
+               'Former', jsonb_path_query_array(input, '$.names[*] ? (@.kind == "column" && @.given != @.current).given')
+                         || jsonb_path_query_array(i.layout, '$.relations[*] ? (@.name == $table).columns[*] ? (@.name != @.last).name', input),
                'EveryColumn', i.definition @> '{"columns": null}' OR input @> '{"every_column": true}',
                'Stamp', input -> 'stamp' -> 'name') ORDER BY n) AS list
     FROM jsonb_array_elements(coalesce(i.layout -> 'inputs', jsonb_build_array(

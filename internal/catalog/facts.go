@@ -56,7 +56,7 @@ func (c Consumer) Locate(ctx context.Context, source *pgx.Conn, publication stri
 	for i, in := range c.Inputs {
 		var used []string
 		if !in.EveryColumn {
-			used = slices.Concat(in.SourceColumns(), in.Generated, []string{in.Stamp})
+			used = slices.Concat(in.SourceColumns(), in.Generated, in.Former, []string{in.Stamp})
 		}
 		batch.Queue(tableFactsSQL, in.Given, in.OID, in.Table, used, publication, c.OwnKey).QueryRow(func(row pgx.Row) error {
 			t := &facts.Tables[i]

@@ -15,6 +15,7 @@ type Input struct {
 	Columns     []string // the source columns that make up a row of a batch
 	Identity    []int    // which of them make up its key
 	Generated   []string // the other source columns in use, which the stream leaves out
+	Former      []string // the definition's names for columns that were renamed, which come first if a column takes one
 	EveryColumn bool     // a column that is added later counts as one in use
 	Stamp       string   // the source column that polls go by; empty if there is none
 }
