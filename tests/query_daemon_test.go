@@ -52,7 +52,7 @@ func TestEachTableOfAQueryIsFollowedComparedAndReleased(t *testing.T) {
 	e.expectNoDrift()
 	e.compareRanks(clubs)
 
-	e.source.exec(`ALTER TABLE fans ALTER player TYPE bigint USING player + 1`)
+	e.source.exec(`DROP VIEW members; ALTER TABLE fans ALTER player TYPE bigint USING player + 1; CREATE VIEW members AS TABLE fans`)
 	e.catchUp()
 	e.compareRanks(clubs)
 

@@ -44,7 +44,7 @@ func TakeWithin(ctx context.Context, target *pgx.Conn, id, token string, limit t
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("claim %q: %w", id, err)
+		return nil, fmt.Errorf("take the right to write it: %w", err)
 	}
 	return &c, nil
 }

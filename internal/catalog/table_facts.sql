@@ -50,7 +50,7 @@ part (type) AS (
 SELECT root.oid, root.oid::regclass::text,
        md5(ROW(
            root.relrowsecurity,
-           root.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = root.oid),
+           root.relkind = 'r' AND root.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = root.oid),
            (SELECT keys FROM identified WHERE oid = root.oid),
            ARRAY(SELECT ROW(attnum, attname, atttypid, atttypmod, attcollation,
                             (SELECT d.oid FROM pg_attrdef d WHERE (d.adrelid, d.adnum) = (root.oid, attnum) AND attgenerated <> ''))

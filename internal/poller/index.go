@@ -38,10 +38,13 @@ var errNoOffset = failure.Repair.New("its offset cannot be read")
 // turn does what is due of one poll and one page of a sweep, and returns when there will be more to do.
 func (x *polledIndex) turn(ctx context.Context, c catalog.Consumer) (due time.Time, err error) {
 	x.awaited = c.CurrentAsOf.Before(c.WantedAsOf) || c.ReconciledAsOf.Before(c.WantedAsOf)
-	if c.CurrentAsOf.Before(c.WantedAsOf) || !x.OnRequest && !time.Now().Before(x.nextPoll()) {
-		if err := x.poll(ctx); err != nil {
-			return due, err
-		}
+	if c.CurrentAsOf.Before(c.WantedAsOf) || !x.OnRequest && time.Since(x.polled) >= x.PollEvery {
+		err = x.poll(ctx)
+	} else if wanted := x.writer.Due(); !wanted.IsZero() && time.Now().After(wanted) {
+		err = x.settle(ctx)
+	}
+	if err != nil {
+		return due, err
 	}
 	if x.sweep == nil {
 		now, err := source.Now(ctx, x.conns.Source)
@@ -61,16 +64,11 @@ func (x *polledIndex) turn(ctx context.Context, c catalog.Consumer) (due time.Ti
 	case x.OnRequest:
 		return time.Now().Add(x.Tick), nil
 	}
-	return x.nextPoll(), nil
-}
-
-// nextPoll is sooner if the writer wants a turn.
-func (x *polledIndex) nextPoll() time.Time {
-	next := x.polled.Add(x.PollEvery)
-	if due := x.writer.Due(); due.After(x.polled) && due.Before(next) {
-		return due
+	due = x.polled.Add(x.PollEvery)
+	if wanted := x.writer.Due(); !wanted.IsZero() && wanted.Before(due) {
+		due = wanted
 	}
-	return next
+	return due, nil
 }
 
 // PollOnce applies one poll to an index that the caller has claimed.

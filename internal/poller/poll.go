@@ -22,6 +22,15 @@ func (x *polledIndex) poll(ctx context.Context) error {
 	})
 }
 
+// settle gives the writer a transaction without changes, which costs the source nothing unless it fails.
+func (x *polledIndex) settle(ctx context.Context) error {
+	err := x.write(ctx, func(pgx.Tx) error { return nil })
+	if failure.Of(err) != failure.Fail {
+		return err
+	}
+	return x.look(ctx, func(s snapshot) error { return x.orSweepAll(ctx, s, err) })
+}
+
 // read passes on the rows of an input that are past its offset, in batches.
 func (x *polledIndex) read(ctx context.Context, s snapshot, input int, store func(*batches.Changes, poll.Offset) error) error {
 	p := poll.Poll{
