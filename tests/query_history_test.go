@@ -73,7 +73,7 @@ func (e *env) changeContest(random *rand.Rand, queries []randomQuery) {
 	e.source.exec(script)
 	e.catchUp()
 	for n, q := range queries {
-		if wrong := e.wrongRows(q.definition, q.from.withoutViews); wrong != nil {
+		if wrong := e.wrongRows(q.definition, q.from.withoutViews); len(wrong) > 0 {
 			e.t.Fatalf("these rows are wrong: %s\nafter %s\nin %s", wrong, script, q.from.withoutViews(q.sql))
 		}
 		if !q.from.recomputes && !strings.Contains(script, "TRUNCATE") && e.lastRecomputation(q.name) != before[n] {
@@ -87,19 +87,19 @@ func (e *env) lastRecomputation(name string) string {
 	return value[string](e.target, `SELECT recomputed_at::text FROM pgrank.recomputations WHERE name = $1`, name)
 }
 
-// wrongRows compares an index with its query at the index's clock, in one snapshot, since the clock moves on.
-// The source must be the target. Its views would use the real clock, so rewrite has to expand them.
-func (e *env) wrongRows(d definition, rewrite func(string) string) []row {
-	e.t.Helper()
+// wrongRowsQuery compares an index with its query at the index's clock, in one snapshot, since the clock moves on.
+// The source must be the target. Views would use the real clock, so rewrite has to expand them.
+func wrongRowsQuery(d definition, rewrite func(string) string) string {
 	clock := "(SELECT clock FROM pgrank.status WHERE name = " + literal(d.name) + ")"
 	query := strings.NewReplacer("now()", clock, "CURRENT_TIMESTAMP", clock, "CURRENT_DATE", clock+"::date").Replace(rewrite(d.query()))
-	wrong := e.source.rows(fmt.Sprintf(`WITH want AS (%s), got AS (TABLE %s.ranked)
-		(SELECT 'missing', * FROM want EXCEPT ALL SELECT 'missing', * FROM got) UNION ALL (SELECT 'extra', * FROM got EXCEPT ALL SELECT 'extra', * FROM want)`,
-		query, d.schema()))
-	if len(wrong) == 0 {
-		return nil
-	}
-	return wrong
+	return fmt.Sprintf(`WITH want AS (%s), got AS (TABLE %s.ranked)
+		SELECT 'missing', * FROM (TABLE want EXCEPT ALL TABLE got) r UNION ALL SELECT 'extra', * FROM (TABLE got EXCEPT ALL TABLE want) r`,
+		query, d.schema())
+}
+
+func (e *env) wrongRows(d definition, rewrite func(string) string) []row {
+	e.t.Helper()
+	return e.source.rows(wrongRowsQuery(d, rewrite))
 }
 
 // A contestTable has, for each column, the SQL of a random value. The first column is an ID from 1 to ids.

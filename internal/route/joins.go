@@ -108,12 +108,12 @@ func (l *level) findEdges(j *join) {
 	// A condition says nothing about a side whose rows are kept whether or not they meet it.
 	follow := func(to, from []operand) {
 		for i, side := range j.sides {
-			if j.keeps[i] && len(side.within(to)) > 0 {
-				return
+			if j.keeps[i] {
+				continue
 			}
-		}
-		for _, o := range l.restrictable(j, to, false) {
-			l.edges = append(l.edges, edge{o, from})
+			for _, o := range l.restrictable(side, to, false) {
+				l.edges = append(l.edges, edge{o, from})
+			}
 		}
 	}
 	for _, condition := range conjuncts(j.condition) {

@@ -36,7 +36,7 @@ RETURN (
                WHEN previous = '"pgrank clock"' THEN ''
                WHEN use IS NULL THEN token
                ELSE pgrank.render('{{> use}}', copies -> ((layout -> 'uses' -> (use - 1) -> 'input')::integer - 1) || jsonb_build_object(
-                        'use', use, 'paths', paths, 'narrowed', paths IS NOT NULL, 'overlapping', jsonb_array_length(paths) > 1)) END, '' ORDER BY n)
+                        'use', use, 'paths', paths, 'narrowed', paths IS NOT NULL, 'overlapping', jsonb_array_length(paths) > 1), 'query') END, '' ORDER BY n)
     FROM (SELECT token, n, lag(token) OVER (ORDER BY n) AS previous, substring(token FROM '^"pgrank use (\d+)"$')::integer AS use
           FROM unnest(pgrank.split_sql(layout ->> 'query', '''(?:[^'']|'''')*''')) WITH ORDINALITY t (token, n)) t,
          LATERAL (SELECT routes_of_uses -> (use - 1) -> 'paths') p (paths));

@@ -49,6 +49,7 @@ DECLARE
     clock timestamptz := CASE WHEN {{uses_clock}} THEN coalesce(given_clock, reached.current_as_of, kept.clock, now()) END;
     touched boolean;
     whole boolean;
+    rest interval;  -- of the pause
 BEGIN
     {{#has_windows}}
     IF clock <> kept.clock THEN
@@ -58,6 +59,12 @@ BEGIN
     {{/has_windows}}
     SELECT count(*) > 0, count(*) > count(t.keys) OR kept.name IS NULL OR EXISTS (SELECT FROM {{own}}unsettled) INTO touched, whole
     FROM {{own}}touched t;
+
+    {{#polled}}{{#whole_clock}}
+    -- A poll sees no mark, so its position has to wait for the clock. Or else pgrank.sync would not.
+    PERFORM {{own}}owe();
+    kept.owed := true;
+    {{/whole_clock}}{{/polled}}
 
     IF NOT whole AND (kept.owed OR {{whole_clock}} AND clock <> kept.clock) THEN
         whole := awaited OR clock_timestamp() >= kept.recomputed_at + pause OR clock_timestamp() < kept.recomputed_at
@@ -81,15 +88,16 @@ BEGIN
         PERFORM {{own}}settle();
     END IF;
 
+    rest := greatest(kept.recomputed_at + pause - clock_timestamp(), '100 ms');
     IF kept.owed THEN
-        RETURN '200 ms';  -- to look for somebody who waits
+        RETURN CASE WHEN {{polled}} THEN rest ELSE '200 ms' END;  -- to look for somebody who waits, which is not worth a poll
     END IF;
     INSERT INTO pgrank.recomputations (name, clock, recomputed_at, lsn, position, current_as_of)
     VALUES ({{id}}, clock, kept.recomputed_at, reached.lsn, coalesce(reached.poll ->> 'position', reached.lsn::text), reached.current_as_of)
     ON CONFLICT ON CONSTRAINT recomputations_pkey DO UPDATE
     SET (clock, recomputed_at, owed, lsn, position, current_as_of)
       = (excluded.clock, excluded.recomputed_at, false, excluded.lsn, excluded.position, excluded.current_as_of);
-    RETURN CASE WHEN {{whole_clock}} THEN greatest(kept.recomputed_at + pause - clock_timestamp(), '100 ms') WHEN {{uses_clock}} THEN '1 second' END;
+    RETURN CASE WHEN {{whole_clock}} THEN rest WHEN {{uses_clock}} AND NOT {{polled}} THEN '1 second' END;
 END
 $body$;
 {{/from_query}}
