@@ -1,7 +1,8 @@
 // Package torture breaks the daemon, its servers and their links while writers move points between
 // players, and holds the indexes to their defining queries throughout, and a cache to its table.
 //
-// One index is slow now and then, and so comes and goes between lanes. The lasting indexes are replaced in turn.
+// One index is slow now and then, and so comes and goes between lanes. Another is a join with a
+// window of time. The lasting indexes are replaced in turn.
 //
 // Nothing may repair an index meanwhile: scheduled reconciling is off, and an index that does not go
 // straight from pending through building to ready fails the run.

@@ -38,6 +38,7 @@ var shapes = []shape{
 	{"aggregated", []string{"--table", "players", "--group-by", "team AS id", "--select", "min(team) % 3 AS league, sum(points) AS points, " +
 		"sum(points) FILTER (WHERE seat IS NULL) AS receipts, count(*) AS members, max(points) AS best"}},
 	{"slow", []string{"--table", "players", "--select", "team % 3 AS league, dawdle(points) AS points, points * (seat IS NULL)::integer AS receipts"}},
+	{"joined", []string{"--table", "joined.entries", "--key", "id"}},
 }
 
 type index struct {
@@ -149,6 +150,9 @@ func (r *run) catchUp() {
 func (r *run) atRest(work func()) {
 	r.load.writing.Lock()
 	defer r.load.writing.Unlock()
+	r.until("the short boosts to end", func() bool {
+		return !r.holds(r.source, `SELECT EXISTS (SELECT FROM boosts WHERE until BETWEEN now() AND now() + '1 minute')`)
+	})
 	r.catchUp()
 	work()
 }

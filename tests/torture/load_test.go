@@ -88,7 +88,7 @@ type writer struct {
 }
 
 // moves are those of play.sql. Only the first three are ever large, so the table keeps about its size.
-var moves = []string{"pay", "disperse", "rekey", "pay", "pay", "transfer", "join", "leave", "swap keys"}
+var moves = []string{"pay", "disperse", "rekey", "pay", "pay", "transfer", "join", "leave", "swap keys", "promote", "boost"}
 
 // write runs one transaction, which stays open between its moves so that others overtake it.
 func (w writer) write(ctx context.Context, conn *pgx.Conn) error {

@@ -1,4 +1,4 @@
--- The table, and the defining queries. Its points sum to zero at every commit.
+-- The tables, and the defining queries. The points sum to zero at every commit.
 
 CREATE SEQUENCE ids;
 CREATE TABLE players (
@@ -10,6 +10,12 @@ CREATE TABLE players (
 );
 CREATE INDEX ON players (seat);
 ALTER TABLE players ALTER motto SET STORAGE EXTERNAL;
+
+CREATE TABLE teams (id integer PRIMARY KEY, league integer NOT NULL);
+INSERT INTO teams SELECT id, id % 3 FROM generate_series(0, 219) id;
+
+-- While a team has a boost, it plays in the next league.
+CREATE TABLE boosts (id bigint PRIMARY KEY DEFAULT nextval('ids'), team integer NOT NULL, until timestamptz NOT NULL);
 
 CREATE FUNCTION motto(seat integer) RETURNS text
 LANGUAGE sql RETURN CASE WHEN seat % 100 = 0 THEN repeat(md5(seat::text), 80) END;
@@ -35,3 +41,10 @@ SELECT team AS id, min(team) % 3 AS league, sum(points) AS points, sum(points) F
        count(*) AS members, max(points) AS best
 FROM players
 GROUP BY team;
+
+CREATE SCHEMA joined;
+CREATE VIEW joined.entries AS
+SELECT t.id, (t.league + EXISTS (SELECT FROM boosts b WHERE b.team = t.id AND b.until > now())::integer) % 3 AS league,
+       sum(p.points) AS points, sum(p.points) FILTER (WHERE p.seat IS NULL) AS receipts
+FROM teams t JOIN players p ON p.team = t.id
+GROUP BY t.id;

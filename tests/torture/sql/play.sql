@@ -31,6 +31,12 @@ BEGIN
     WHEN 'leave' THEN
         WITH gone AS (DELETE FROM players WHERE id = ANY (others) RETURNING points)
         UPDATE players SET points = points + (SELECT sum(points) FROM gone) WHERE id = one;
+    WHEN 'promote' THEN
+        UPDATE teams SET league = league + 1 WHERE id IN (SELECT id FROM teams WHERE id = new_team FOR UPDATE SKIP LOCKED);
+        UPDATE players SET team = new_team WHERE id = ANY (others);
+    WHEN 'boost' THEN  -- for up to a second, or for longer than any run
+        DELETE FROM boosts WHERE id IN (SELECT id FROM boosts WHERE team % 50 = first_seat % 50 FOR UPDATE SKIP LOCKED);
+        INSERT INTO boosts (team, until) VALUES (new_team, now() + CASE WHEN amount > 0 THEN amount * interval '100 ms' ELSE '1 week' END);
     WHEN 'rekey' THEN
         UPDATE players SET id = DEFAULT WHERE id = ANY (others);
     WHEN 'swap keys' THEN
