@@ -38,7 +38,7 @@ var shapes = []shape{
 	{"aggregated", []string{"--table", "players", "--group-by", "team AS id", "--select", "min(team) % 3 AS league, sum(points) AS points, " +
 		"sum(points) FILTER (WHERE seat IS NULL) AS receipts, count(*) AS members, max(points) AS best"}},
 	{"slow", []string{"--table", "players", "--select", "team % 3 AS league, dawdle(points) AS points, points * (seat IS NULL)::integer AS receipts"}},
-	{"joined", []string{"--table", "joined.entries", "--key", "id"}},
+	{"joined", []string{"--table", "joined.entries", "--key", "id", "--select", "league, points, receipts"}},
 }
 
 type index struct {
