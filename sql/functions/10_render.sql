@@ -39,7 +39,7 @@ BEGIN
             body := substr(piece, length(tag) + 3);
             CONTINUE;
         ELSIF tag ^@ '> ' THEN
-            SELECT t.body INTO body FROM pgrank.templates t WHERE t.name = 'fragments/' || substr(tag, 3);
+            SELECT pgrank.with_body_marks(t.body, scope) INTO body FROM pgrank.templates t WHERE t.name = 'fragments/' || substr(tag, 3);
             IF NOT FOUND THEN
                 PERFORM pgrank.fail_rendering(chain, tag, 'there is no such fragment');
             END IF;
@@ -60,6 +60,10 @@ BEGIN
     RETURN result;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION pgrank.with_body_marks(template text, scope jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN replace(template, '$body$', coalesce(scope ->> 'body_mark', '$body$'));
 
 CREATE OR REPLACE FUNCTION pgrank.fail_rendering(chain text, tag text, cause text) RETURNS void
 LANGUAGE sql
@@ -135,11 +139,12 @@ BEGIN
 END
 $$;
 
--- Renders a template whose $body$ marks gain a digest of the scope, so that no name or expression of
--- the user's can end a function's body.
+-- Renders a template. Its $body$ marks, and those of its fragments, gain a digest of the scope, so that no name
+-- or expression of the user's can end a function's body.
 CREATE OR REPLACE FUNCTION pgrank.render_script(template text, scope jsonb, template_name text DEFAULT 'unnamed') RETURNS text
 LANGUAGE sql STABLE
-RETURN pgrank.render(replace(template, '$body$', format('$body_%s$', encode(sha256(jsonb_send(scope)), 'hex'))), scope, template_name);
+RETURN (SELECT pgrank.render(pgrank.with_body_marks(template, marked), marked, template_name)
+        FROM jsonb_insert(scope, '{body_mark}', to_jsonb(format('$body_%s$', encode(sha256(jsonb_send(scope)), 'hex')))) marked);
 
 CREATE OR REPLACE FUNCTION pgrank.run_script(script text) RETURNS void
 LANGUAGE plpgsql AS $$

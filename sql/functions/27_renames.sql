@@ -58,7 +58,7 @@ BEGIN
             given := CASE WHEN source -> 'columns' ? (name ->> 'given') THEN name ->> 'given' END;
             same := (SELECT key FROM jsonb_each(source -> 'columns') WHERE value -> 'number' = name -> 'number' AND (source ->> 'oid')::oid = i.table_oid);
         ELSE
-            name := name || jsonb_build_object('type', types -> (name ->> 'type'));
+            name := name || jsonb_build_object('type', coalesce(types ->> (name ->> 'type'), name ->> 'type'));
             given := CASE WHEN pgrank.look_up(kind, name ->> 'given', name ->> 'type') IS NOT NULL THEN name ->> 'given' END;
             same := CASE WHEN i.layout ->> 'names_epoch' = pgrank.oid_epoch() THEN pgrank.name_by_identity(kind, name -> 'found' -> 'ids') END;
         END IF;
@@ -81,7 +81,11 @@ RETURN jsonb_build_object('names_epoch', pgrank.oid_epoch(), 'names', (
         UNION
         SELECT 'column', layout -> 'stamp' ->> 'name', NULL WHERE layout -> 'stamp' ? 'name'
         UNION
-        SELECT * FROM pgrank.all_mentions(layout || jsonb_build_object('definition', definition)))
+        SELECT * FROM pgrank.all_mentions(layout || jsonb_build_object('definition', definition))
+        UNION
+        -- The definition still has these given names, even if its literals have another type by now.
+        SELECT kind, current, type FROM jsonb_to_recordset(resolved) AS r (kind text, given text, current text, type text)
+        WHERE kind IN ('type', 'label') AND given <> current)
     SELECT coalesce(jsonb_agg(jsonb_strip_nulls(jsonb_build_object('kind', u.kind, 'given', coalesce(r.given, u.name), 'current', u.name) || CASE
                WHEN u.kind = 'column' THEN jsonb_build_object(
                    'number', source -> 'columns' -> u.name -> 'number', 'type', coalesce(r.type, source -> 'columns' -> u.name ->> 'base_type'))
@@ -112,21 +116,21 @@ RETURN coalesce((SELECT min(n ->> 'current') FROM jsonb_array_elements(resolved)
 CREATE OR REPLACE FUNCTION pgrank.translate_sql(sql text, resolved jsonb, retyped jsonb) RETURNS text
 LANGUAGE sql STABLE STRICT AS $$
     WITH token AS (
-        SELECT c.*, CASE WHEN c.kind = 'literal' AND retyped ? c.type AND (
-                              NOT EXISTS (SELECT FROM pg_catalog.pg_enum WHERE enumtypid = to_regtype(retyped ->> c.type))
-                              OR pgrank.literal_values(c.token, c.is_array) <@ pgrank.make_up(to_regtype(retyped ->> c.type)))
-                         THEN retyped ->> c.type END AS new_type,
-               pgrank.current_name(resolved, 'type', c.type) AS current_type
-        FROM pgrank.classify(sql) c)
+        SELECT c.*, l.labels, CASE WHEN retyped ? c.type AND (
+                   NOT EXISTS (SELECT FROM pg_catalog.pg_enum WHERE enumtypid = to_regtype(retyped ->> c.type))
+                   OR coalesce(l.labels, pgrank.literal_values(c.token, c.is_array)) <@ pgrank.make_up(to_regtype(retyped ->> c.type)))
+               THEN retyped ->> c.type END AS new_type
+        FROM (SELECT n, token, kind, is_array, CASE kind WHEN 'literal' THEN type END AS type FROM pgrank.classify(sql)) c,
+             pgrank.current_name(resolved, 'type', c.type) current_type,
+             LATERAL (SELECT CASE WHEN resolved @> jsonb_build_array(jsonb_build_object('kind', 'label', 'type', current_type)) THEN ARRAY(
+                          SELECT pgrank.current_name(resolved, 'label', label, current_type)
+                          FROM unnest(pgrank.literal_values(c.token, c.is_array)) label) END) l (labels))
     SELECT string_agg(CASE
                WHEN kind = 'column' AND token ~ format('^%s$', pgrank.identifier_pattern())
                     AND pgrank.current_name(resolved, kind, pgrank.parse_name(token)) <> pgrank.parse_name(token)
                THEN quote_ident(pgrank.current_name(resolved, kind, pgrank.parse_name(token)))
                WHEN kind IN ('type', 'function', 'collation') THEN coalesce(cast_to, pgrank.current_name(resolved, kind, token))
-               WHEN kind = 'literal' AND resolved @> jsonb_build_array(jsonb_build_object('kind', 'label', 'type', current_type))
-               THEN (SELECT '''' || replace(CASE WHEN is_array THEN labels::text ELSE labels[1] END, '''', '''''') || ''''
-                     FROM (SELECT ARRAY(SELECT pgrank.current_name(resolved, 'label', label, current_type)
-                                        FROM unnest(pgrank.literal_values(token, is_array)) label)) l (labels))
+               WHEN labels IS NOT NULL THEN '''' || replace(CASE WHEN is_array THEN labels::text ELSE labels[1] END, '''', '''''') || ''''
                ELSE token END, '' ORDER BY n)
     FROM (SELECT *, lag(new_type, 3) OVER (ORDER BY n) AS cast_to FROM token) t
 $$;
