@@ -107,6 +107,7 @@ var (
 		`s.at > now() - interval '1 hour'`, `now() - interval '1 hour' >= s.at`, `s.at >= date_trunc('second', now())`,
 		`s.at BETWEEN now() - make_interval(mins => 60) AND CURRENT_TIMESTAMP`, `now() - s.at < interval '1 hour'`,
 		`s.at + interval '1 hour' > now()`, `s.at >= date_trunc('month', now())`, `s.at::date >= CURRENT_DATE - 1`,
+		`coalesce(s.at, 'infinity') > now()`, `s.at + s.points * interval '1 second' > now()`,
 	}
 	// Each has the columns of its key, and then part and score.
 	boards = []struct{ key, sql string }{

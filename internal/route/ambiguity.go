@@ -15,7 +15,7 @@ func (f *facts) ambiguous(n *node) bool {
 	}
 	switch n.kind {
 	case "QUERY":
-		return n.get("limitCount") != nil || n.get("limitOffset") != nil || n.flag("hasDistinctOn")
+		return isLimited(n) || n.flag("hasDistinctOn")
 	case "VAR":
 		return !f.deterministic(n.oid("varcollid"))
 	case "SUBLINK":

@@ -45,14 +45,33 @@ func (f *facts) called(n *node) (called function, ok bool) {
 
 func (f function) opening() string { return `pg_catalog."` + f.Name + `"(` }
 
-// literal quotes a constant, which the tree has as the bytes in the server's memory.
-func (f *facts) literal(n *node) (string, bool) {
-	var bytes []byte
-	for _, item := range n.get("bytes").items() {
+// bytesOf returns a constant as the server has it in memory, or nil if it is NULL or in an unknown form.
+func (f *facts) bytesOf(constant *node) (bytes []byte) {
+	for _, item := range constant.get("bytes").items() {
 		b, _ := strconv.Atoi(item.word) // signed on some platforms
 		bytes = append(bytes, byte(b))
 	}
 	if !f.LittleEndian || len(bytes) < 4 {
+		return nil
+	}
+	return bytes
+}
+
+// isInfinity holds for a date or a time that is later or earlier than any other.
+func (f *facts) isInfinity(n *node) bool {
+	switch bytes, name := f.bytesOf(n), f.Types[n.oid("consttype")].Name; {
+	case name == "date" && bytes != nil:
+		return slices.Contains([]int32{math.MinInt32, math.MaxInt32}, int32(binary.LittleEndian.Uint32(bytes)))
+	case strings.HasPrefix(name, "timestamp with") && len(bytes) == 8:
+		return slices.Contains([]int64{math.MinInt64, math.MaxInt64}, int64(binary.LittleEndian.Uint64(bytes)))
+	}
+	return false
+}
+
+// literal quotes a constant of one of the types that bounds are made of.
+func (f *facts) literal(n *node) (string, bool) {
+	bytes := f.bytesOf(n)
+	if bytes == nil {
 		return "", false
 	}
 	order := binary.LittleEndian

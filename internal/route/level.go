@@ -44,6 +44,8 @@ type origin struct {
 	value
 	scan *scan
 	name string // of the column
+	// extreme says that it has passed through min or max, so that it need not be of the same row as another.
+	extreme bool
 }
 
 func (l *level) up(levels int) *level {
@@ -59,7 +61,8 @@ func (a *analysis) visit(query *node, parent *level, demands []demand) *level {
 	for _, entry := range query.get("rtable").items() {
 		l.items = append(l.items, &item{home: l, entry: entry})
 	}
-	if query.get("limitCount") != nil || query.get("limitOffset") != nil || query.get("groupingSets") != nil {
+	before, hasKey := len(a.scans), slices.ContainsFunc(demands, demand.byKey)
+	if isLimited(query) || query.get("groupingSets") != nil {
 		demands = nil
 	}
 	from := l.readJoin(query.get("jointree"))
@@ -74,7 +77,15 @@ func (a *analysis) visit(query *node, parent *level, demands []demand) *level {
 		next.visit()
 	}
 	l.visitExpressions(query, false)
+
+	if hasKey && (isLimited(query) || query.flag("hasDistinctOn") || query.flag("hasWindowFuncs")) {
+		a.keysCompete = a.keysCompete || slices.ContainsFunc(a.scans[before:], func(s *scan) bool { return s.links == nil })
+	}
 	return l
+}
+
+func isLimited(query *node) bool {
+	return query.get("limitCount") != nil || query.get("limitOffset") != nil
 }
 
 // passDown turns demands on the level's rows into demands on its items.
@@ -201,7 +212,7 @@ func origins(operands []operand, nearest bool) (all []origin) {
 			return nil
 		}
 		for _, f := range found {
-			if !slices.ContainsFunc(all, f.same) {
+			if f.extreme = f.extreme || o.extreme; !slices.ContainsFunc(all, f.same) {
 				all = append(all, f)
 			}
 		}
@@ -221,7 +232,7 @@ func (i *item) origins(number int, v value, nearest bool) []origin {
 	}
 	switch {
 	case i.scan != nil:
-		return []origin{{v, i.scan, i.columnName(number)}}
+		return []origin{i.column(number, v)}
 	case i.level == nil:
 		return nil
 	case i.level.query.get("setOperations") == nil:
@@ -234,8 +245,9 @@ func (i *item) origins(number int, v value, nearest bool) []origin {
 	return origins(arms, nearest)
 }
 
-func (i *item) columnName(number int) string {
-	return strings.Trim(i.entry.get("eref").get("colnames").nth(number).word, `"`)
+// column returns a value of one of a table's columns.
+func (i *item) column(number int, v value) origin {
+	return origin{value: v, scan: i.scan, name: strings.Trim(i.entry.get("eref").get("colnames").nth(number).word, `"`)}
 }
 
 func (i *item) visit() {
@@ -249,7 +261,8 @@ func (i *item) visit() {
 	case kind == rteRelation:
 		// The templates give each copy the alias "pgrank use N".
 		use, _ := strconv.Atoi(strings.TrimPrefix(i.entry.get("eref").text("aliasname"), `pgrank\ use\ `))
-		i.scan = l.newScan(use, i)
+		i.scan = &scan{use: use}
+		l.link(i)
 	case kind == rteSubquery:
 		i.level = l.visit(i.entry.get("subquery"), l, i.demands)
 	case kind == rteCTE && !i.entry.flag("self_reference"):

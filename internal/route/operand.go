@@ -85,7 +85,7 @@ func (l *level) operands(n *node, tested *item) []operand {
 		return l.converted(l.operands(n.get("arg"), tested), valueType{n.oid("resulttype"), n.oid("resultcollid")})
 	case n.is("FUNCEXPR") && slices.Contains(widening, l.Functions[n.oid("funcid")].signature()):
 		return l.operands(n.get("args").nth(1), tested)
-	case n.is("COALESCEEXPR"), n.is("COALESCE"): // its name in PostgreSQL 14
+	case isCoalesce(n):
 		var all []operand
 		for _, argument := range n.get("args").items() {
 			found := l.operands(argument, tested)
@@ -133,11 +133,17 @@ func (l *level) variable(n *node) []operand {
 	return []operand{{value: value{column: column}, item: home.items[n.number("varno")-1], number: number}}
 }
 
+// strictCall returns a node's function if that gives NULL for any NULL, and has a plain type for each argument.
+func (f *facts) strictCall(n *node) (function, bool) {
+	called, ok := f.called(n)
+	pseudo := slices.ContainsFunc(called.Arguments, func(name string) bool { return strings.Contains(name, "any") || name == "record" })
+	return called, ok && called.Strict && !pseudo && len(n.get("args").items()) == len(called.Arguments)
+}
+
 // applied returns the operands of a call's one argument that is not constant, with the call applied.
 func (l *level) applied(n *node, tested *item) []operand {
-	called, ok := l.called(n)
-	arguments := n.get("args").items()
-	if !ok || !called.Strict || len(arguments) != len(called.Arguments) {
+	called, ok := l.strictCall(n)
+	if !ok {
 		return nil
 	}
 	c := call{before: called.opening(), result: valueType{n.oid("funcresulttype"), n.oid("funccollid")}}
@@ -145,14 +151,14 @@ func (l *level) applied(n *node, tested *item) []operand {
 		c.result = valueType{n.oid("opresulttype"), n.oid("opcollid")}
 	}
 	var found []operand
-	for i, argument := range arguments {
+	for i, argument := range n.get("args").items() {
 		sql, constant := l.constant(argument)
 		switch {
 		case constant && found == nil:
 			c.before += sql + ", "
 		case constant:
 			c.after += ", " + sql
-		case found != nil || strings.Contains(called.Arguments[i], "any"): // a pseudo-type
+		case found != nil:
 			return nil
 		default:
 			if found, c.after = l.operands(argument, tested), "::"+called.Arguments[i]; found == nil {

@@ -34,6 +34,9 @@ type analysis struct {
 	tests        []origin   // conditions on the clock
 	clockEscapes bool       // it is used outside those
 	references   int        // to WITH queries, so far
+	// keysCompete says that a subquery picks or numbers the rows of all keys together. It would run whole for any
+	// key, and two runs might settle a tie differently.
+	keysCompete bool
 }
 
 // plan tries each column of the key, and takes the one that the most tables lead to. Among equals, it prefers
@@ -85,6 +88,16 @@ func count[T any](items []T, test func(T) bool) (n int) {
 func (a *analysis) routes() Routes {
 	r := Routes{Inputs: make([]Input, len(a.Layout.Inputs)), Uses: make([]Use, len(a.Layout.Uses)), WholeClock: a.clockEscapes}
 	wanted := a.wanted
+	for _, s := range a.scans {
+		for _, l := range s.links {
+			if wanted = append(wanted, l.own); l.parent != nil {
+				wanted = append(wanted, l.theirs)
+			}
+		}
+		if a.keysCompete {
+			s.links = nil
+		}
+	}
 	for n := range r.Uses {
 		scans := a.scansOf(func(s *scan) bool { return s.use == n+1 })
 		if slices.ContainsFunc(scans, func(s *scan) bool { return s.narrowed }) {
@@ -94,13 +107,6 @@ func (a *analysis) routes() Routes {
 	for n := range r.Inputs {
 		r.Inputs[n].Paths = paths(a.scansOf(func(s *scan) bool { return a.input(s.use) == n+1 }), a.toKeys)
 		r.Recomputes = r.Recomputes || r.Inputs[n].Paths == nil
-	}
-	for _, s := range a.scans {
-		for _, l := range s.links {
-			if wanted = append(wanted, l.own); l.parent != nil {
-				wanted = append(wanted, l.theirs)
-			}
-		}
 	}
 	for _, test := range a.tests {
 		if a.clockEscapes {

@@ -19,14 +19,14 @@ type link struct {
 	nulls       bool
 }
 
-// newScan links a table by the best of the demands on it, and asks for the B-trees that this needs.
-func (a *analysis) newScan(use int, i *item) *scan {
-	s := &scan{use: use}
+// link ties the scan of a table to the key by the best of the demands on it, or else asks for a B-tree to look its rows up by.
+func (a *analysis) link(i *item) {
+	s := i.scan
 	a.scans = append(a.scans, s)
 	best := -1
 	var lookup []origin
 	for _, d := range i.demands {
-		own := origin{d.value, s, i.columnName(d.number)}
+		own := i.column(d.number, d.value)
 		if d.correlated {
 			lookup = append(lookup, own)
 		}
@@ -47,13 +47,12 @@ func (a *analysis) newScan(use int, i *item) *scan {
 	if s.links == nil && lookup != nil {
 		a.wanted = append(a.wanted, lookup)
 	}
-	return s
 }
 
 // widen adds the other equalities between the same two tables. One operator has to serve them all.
 func (a *analysis) widen(l *link, i *item) {
 	for _, d := range i.demands {
-		own := origin{d.value, l.own[0].scan, i.columnName(d.number)}
+		own := i.column(d.number, d.value)
 		if len(d.from) == 1 && d.from[0].scan == l.parent && a.equals(own) == a.equals(l.own[0]) && !slices.ContainsFunc(l.own, own.same) {
 			l.own, l.theirs = append(l.own, own), append(l.theirs, d.from[0])
 		}

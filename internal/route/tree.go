@@ -126,6 +126,11 @@ func (n *node) number(field string) int {
 
 func (n *node) oid(field string) oid { return oid(n.text(field)) }
 
+// with returns a copy of the node with another value in one field.
+func (n *node) with(field string, value *node) *node {
+	return &node{kind: n.kind, names: append([]string{field}, n.names...), children: append([]*node{value}, n.children...)}
+}
+
 // any reports whether the node, or one at any depth below it, passes a test.
 func (n *node) any(test func(*node) bool) bool {
 	if n == nil {
@@ -158,6 +163,9 @@ const (
 
 	nullTestNotNull = 1
 )
+
+// The second is its name in PostgreSQL 14.
+func isCoalesce(n *node) bool { return n.is("COALESCEEXPR") || n.is("COALESCE") }
 
 // isClock holds for the one argument of the function that has the query.
 func isClock(n *node) bool { return n.is("PARAM") && n.number("paramkind") == paramExternal }
