@@ -30,6 +30,9 @@ func TestFragmentsSayWhatTheyNeed(t *testing.T) {
 	}
 
 	for name, text := range r.fragments {
+		if strings.Contains(text, "$body$") {
+			t.Errorf("fragments/%s has a $body$, which pgrank.render_script would not see, so a user's literal could end the body", name)
+		}
 		want := cmp.Or(strings.Join(r.names(text), ", "), "nothing")
 		if stated := needs.FindStringSubmatch(text); stated == nil || stated[1] != want {
 			t.Errorf("fragments/%s must have these lines after its opening comment:\n-- Needs in scope: %s\n"+

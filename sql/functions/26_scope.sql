@@ -154,7 +154,7 @@ BEGIN
     scope := scope || jsonb_build_object(
         'from_query', false,
         'partition_columns', jsonb_path_query_array(scope, '$.held[*] ? (@.source == "tableoid")'),
-        'input', jsonb_build_array(input),
+        'input', jsonb_build_array(input), 'inputs', jsonb_build_array(input),  -- for a query, none and its copies
         'groups', CASE WHEN grouped THEN jsonb_build_array(entries) ELSE '[]' END,
         'grouped', grouped,
         'input_table', input -> 'table',

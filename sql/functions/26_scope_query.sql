@@ -54,7 +54,7 @@ DECLARE
     routed_key CONSTANT jsonb := scope -> 'key' -> ((routes -> 'key')::integer - 1);
 BEGIN
     RETURN jsonb_build_object(
-        'from_query', true, 'input', '[]'::jsonb, 'copies', copies, 'shared', scope -> 'own',
+        'from_query', true, 'input', '[]'::jsonb, 'inputs', copies, 'shared', scope -> 'own',
         'answer', jsonb_build_array(jsonb_build_object(
             'table', (scope ->> 'own') || 'entry', 'watched', scope -> 'sorted', 'feeds_groups', false,
             'columns', scope -> 'results' || '{"column": "seal", "type": "bigint", "base_type": "bigint", "collate": "", "default": "", "nullable": true}')),

@@ -9,7 +9,7 @@ DECLARE
     layout CONSTANT jsonb := CASE WHEN table_name IS NULL THEN i.layout ELSE i.layout || '{"locale": null}' END;
     scope jsonb := pgrank.scope(i.name, layout);
 BEGIN
-    scope := scope || coalesce(scope -> 'copies' -> (input - 1), '{}');
+    scope := scope || coalesce(scope -> 'inputs' -> (input - 1), '{}');
     scope := scope || jsonb_build_object(
         'stored', table_name IS NULL, 'relation', coalesce(table_name, scope ->> 'input_table'),
         'stamped', stamp <> 'null', 'stamp', quote_ident(stamp ->> 'name'), 'stamp_type', stamp -> 'type',

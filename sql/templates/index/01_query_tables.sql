@@ -1,12 +1,12 @@
 {{#from_query}}
 -- An index on a query keeps a copy of the columns that it uses of each table. Its entries are the query's
 -- answer over those copies.
-{{#copies}}
+{{#inputs}}
 {{> table}}
 {{> change_type}}
 -- A row coming to (+1) or leaving (-1) the copy.
 CREATE TYPE {{own}}shift AS (diff integer, {{#watched , }}{{column}} {{base_type}}{{collate}}{{/watched}});
-{{/copies}}
+{{/inputs}}
 
 {{#answer}}{{> table}}{{/answer}}
 

@@ -1,8 +1,34 @@
 -- What the daemon calls to write source rows.
 
-{{#input}}
-{{> input_functions}}
+{{#inputs}}
+{{#user_functions}}
+-- Reads the daemon's text under the daemon's settings, for a caller that has the user's.
+CREATE OR REPLACE FUNCTION {{own}}read_changes(changes text[]) RETURNS {{own}}change[]
+LANGUAGE sql STABLE SET datestyle = 'ISO, YMD' SET intervalstyle = postgres SET lc_monetary = 'C' SET xmloption = content SET array_nulls = on
+RETURN changes::{{own}}change[];
 
+CREATE OR REPLACE FUNCTION {{own}}write_changes(changes text[], counted boolean, OUT moves {{input_move}}[], OUT missing bigint)
+LANGUAGE sql {{> as_user}}
+    {{> write_changes}};
+END;
+
+{{#derives}}
+CREATE OR REPLACE FUNCTION {{own}}sound(v {{table}}) RETURNS boolean
+LANGUAGE sql STABLE {{> as_user}}
+    {{> sound}};
+END;
+{{/derives}}
+{{/user_functions}}
+
+-- Adds rows to a table that _begin_refill found empty, where there is nothing to look up or to count.
+CREATE OR REPLACE FUNCTION {{own}}load(changes text[]) RETURNS void
+LANGUAGE sql {{> writer}} {{#user_functions}}{{> as_user}}{{/user_functions}}{{^user_functions}}AS $body${{/user_functions}}
+    WITH new_rows AS (SELECT * FROM {{> changes}})
+    {{> insert_rows}};
+{{#user_functions}}END{{/user_functions}}{{^user_functions}}$body${{/user_functions}};
+{{/inputs}}
+
+{{#input}}
 -- Applies one batch. `so_far` is the number of changes in the transaction, these included. A few are
 -- counted at once. More are left to _settle, since a recount may yet turn out to be cheaper.
 CREATE OR REPLACE FUNCTION {{own}}apply(changes text[], so_far bigint) RETURNS void

@@ -19,12 +19,10 @@ $body$;
 
 CREATE OR REPLACE FUNCTION {{own}}has_rows() RETURNS boolean
 LANGUAGE sql AS $body$
-    SELECT {{#copies OR}} EXISTS (SELECT FROM {{table}}) {{/copies}};
+    SELECT {{#inputs OR}} EXISTS (SELECT FROM {{table}}) {{/inputs}};
 $body$;
 
-{{#copies}}
-{{> input_functions}}
-
+{{#inputs}}
 -- Notes what rows that have just come and gone can affect. Other tables may have changed before this one, and more
 -- may follow, but each change is followed through the copies as they are just after it.
 CREATE OR REPLACE FUNCTION {{own}}touch(shifts {{own}}shift[], room bigint) RETURNS void
@@ -120,5 +118,5 @@ BEGIN
     PERFORM {{own}}analyze();
 END
 $body$;
-{{/copies}}
+{{/inputs}}
 {{/from_query}}
