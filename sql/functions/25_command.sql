@@ -7,6 +7,11 @@ RETURN CASE WHEN argument COLLATE "C" ~ '^[A-Za-z0-9_./:]+$' THEN argument
             WHEN argument ~ '!' THEN '''' || replace(argument, '''', '''\''''') || ''''
             ELSE pgrank.shell_quote(argument) END;
 
+-- The same as pgrank.print_expression, but a whole amount of money stays a literal, which any locale reads alike.
+CREATE OR REPLACE FUNCTION pgrank.print_argument(sql text, money_scale integer) RETURNS text
+LANGUAGE sql STABLE
+RETURN regexp_replace(pgrank.print_expression(sql, money_scale), '''(-?\d+)(\.0+)?''::numeric::money', '''\1''::money', 'g');
+
 -- The fields select, where, group_by and having that a query was put together from.
 CREATE OR REPLACE FUNCTION pgrank.decompose_query(definition jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE AS $$
@@ -46,17 +51,17 @@ BEGIN
         FROM (VALUES
             ('--table', typed ->> 'table'),
             ('--key', (SELECT string_agg(quote_ident(name), ', ') FROM jsonb_array_elements_text(typed -> 'key') name)),
-            ('--select', pgrank.print_expression(pgrank.print_select(typed -> 'select'), money_scale)),
-            ('--where', pgrank.print_expression(typed ->> 'where', money_scale)),
-            ('--group-by', pgrank.print_expression(pgrank.print_select(typed -> 'group_by'), money_scale)),
-            ('--having', pgrank.print_expression(typed ->> 'having', money_scale)),
+            ('--select', pgrank.print_argument(pgrank.print_select(typed -> 'select'), money_scale)),
+            ('--where', pgrank.print_argument(typed ->> 'where', money_scale)),
+            ('--group-by', pgrank.print_argument(pgrank.print_select(typed -> 'group_by'), money_scale)),
+            ('--having', pgrank.print_argument(typed ->> 'having', money_scale)),
             ('--partition-by', pgrank.print_terms(typed -> 'partition_by')),
             ('--order-by', pgrank.print_terms(typed -> 'order_by')),
             ('--tie-break', pgrank.print_terms(typed -> 'tie_break')),
             ('--capture', nullif(typed ->> 'capture', 'wal')),
             ('--time-zone', typed ->> 'time_zone'),
             ('--refresh-every', nullif(seconds, 10) || 's'),
-            ('--query', pgrank.print_expression(typed ->> 'query', money_scale))) l (flag, argument)),
+            ('--query', pgrank.print_argument(typed ->> 'query', money_scale))) l (flag, argument)),
         CASE WHEN typed @> '{"bypass_rls": true}' THEN '--bypass-rls' END);
 END
 $$;
