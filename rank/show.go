@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgrank/pgrank/internal/admin/manage"
 	"github.com/pgrank/pgrank/internal/catalog"
+	"github.com/pgrank/pgrank/internal/database"
 )
 
 //go:embed show.sql
@@ -52,7 +53,8 @@ func (c *Client) Show(ctx context.Context, name string) (d Details, err error) {
 			return fmt.Errorf("print the definition of %s: %w", index, err)
 		}
 		if index.Query {
-			if d.Costs, err = costsOf(ctx, s.Target, index.ID); err != nil {
+			// Before its first build, a standby cannot work them out, nor can any server if the query has become invalid.
+			if d.Costs, err = costsOf(ctx, s.Target, index.ID); err != nil && database.SQLState(err) == "" {
 				return err
 			}
 		}

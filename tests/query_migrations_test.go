@@ -53,3 +53,23 @@ func TestMigrationsOnEachTableOfAJoin(t *testing.T) {
 	d.sql, d.outputs = strings.Replace(d.sql, "u.name AS name,", "", 1), "id, score"
 	e.compareRanks(d)
 }
+
+func TestQueryIsRestoredAfterRenames(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	e.fillContest()
+	e.source.exec(`ALTER TABLE tasks ADD spare integer, ADD bonus integer NOT NULL DEFAULT 1; ALTER TABLE tasks DROP spare`)
+	d := contestStandings
+	d.sql, d.capture = strings.Replace(d.sql, "t.value", "t.value + t.bonus", 1), "xmin"
+	e.buildOnce(d)
+	e.source.exec(`ALTER TABLE tasks RENAME bonus TO extra; ALTER TABLE tasks RENAME TO problems`)
+	e.run("run", "--once")
+
+	// There the tables have other OIDs, and the column has another number.
+	restored := e.restored()
+	restored.source.exec(`UPDATE problems SET extra = id`)
+	restored.run("run", "--once")
+	d.sql = strings.NewReplacer("t.bonus", "t.extra", "tasks", "problems").Replace(d.sql)
+	restored.compareRanks(d)
+}

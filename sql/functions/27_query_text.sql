@@ -32,7 +32,7 @@ BEGIN
             CONTINUE;
         END IF;
         n := n + 1;
-        word := CASE WHEN before IN ('AS', '.') AND token <> '(' THEN '' ELSE upper(token COLLATE "C") END;
+        word := CASE WHEN (before = 'AS' OR before = '.' AND gap = '') AND token ~ name THEN '' ELSE upper(token COLLATE "C") END;  -- '' is no keyword
         after := coalesce(upper(tokens[n + 1] COLLATE "C"), '');
         is_table := false;
         IF word IN ('(', '[') THEN
