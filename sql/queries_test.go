@@ -68,7 +68,8 @@ func TestPlannedQueryHasTheAnswerOfTheTypedOne(t *testing.T) {
 		clock            bool
 	}{
 		{`SELECT u.id, u.name, profile, sum(points) + 1 AS score FROM users u JOIN public.solves s ON s.user_id = u.id GROUP BY u.id`, "id score", false},
-		{`SELECT id, count(s.*) AS score, to_json(min(n)) FROM users u (id, n) LEFT JOIN (solves JOIN recent USING (id)) s USING (id) GROUP BY id`, "score", true},
+		{`SELECT id, count(s.*) AS score, max(to_json(s)::text), n
+		  FROM users u (id, n) LEFT JOIN solves s USING (id) JOIN (solves RIGHT JOIN recent USING (id)) j USING (id) GROUP BY id`, "score", true},
 		{`SELECT t.id, score FROM ONLY users LEFT JOIN totals t ON t.id = public.users.id WHERE country IS DISTINCT FROM name`, "", true},
 		{`WITH users (id) AS (SELECT id FROM users), age (n) AS (TABLE u.name)
 		  SELECT id, age(born) AS score, LOCALTIMESTAMP(0), concat(u.name, to_char(born, 'YYYY')) FROM users JOIN public.users u USING (id)`, "", true},

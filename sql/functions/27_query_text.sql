@@ -151,7 +151,7 @@ RETURN (
     SELECT jsonb_object_agg(CASE WHEN keyword IN ('INTERSECT', 'EXCEPT') THEN 'UNION' ELSE keyword END, regexp_replace(btrim(body), '^BY ', ''))
     FROM (SELECT coalesce(min(phrase) FILTER (WHERE opens), '') AS keyword, string_agg(phrase, '' ORDER BY n) FILTER (WHERE NOT opens) AS body
           FROM (SELECT *, count(*) FILTER (WHERE opens) OVER (ORDER BY n) AS number
-                FROM (SELECT phrase, n, phrase IN ('WITH', 'SELECT', 'FROM', 'WHERE', 'HAVING', 'WINDOW', 'ORDER', 'LIMIT', 'OFFSET', 'FETCH', 'UNION', 'INTERSECT', 'EXCEPT')
+                FROM (SELECT phrase, n, phrase = ANY ('{WITH, SELECT, FROM, WHERE, HAVING, WINDOW, ORDER, LIMIT, OFFSET, FETCH, UNION, INTERSECT, EXCEPT}')
                                         OR phrase = 'GROUP' AND lead(phrase, 2) OVER (ORDER BY n) = 'BY' AS opens
                       FROM unnest(pgrank.phrases(query)) WITH ORDINALITY p (phrase, n)) p) p
           GROUP BY number) c);

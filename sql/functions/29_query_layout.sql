@@ -18,105 +18,6 @@
 -- Its description is {session, names, relations}: see source/relations.sql and source/describe.sql. That of a new
 -- definition also has the `name` and `oid` of the first table.
 
--- The names in a query that may be those of relations, as source/relations.sql takes them.
-CREATE OR REPLACE FUNCTION pgrank.table_names(query text) RETURNS jsonb
-LANGUAGE sql IMMUTABLE
-RETURN (SELECT coalesce(jsonb_agg(DISTINCT jsonb_build_object('name', token)), '[]') FROM pgrank.query_tokens(query) WHERE is_table);
-
--- The current names of the columns that were renamed, each with the name that the definition has. A name
--- goes before a number, which holds only in the same relation.
-CREATE OR REPLACE FUNCTION pgrank.renamed_columns(known jsonb, relation jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE
-RETURN (
-    SELECT jsonb_object_agg(c.key, k -> 'name')
-    FROM jsonb_array_elements(known -> 'columns') k, jsonb_each(relation -> 'columns') c
-    WHERE NOT relation -> 'columns' ? (k ->> 'name') AND NOT jsonb_path_query_array(known, '$.columns[*].name') ? c.key
-      AND CASE WHEN known -> 'oid' = relation -> 'oid' THEN c.value -> 'number' = k -> 'number' ELSE c.key = k ->> 'last' END);
-
--- The relations that a query names, as pgrank.examine_query takes them. `names` are those that were looked up for it.
-CREATE OR REPLACE FUNCTION pgrank.relations_of(query text, description jsonb, names jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE
-RETURN (
-    SELECT coalesce(jsonb_agg(relation || jsonb_strip_nulls(jsonb_build_object(
-               'called', wanted -> 'name', 'renamed', pgrank.renamed_columns(known, relation))) ORDER BY wanted), '[]')
-    FROM jsonb_array_elements(pgrank.table_names(query)) wanted,
-         jsonb_path_query_first(names, '$[*] ? (@.name == $name)', wanted) known,
-         jsonb_array_elements(description -> 'relations') relation
-    WHERE coalesce(relation -> 'oid' = known -> 'found', relation -> 'name' = wanted -> 'name') AND (relation -> 'oid')::bigint >= 16384);
-
--- A description with the name and the OID of the first table that a printed query reads, through any views.
-CREATE OR REPLACE FUNCTION pgrank.with_first_table(description jsonb, query text) RETURNS jsonb
-LANGUAGE sql IMMUTABLE
-RETURN description || coalesce((
-    WITH RECURSIVE reached (places, views, relation) AS (
-        SELECT '{}'::integer[], '{}'::text[], jsonb_build_object('view', jsonb_build_object('query', query))
-        UNION ALL
-        SELECT r.places || u.n, r.views || u.name, next
-        FROM reached r, pgrank.table_uses(r.relation #>> '{view, query}') u, jsonb_array_elements(description -> 'relations') next
-        WHERE r.relation #>> '{view, query}' IS NOT NULL AND next ->> 'name' = u.name AND u.name <> ALL (r.views))
-    SELECT jsonb_build_object('name', relation -> 'name', 'oid', relation -> 'oid') FROM reached WHERE relation ->> 'kind' <> 'v' ORDER BY places LIMIT 1), '{}');
-
--- A description as the functions for one table take it.
-CREATE OR REPLACE FUNCTION pgrank.one_relation(description jsonb, relation jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE
-RETURN relation || jsonb_build_object('session', description -> 'session');
-
--- Examines a printed query, and refuses whatever in it cannot be kept. `view` is the view that it defines, or NULL.
-CREATE OR REPLACE FUNCTION pgrank.examine_part(definition jsonb, description jsonb, query text, relations jsonb, view jsonb) RETURNS jsonb
-LANGUAGE plpgsql AS $$
-DECLARE
-    source CONSTANT jsonb := pgrank.one_relation(description, description -> 'relations' -> 0);
-    examined jsonb;
-    fix text;
-BEGIN
-    examined := pgrank.examine_query(NULL, source, query, relations);
-    PERFORM pgrank.check_functions(source, examined);
-    PERFORM pgrank.check_operators(examined, (view #> '{view, user_operators}')::bigint);
-    PERFORM pgrank.check_relation(r, examined -> 'uses' -> (r ->> 'name'), view #>> '{view, reader}', definition)
-    FROM jsonb_array_elements(relations) r WHERE examined -> 'uses' ? (r ->> 'name');
-    RETURN examined;
-EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR feature_not_supported OR invalid_schema_name OR statement_too_complex THEN
-    GET STACKED DIAGNOSTICS fix = PG_EXCEPTION_HINT;
-    PERFORM pgrank.refuse_query(coalesce('view ' || (view ->> 'name'), 'the query'), SQLSTATE, SQLERRM, fix);
-END
-$$;
-
--- An examined query with each view's own query in its place, and an alias after every table. The result has
--- `sql`, and `parts`: the uses and whole of the query and of those views. `within` has the views that led here.
-CREATE OR REPLACE FUNCTION pgrank.expand_views(definition jsonb, description jsonb, examined jsonb, within text[]) RETURNS jsonb
-LANGUAGE plpgsql AS $$
-DECLARE
-    parts jsonb := jsonb_build_array(jsonb_build_object('uses', examined -> 'uses', 'whole', examined -> 'whole'));
-    replacements jsonb := '{}';
-    use record;
-    query text;
-    expanded jsonb;
-BEGIN
-    FOR use IN
-        SELECT u.*, relation
-        FROM pgrank.table_uses(examined ->> 'sql') u JOIN jsonb_array_elements(description -> 'relations') relation ON relation ->> 'name' = u.name
-        ORDER BY u.n
-    LOOP
-        expanded := jsonb_build_object('sql', use.name);
-        IF use.name = ANY (within) THEN
-            PERFORM pgrank.refuse('invalid_object_definition', format('view %s reads itself', use.name), 'Write the recursion with WITH RECURSIVE.');
-        ELSIF use.relation ->> 'kind' = 'v' THEN
-            query := rtrim(use.relation #>> '{view, query}', ';');
-            expanded := pgrank.expand_views(definition, description,
-                pgrank.examine_part(definition, description, query, pgrank.relations_of(query, description, '[]'), use.relation), within || use.name);
-            parts := parts || (expanded -> 'parts');
-            expanded := jsonb_build_object('sql', format('( %s)', expanded ->> 'sql'));
-        END IF;
-        replacements := replacements || jsonb_build_object(use.n, concat_ws(' ', expanded ->> 'sql', CASE WHEN NOT use.has_alias THEN use.alias END));
-    END LOOP;
-    query := pgrank.replace_tokens(examined ->> 'sql', replacements);
-    IF octet_length(query) > 262144 THEN
-        PERFORM pgrank.refuse('program_limit_exceeded', 'with its views written out, the query is longer than 256 KiB', 'Use fewer or smaller views.');
-    END IF;
-    RETURN jsonb_build_object('sql', query, 'parts', parts);
-END
-$$;
-
 -- The input for one table, with the `schemas` of its columns.
 CREATE OR REPLACE FUNCTION pgrank.plan_input(source jsonb, capture text, parts jsonb) RETURNS jsonb
 LANGUAGE plpgsql AS $$
@@ -154,20 +55,6 @@ LANGUAGE sql AS $$
     FROM jsonb_array_elements(terms) t WHERE NOT outputs @> jsonb_build_array(jsonb_build_object('name', t -> 'name'));
     SELECT pgrank.plan_terms(terms, outputs);
 $$;
-
--- The field `relations` of a layout. `names` are those of the description.
-CREATE OR REPLACE FUNCTION pgrank.identify_relations(relations jsonb, examined jsonb, names jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE
-RETURN (
-    SELECT jsonb_agg(jsonb_build_object(
-               'name', r -> 'called', 'view', r ->> 'kind' = 'v', 'oid', r -> 'oid', 'last', r -> 'name',
-               'columns', ARRAY(
-                   SELECT jsonb_build_object('name', given, 'number', r -> 'columns' -> name -> 'number', 'last', name, 'type', coalesce(
-                       jsonb_path_query_first(names, '$[*] ? (@.name == $table).columns[*] ? (@.name == $column).type',
-                                              jsonb_build_object('table', r -> 'called', 'column', given)),
-                       r -> 'columns' -> name -> 'base_type'))
-                   FROM jsonb_array_elements_text(examined -> 'uses' -> (r ->> 'name')) name, coalesce(r -> 'renamed' ->> name, name) given)) ORDER BY r -> 'called')
-    FROM jsonb_array_elements(relations) r WHERE examined -> 'uses' ? (r ->> 'name'));
 
 CREATE OR REPLACE FUNCTION pgrank.plan_query(definition jsonb, description jsonb, bucket_size integer, fanout integer) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET jit = off AS $$
@@ -249,4 +136,5 @@ $$;
 
 CREATE OR REPLACE FUNCTION pgrank.refuse_no_table() RETURNS void
 LANGUAGE sql
-RETURN pgrank.refuse('feature_not_supported', 'the query reads no table of the source', 'Name one in FROM. Qualify it with its schema, if the search_path does not find it.');
+RETURN pgrank.refuse('feature_not_supported', 'the query reads no table of the source',
+    'Name one in FROM. Qualify it with its schema, if the search_path does not find it.');

@@ -76,7 +76,8 @@ BEGIN
         BEGIN
             definition := pgrank.parse_definition(source, request ->> 'order_by', request ->> 'partition_by', request ->> 'tie_break', request ->> 'select',
                 request ->> 'where', request ->> 'group_by', request ->> 'capture', request @> '{"bypass_rls": true}');
-            index_name := pgrank.define_index(request ->> 'name', source, definition || pgrank.read_key(source, definition, request ->> 'key'), if_not_exists, or_replace);
+            index_name := pgrank.define_index(request ->> 'name', source, definition || pgrank.read_key(source, definition, request ->> 'key'),
+                if_not_exists, or_replace);
         EXCEPTION WHEN SQLSTATE '42PR0' THEN
             NULL;  -- see pgrank.refuse_changing
         END;
