@@ -133,15 +133,17 @@ func TestPartitionsOfAQuerysTableCostNoRepair(t *testing.T) {
 	e.expectNoDrift()
 }
 
+// Any change can move every entry of aboveAverage.
+var aboveAverage = definition{
+	name: "above", key: "id", outputs: "id, score", orderBy: "score",
+	sql: `SELECT id, score FROM players WHERE score > (SELECT avg(score) FROM players)`,
+}
+
 func TestRecomputedQueryHoldsNothingUp(t *testing.T) {
 	t.Parallel()
 	takesLong(t)
 	e := newPrivateEnv(t)
 	e.fillScores("players", 30)
-	aboveAverage := definition{
-		name: "above", key: "id", outputs: "id, score", orderBy: "score",
-		sql: `SELECT id, score FROM players WHERE score > (SELECT avg(score) FROM players)`,
-	}
 	e.create(aboveAverage, "--refresh-every", "1h")
 	daemon := e.follow(scoreboard)
 	e.waitForState("above", "ready")
@@ -167,6 +169,25 @@ func TestRecomputedQueryHoldsNothingUp(t *testing.T) {
 	if strings.Contains(daemon.Log(), `lane of its own" index=above`) {
 		t.Errorf("it shared a lane until it was found slow:\n%s", daemon.Log())
 	}
+}
+
+func TestPolledQueryIsRecomputedForThoseWhoWait(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e, d := newEnv(t), aboveAverage
+	d.capture = "xmin"
+	e.fillScores("players", 30)
+	e.create(d, "--refresh-every", "1h")
+	e.followBothWays()
+	e.waitForState(d.name, "ready")
+
+	e.source.exec(`UPDATE players SET score = -score`)
+	e.catchUp()
+	e.compareRanks(d)
+	e.source.exec(`DELETE FROM players WHERE id % 3 = 0`)
+	e.run("run", "--once")
+	e.compareRanks(d)
+	e.compareRanks(polledBoard)
 }
 
 func TestReplacementsWaitIsShownUnderItsIndex(t *testing.T) {

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -57,15 +58,8 @@ func (j *Job) refit(ctx context.Context) (err error) {
 // reconsider returns the error that the job is to end with. One that would fail the consumer may have come of DDL
 // that ran beside the job. It is then left to the next job, which sees the tables as they are now.
 func (j *Job) reconsider(ctx context.Context, conns database.Pair, cause error) error {
-	if j.first == nil && errors.Is(cause, catalog.ErrPartitionsChanged) {
-		if check, err := j.claim.CheckTables(ctx, conns, j.Installed.Publication()); err != nil {
-			return err
-		} else if check.Partitions.Any() {
-			return errChangedMeanwhile // so the next job reloads those
-		}
-		return cause
-	} else if j.first == nil {
-		return j.claim.Reconsider(ctx, conns, j.Installed.Publication(), cause)
+	if j.first == nil {
+		return j.reconsiderReady(ctx, conns, cause)
 	} else if failure.Of(cause) != failure.Fail {
 		return cause
 	}
@@ -76,4 +70,16 @@ func (j *Job) reconsider(ctx context.Context, conns database.Pair, cause error) 
 		return errChangedMeanwhile
 	}
 	return cause
+}
+
+// reconsiderReady is for a consumer that was catching up. If its partitions have changed again, the next job reloads them.
+func (j *Job) reconsiderReady(ctx context.Context, conns database.Pair, cause error) error {
+	if !errors.Is(cause, catalog.ErrPartitionsChanged) {
+		return j.claim.Reconsider(ctx, conns, j.Installed.Publication(), cause)
+	}
+	check, err := j.claim.CheckTables(ctx, conns, j.Installed.Publication())
+	if err == nil && check.Partitions.Any() {
+		return errChangedMeanwhile
+	}
+	return cmp.Or(err, cause)
 }

@@ -47,7 +47,7 @@ part (type) AS (
                 || ARRAY(SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))) inner_type
     WHERE inner_type >= 16384
 )
-SELECT root.oid, root.oid::regclass::text,
+SELECT root.oid, (SELECT format('%I.%I', nspname, root.relname) FROM pg_namespace WHERE oid = root.relnamespace),
        md5(ROW(
            root.relrowsecurity,
            root.relkind = 'r' AND root.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = root.oid),

@@ -1,7 +1,7 @@
 // Package poller keeps the polled indexes current, once a job has made them ready.
 //
 // The indexes take turns on one pair of connections. One whose turn is slow keeps that pair to itself, and
-// the others go on with a new pair.
+// the others go on with a new pair. One that recomputes a whole query has its own from the start.
 package poller
 
 import (
@@ -47,9 +47,9 @@ const maxSlow = 5
 
 // Run polls until ctx ends, or something goes wrong that is no one index's fault.
 func Run(ctx context.Context, config Config) error {
-	p := &poller{Config: config, slow: make(map[string]bool)}
+	p := &poller{Config: config, slow: make(map[string]bool), recomputing: make(map[string]bool)}
 	p.workers, ctx = errgroup.WithContext(ctx)
-	p.startWorker(ctx)
+	p.startWorker(ctx, "")
 	return p.workers.Wait()
 }
 
@@ -57,8 +57,9 @@ type poller struct {
 	Config
 	workers *errgroup.Group
 
-	mu   sync.Mutex
-	slow map[string]bool // the indexes that have a worker to themselves
+	mu sync.Mutex
+	// The indexes that have a worker to themselves, for either reason.
+	slow, recomputing map[string]bool
 }
 
 // A worker gives turns to indexes, on one pair of connections.
@@ -69,14 +70,14 @@ type worker struct {
 	indexes  map[string]*polledIndex
 	locked   map[string]bool // the indexes whose last turn met a lock
 
-	only string // the slow index that is all that it has; empty if it has all the others
+	only string // the index that is all that it has; empty if it has all the others
 }
 
-// startWorker starts the one for all the indexes that are not slow.
-func (p *poller) startWorker(ctx context.Context) {
+// startWorker starts the one for an index, or with no ID for all that have none of their own.
+func (p *poller) startWorker(ctx context.Context, only string) {
 	p.workers.Go(func() error {
-		w := &worker{poller: p}
-		defer func() { p.setSlow(w.only, false) }()
+		w := &worker{poller: p, only: only}
+		defer func() { p.release(w.only) }()
 		for {
 			// A poll that gave way goes on from its last batch, on new connections.
 			if err := w.serve(ctx); !errors.Is(err, waits.ErrGaveWay) {
@@ -86,22 +87,36 @@ func (p *poller) startWorker(ctx context.Context) {
 	})
 }
 
-// setSlow reports false if too many are slow already.
-func (p *poller) setSlow(name string, slow bool) bool {
+// markSlow reports false if too many are slow already.
+func (p *poller) markSlow(id string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !slow {
-		delete(p.slow, name)
-	} else if len(p.slow) < maxSlow {
-		p.slow[name] = true
+	if len(p.slow) < maxSlow {
+		p.slow[id] = true
 	}
-	return p.slow[name]
+	return p.slow[id]
+}
+
+// setApart gives a worker to an index that recomputes a whole query.
+func (p *poller) setApart(ctx context.Context, id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.recomputing[id] = true
+	p.startWorker(ctx, id)
+}
+
+// release returns an index to the worker that has all the others.
+func (p *poller) release(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.slow, id)
+	delete(p.recomputing, id)
 }
 
 func (w *worker) has(c catalog.Consumer) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return c.State == catalog.Ready && c.Polled() && w.Wanted(c) && (c.ID == w.only || w.only == "" && !w.slow[c.ID])
+	return c.State == catalog.Ready && c.Polled() && w.Wanted(c) && (c.ID == w.only || w.only == "" && !w.slow[c.ID] && !w.recomputing[c.ID])
 }
 
 // serve returns nil once the worker's one index is quick again, or gone.
@@ -126,7 +141,7 @@ func (w *worker) serve(ctx context.Context) (err error) {
 		pause, err := w.round(ctx)
 		if err != nil {
 			return err
-		} else if time.Since(began) > pace.Slow/2 {
+		} else if x := w.indexes[w.only]; time.Since(began) > pace.Slow/2 || x != nil && x.writer.Recomputes {
 			lastSlow = time.Now()
 		}
 		if err := pace.Sleep(ctx, pause); err != nil {
@@ -146,6 +161,9 @@ func (w *worker) round(ctx context.Context) (time.Duration, error) {
 	w.indexes, w.locked = make(map[string]*polledIndex), make(map[string]bool)
 	for _, c := range consumers {
 		if !w.has(c) {
+			continue
+		} else if c.Recomputes && w.only == "" {
+			w.setApart(ctx, c.ID)
 			continue
 		}
 		x := known[c.ID]
@@ -193,9 +211,9 @@ func (w *worker) turn(ctx context.Context, x *polledIndex, c catalog.Consumer) (
 	if w.only == "" {
 		divided := make(chan bool, 1)
 		timer := time.AfterFunc(pace.Slow, func() {
-			slow := w.setSlow(c.ID, true)
+			slow := w.markSlow(c.ID)
 			if slow {
-				w.startWorker(ctx)
+				w.startWorker(ctx, "")
 			}
 			divided <- slow
 		})

@@ -5,8 +5,12 @@
 // only where the source committed, so every consumer is exact at its own position.
 //
 // Indexes that keep up share a lane, and so commit together. An index that keeps the others waiting is
-// given a lane of its own, and returns once it is quick again. If its queue then outgrows its share of
-// memory, it leaves the [Main] stream, and catches up on a temporary slot, as a new index does.
+// given a lane of its own, and returns once it is quick again. One that recomputes a whole query always has
+// its own. If the queue of such a lane outgrows its share of memory, its index leaves the [Main] stream, and
+// catches up on a temporary slot, as a new index does.
+//
+// A consumer also leaves when partitions of its table come or go, unless those are new and empty. The rows of
+// just those partitions are then replaced, and it catches up in the same way.
 //
 // The main slot is confirmed only as far as every consumer has stored.
 package stream

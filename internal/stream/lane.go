@@ -125,6 +125,8 @@ func (l *lane) apply(ctx context.Context, next load) error {
 	l.quiet.owed = false
 	for _, s := range next.shares {
 		switch behind := s.claim.Position < next.changed; {
+		case errors.Is(s.broken, catalog.ErrPartitionsChanged): // and the source's catalog is to say which
+			return cmp.Or[error](l.awaitVisible(ctx, []share{s}, nil), &consumerError{s.broken, s.consumer})
 		case s.broken != nil:
 			return &consumerError{s.broken, s.consumer}
 		case s.read > 0, beating, behind && quietsTurn, s.claim.Position < next.awaited, l.tx.wrote(s.consumer) != nil, isDue(s.writer):

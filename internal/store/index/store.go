@@ -31,11 +31,12 @@ func (Store) Refit(ctx context.Context, conns database.Pair, claim *catalog.Clai
 		}
 		return claim.Reread(ctx, tx)
 	})
-	if database.SQLState(err) == targetLags {
+	switch {
+	case database.SQLState(err) == targetLags:
 		return failure.Postpone.Wrap(err)
-	} else if err != nil || fits {
+	case err != nil || fits:
 		return err
-	} else if claim.Replacement != catalog.Failed {
+	case claim.Replacement != catalog.Failed:
 		return catalog.ErrTaken
 	}
 	err = fmt.Errorf("%w: %s", catalog.ErrUnfit, claim.ReplacementError)
