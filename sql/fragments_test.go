@@ -58,6 +58,7 @@ func (r scopeReader) learnQueryFields(s session) {
 	r.learnFields(scope)
 	r.fields["steps"] = []string{"copy", "gives", "matches", "equals"}
 	r.fields["paths"] = append([]string{"steps", "nulls"}, r.fields["steps"]...)
+	r.fields["visible"] = append(r.fields["visible"], "matched")
 	r.fields["partition_columns"] = r.fields["held"]
 }
 

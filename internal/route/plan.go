@@ -99,10 +99,7 @@ func (a *analysis) routes() Routes {
 		}
 	}
 	for n := range r.Uses {
-		scans := a.scansOf(func(s *scan) bool { return s.use == n+1 })
-		if slices.ContainsFunc(scans, func(s *scan) bool { return s.narrowed }) {
-			r.Uses[n].Paths = paths(scans, func(s *scan) []Path { return a.fromKeys(s, "ctid, *") })
-		}
+		r.Uses[n] = a.narrow(a.scansOf(func(s *scan) bool { return s.use == n+1 }))
 	}
 	for n := range r.Inputs {
 		r.Inputs[n].Paths = paths(a.scansOf(func(s *scan) bool { return a.input(s.use) == n+1 }), a.toKeys)
@@ -121,6 +118,18 @@ func (a *analysis) routes() Routes {
 	r.Recomputes = r.Recomputes || r.WholeClock
 	a.addIndexes(r.Inputs, wanted)
 	return r
+}
+
+// narrow leaves a use whole if the planner can look its rows up from those that they are joined to.
+func (a *analysis) narrow(scans []*scan) (use Use) {
+	if !slices.ContainsFunc(scans, func(s *scan) bool { return s.narrowed }) {
+		return use
+	}
+	use.Paths = paths(scans, func(s *scan) []Path { return a.fromKeys(s, "ctid, *") })
+	if use.Paths != nil && !slices.ContainsFunc(scans, func(s *scan) bool { return s.correlated }) {
+		use.Matched = texts(scans[0].links[0].own)
+	}
+	return use
 }
 
 func (a *analysis) scansOf(test func(*scan) bool) []*scan {

@@ -24,6 +24,8 @@ type Input struct {
 // A Use is a place where the query reads a table.
 type Use struct {
 	Paths []Path `json:"paths,omitempty"` // from keys to the rows that they need; none to leave all the rows in
+	// Matched are the columns that narrow it, which the planner is to know no more about.
+	Matched []string `json:"matched,omitempty"`
 }
 
 // A Path leads from its own step through the others, of which the last comes first.

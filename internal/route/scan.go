@@ -7,9 +7,10 @@ import (
 
 // A scan is one reading of a use of a table. A use in a WITH query has one for each reference to that.
 type scan struct {
-	use      int    // from 1
-	links    []link // a row matters only if one of them reaches it; nil if any row may matter
-	narrowed bool   // the planner cannot be left to find those rows
+	use        int    // from 1
+	links      []link // a row matters only if one of them reaches it; nil if any row may matter
+	narrowed   bool   // the planner cannot be left to find those rows
+	correlated bool   // the query looks them up for one value at a time
 }
 
 // A link reaches the rows whose own values equal those of a row that matters in the parent, or with no parent a key.
@@ -38,7 +39,8 @@ func (a *analysis) link(i *item) {
 			a.widen(&links[0], i)
 		}
 		if merit := a.merit(links); links != nil && merit >= best {
-			best, s.links, s.narrowed = merit, links, d.fenced || d.byKey() && !d.correlated
+			best, s.links = merit, links
+			s.narrowed, s.correlated = d.fenced || d.byKey() && !d.correlated, d.correlated
 		}
 	}
 	if s.pathCount() > mostPaths {

@@ -27,6 +27,14 @@ BEGIN
 END
 $$;
 
+-- What stands for one use of a table, given the scope of its copy and the use's routes, if any.
+CREATE OR REPLACE FUNCTION pgrank.render_use(number integer, copy jsonb, routes jsonb) RETURNS text
+LANGUAGE sql STABLE
+RETURN pgrank.render('{{> use}}', copy || jsonb_build_object(
+    'use', number, 'paths', routes -> 'paths', 'narrowed', routes -> 'paths' IS NOT NULL, 'overlapping', jsonb_array_length(routes -> 'paths') > 1,
+    'visible', ARRAY(SELECT c || jsonb_build_object('matched', coalesce(routes -> 'matched' ? (c ->> 'column'), false))
+                     FROM jsonb_array_elements(copy -> 'visible') c)), 'query');
+
 -- A layout's query over the copies, with $1 for the clock. Each use that has paths reads only the rows that they reach.
 CREATE OR REPLACE FUNCTION pgrank.query_over(layout jsonb, copies jsonb, routes_of_uses jsonb) RETURNS text
 LANGUAGE sql STABLE SET standard_conforming_strings = on
@@ -35,11 +43,10 @@ RETURN (
                WHEN token = '"pgrank clock"' THEN '($1'  -- and the call's own closing bracket
                WHEN previous = '"pgrank clock"' THEN ''
                WHEN use IS NULL THEN token
-               ELSE pgrank.render('{{> use}}', copies -> ((layout -> 'uses' -> (use - 1) -> 'input')::integer - 1) || jsonb_build_object(
-                        'use', use, 'paths', paths, 'narrowed', paths IS NOT NULL, 'overlapping', jsonb_array_length(paths) > 1), 'query') END, '' ORDER BY n)
+               ELSE pgrank.render_use(use, copies -> ((layout -> 'uses' -> (use - 1) -> 'input')::integer - 1), routes_of_uses -> (use - 1))
+           END, '' ORDER BY n)
     FROM (SELECT token, n, lag(token) OVER (ORDER BY n) AS previous, substring(token FROM '^"pgrank use (\d+)"$')::integer AS use
-          FROM unnest(pgrank.split_sql(layout ->> 'query', '''(?:[^'']|'''')*''')) WITH ORDINALITY t (token, n)) t,
-         LATERAL (SELECT routes_of_uses -> (use - 1) -> 'paths') p (paths));
+          FROM unnest(pgrank.split_sql(layout ->> 'query', '''(?:[^'']|'''')*''')) WITH ORDINALITY t (token, n)) t);
 
 CREATE OR REPLACE FUNCTION pgrank.scope_copies(id text, layout jsonb) RETURNS jsonb
 LANGUAGE sql STABLE

@@ -101,8 +101,8 @@ DECLARE
     countable bigint;
     written record;
 BEGIN
-    FOR place IN 1..cardinality(touched) BY 500 LOOP
-        keys := touched[place:place + 499];
+    FOR place IN 1..cardinality(touched) BY 250 LOOP
+        keys := touched[place:place + 249];
         countable := {{own}}countable();
         {{#answer}}
         WITH answer AS MATERIALIZED (
