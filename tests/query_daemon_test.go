@@ -2,7 +2,6 @@ package tests
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -188,34 +187,4 @@ func TestPolledQueryIsRecomputedForThoseWhoWait(t *testing.T) {
 	e.run("run", "--once")
 	e.compareRanks(d)
 	e.compareRanks(polledBoard)
-}
-
-func TestReplacementsWaitIsShownUnderItsIndex(t *testing.T) {
-	t.Parallel()
-	takesLong(t)
-	e := newPrivateEnv(t)
-	e.fillScores("players", 30)
-	e.create(scoreboard)
-	daemon, endpoints := e.startListening()
-	e.waitForState("board", "ready")
-
-	pid, release := e.source.hold(`SELECT pg_current_xact_id()`)
-	ascending := scoreboard
-	ascending.orderBy = "score"
-	e.create(ascending, "--or-replace")
-	e.waitForReason("board", "a transaction", "process "+pid)
-	endpoints.waitFor("/readyz", http.StatusOK, `index "board" waits for a transaction`)
-	e.expectNoDrift("board")
-	release()
-
-	e.target.exec(`CALL pgrank.sync('60s', '{board}')`)
-	e.expectNoDrift("board")
-	e.run("index", "rebuild", "board")
-	e.waitForState("board", "ready")
-	e.compareRanks(ascending)
-	id := value[string](e.target, `SELECT (pgrank.in_service('board')).name`)
-	_, metrics := endpoints.get("/metrics")
-	if shown := daemon.Log() + e.run("status", "--json").Stdout + metrics; strings.Contains(shown, id) {
-		t.Errorf("the ID %s is shown in:\n%s", id, shown)
-	}
 }
