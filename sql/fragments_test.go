@@ -57,8 +57,9 @@ func (r scopeReader) learnQueryFields(s session) {
 	must(s.T, json.Unmarshal([]byte(value[string](s, `SELECT pgrank.scope(name, layout)::text FROM pgrank.indexes`)), &scope))
 	r.learnFields(scope)
 	r.fields["steps"] = []string{"copy", "gives", "matches", "equals"}
-	r.fields["paths"] = append([]string{"steps", "nulls"}, r.fields["steps"]...)
-	r.fields["visible"] = append(r.fields["visible"], "matched")
+	r.fields["paths"] = []string{"steps", "gives"}
+	r.fields["scans"] = []string{"number", "links", "overlapping"}
+	r.fields["links"] = append([]string{"from_keys", "nulls", "parent", "values"}, r.fields["steps"]...)
 	r.fields["partition_columns"] = r.fields["held"]
 }
 

@@ -27,7 +27,7 @@ const contest = `
 type grammar struct {
 	rand       *rand.Rand
 	name       string   // starts those of its views
-	mayBreak   bool     // it may use what forces a recomputation
+	mayBreak   bool     // it may use one thing that forces a recomputation
 	recomputes bool     // it has
 	views      []string // the bodies of those that it needs, in order
 }
@@ -157,7 +157,7 @@ func (g *grammar) relation(depth int) string {
 	switch {
 	case depth == 0 || g.rand.IntN(6) == 0:
 		return g.expand(pick(g.rand, plainRelations...), 0)
-	case g.mayBreak && g.rand.IntN(2) == 0:
+	case g.mayBreak && !g.recomputes && (depth == 1 || g.rand.IntN(2) == 0):
 		g.recomputes = true
 		return g.expand(pick(g.rand, recomputedRelations...), depth-1)
 	}

@@ -17,9 +17,12 @@ type randomQuery struct {
 // that recomputes a query would hide an entry that a route has missed.
 func TestHistoryOfQueries(t *testing.T) {
 	t.Parallel()
-	queries, transactions := 10, 25
+	queries, transactions, depth := 10, 25, 2
+	rounds := (historyRounds(t) + defaultRounds - 1) / defaultRounds
 	if testing.Short() {
 		queries, transactions = 3, 10
+	} else if rounds > 1 {
+		depth = 3 // at which a query can take long
 	}
 	e, random := newEnv(t), newRand(t)
 	e.deepTrees()
@@ -27,13 +30,14 @@ func TestHistoryOfQueries(t *testing.T) {
 	e.run("run", "--once")
 	e.forbidRepairs()
 	e.start()
-	for round := range (historyRounds(t) + defaultRounds - 1) / defaultRounds {
+	for round := range rounds {
 		for _, table := range contestTables {
 			e.source.exec(table.insert(random, table.ids))
 		}
 		var made []randomQuery
 		for n := range queries {
-			made = append(made, e.createRandomQuery(&grammar{rand: random, name: fmt.Sprintf("q%d_%d", round, n), mayBreak: n%3 == 2}))
+			g := &grammar{rand: random, name: fmt.Sprintf("q%d_%d", round, n), mayBreak: n%5 == 2 || n%5 == 4}
+			made = append(made, e.createRandomQuery(g, 1+random.IntN(depth)))
 		}
 		for _, q := range made {
 			e.waitForState(q.name, "ready")
@@ -48,9 +52,9 @@ func TestHistoryOfQueries(t *testing.T) {
 	}
 }
 
-func (e *env) createRandomQuery(g *grammar) randomQuery {
+func (e *env) createRandomQuery(g *grammar, depth int) randomQuery {
 	e.t.Helper()
-	d := g.index(1 + g.rand.IntN(3))
+	d := g.index(depth)
 	for n, body := range g.views {
 		e.source.exec("CREATE VIEW " + g.view(n) + " AS " + body)
 	}

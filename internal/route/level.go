@@ -10,10 +10,11 @@ import (
 // each reference to it.
 type level struct {
 	*analysis
-	parent *level
-	query  *node
-	items  []*item // those of its range table, in order, and then the subqueries of IN
-	edges  []edge
+	parent  *level
+	query   *node
+	sublink *node   // that it is the subquery of, or nil
+	items   []*item // those of its range table, in order, and then the subqueries of IN
+	edges   []edge
 }
 
 // An item is something that a level takes rows from.
@@ -36,7 +37,7 @@ type demand struct {
 	nulls  bool     // NULL is among them if it is among the keys
 
 	correlated bool // the values come from an enclosing level, one at a time
-	fenced     bool // the planner may be unable to pass them on to the table
+	lookedUp   bool // and the planner will pass each on to the table, and never make a join of it
 }
 
 // An origin is a value of the rows of a scan that matter. With no scan, it is the keys themselves.
@@ -55,9 +56,13 @@ func (l *level) up(levels int) *level {
 	return l
 }
 
-// visit gives links to the scans of a query of whose rows only those that meet the demands matter.
+// visit gives links to the scans of a query, or of a sublink's. Only those of its rows that meet the demands matter.
 func (a *analysis) visit(query *node, parent *level, demands []demand) *level {
 	l := &level{analysis: a, parent: parent, query: query}
+	if query.is("SUBLINK") {
+		l.sublink, query = query, query.get("subselect")
+		l.query = query
+	}
 	for _, entry := range query.get("rtable").items() {
 		l.items = append(l.items, &item{home: l, entry: entry})
 	}
@@ -94,7 +99,7 @@ func (l *level) passDown(from *join, demands []demand, nulls bool) {
 		if d.nulls != nulls {
 			continue
 		}
-		d.fenced = d.fenced || l.fences()
+		d.lookedUp = d.lookedUp && !l.fences()
 		if l.query.get("setOperations") != nil {
 			for _, arm := range l.items {
 				if len(d.calls) == 0 || l.exact(d.column) {
@@ -128,6 +133,14 @@ func (l *level) fences() bool {
 	return l.query.flag("hasTargetSRFs") || slices.ContainsFunc(
 		[]string{"groupClause", "distinctClause", "windowClause", "sortClause", "setOperations", "cteList"},
 		func(clause string) bool { return l.query.get(clause) != nil })
+}
+
+// runsForEachRow reports whether the planner, if the level is correlated, has no way to make a join of it.
+func (l *level) runsForEachRow() bool {
+	if l.sublink.is("SUBLINK") && l.sublink.number("subLinkType") == sublinkExists {
+		return l.query.flag("hasAggs")
+	}
+	return l.fences() || isLimited(l.query) || l.query.flag("hasAggs") || l.sublink.number("subLinkType") > sublinkAny
 }
 
 // keepsApart reports whether rows that differ in an expression never share a group or a window's partition.
@@ -193,6 +206,9 @@ func (l *level) demandsOn(i *item) []demand {
 			continue
 		}
 		d := demand{value: e.to.value, number: e.to.number, from: origins(e.from, true), correlated: e.from[0].item.home != l}
+		for inner := l; inner != e.from[0].item.home; inner = inner.parent {
+			d.lookedUp = d.lookedUp || inner.runsForEachRow()
+		}
 		if slices.ContainsFunc(d.from, func(o origin) bool { return o.scan != nil && (o.scan.links == nil || !o.indexable()) }) {
 			d.from = nil
 		}
@@ -253,11 +269,11 @@ func (i *item) column(number int, v value) origin {
 func (i *item) visit() {
 	l, fenced := i.home, slices.Clone(i.demands)
 	for n := range fenced {
-		fenced[n].fenced = true
+		fenced[n].lookedUp = false
 	}
 	switch kind := i.entry.number("rtekind"); {
 	case i.sublink != nil:
-		i.level = l.visit(i.sublink.get("subselect"), l, fenced)
+		i.level = l.visit(i.sublink, l, fenced)
 	case kind == rteRelation:
 		// The templates give each copy the alias "pgrank use N".
 		use, _ := strconv.Atoi(strings.TrimPrefix(i.entry.get("eref").text("aliasname"), `pgrank\ use\ `))
@@ -297,7 +313,7 @@ func (l *level) visitExpressions(n *node, inTest bool) {
 	case n == nil, n.is("COMMONTABLEEXPR"), n.is("QUERY") && n != l.query:
 		return
 	case n.is("SUBLINK") && !slices.ContainsFunc(l.items, func(i *item) bool { return i.sublink == n }):
-		l.visit(n.get("subselect"), l, nil)
+		l.visit(n, l, nil)
 	case isClock(n):
 		l.clockEscapes = l.clockEscapes || !inTest
 	}

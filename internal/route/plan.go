@@ -96,13 +96,15 @@ func (a *analysis) routes() Routes {
 		}
 		if a.keysCompete {
 			s.links = nil
+		} else if s.links != nil {
+			r.Scans = append(r.Scans, a.describe(s))
 		}
 	}
 	for n := range r.Uses {
-		r.Uses[n] = a.narrow(a.scansOf(func(s *scan) bool { return s.use == n+1 }))
+		r.Uses[n] = narrow(a.scansOf(func(s *scan) bool { return s.use == n+1 }))
 	}
 	for n := range r.Inputs {
-		r.Inputs[n].Paths = paths(a.scansOf(func(s *scan) bool { return a.input(s.use) == n+1 }), a.toKeys)
+		r.Inputs[n].Paths = a.paths(a.scansOf(func(s *scan) bool { return a.input(s.use) == n+1 }))
 		r.Recomputes = r.Recomputes || r.Inputs[n].Paths == nil
 	}
 	for _, test := range a.tests {
@@ -120,14 +122,12 @@ func (a *analysis) routes() Routes {
 	return r
 }
 
-// narrow leaves a use whole if the planner can look its rows up from those that they are joined to.
-func (a *analysis) narrow(scans []*scan) (use Use) {
-	if !slices.ContainsFunc(scans, func(s *scan) bool { return s.narrowed }) {
+func narrow(scans []*scan) (use Use) {
+	if count(scans, func(s *scan) bool { return s.links == nil }) > 0 || count(scans, func(s *scan) bool { return !s.lookedUp }) == 0 {
 		return use
 	}
-	use.Paths = paths(scans, func(s *scan) []Path { return a.fromKeys(s, "ctid, *") })
-	if use.Paths != nil && !slices.ContainsFunc(scans, func(s *scan) bool { return s.correlated }) {
-		use.Matched = texts(scans[0].links[0].own)
+	for _, s := range scans {
+		use.Scans = append(use.Scans, s.number)
 	}
 	return use
 }
@@ -136,14 +136,14 @@ func (a *analysis) scansOf(test func(*scan) bool) []*scan {
 	return slices.DeleteFunc(slices.Clone(a.scans), func(s *scan) bool { return !test(s) })
 }
 
-// paths returns the distinct ones of some scans, or nil unless every scan has some.
-func paths(scans []*scan, of func(*scan) []Path) (all []Path) {
+// paths returns the distinct ones from some scans to the keys, or nil unless every scan has some.
+func (a *analysis) paths(scans []*scan) (all []Path) {
 	for _, s := range scans {
 		if s.links == nil {
 			return nil
 		}
-		for _, p := range of(s) {
-			if !slices.ContainsFunc(all, func(q Path) bool { return p.Step == q.Step && p.Nulls == q.Nulls && slices.Equal(p.Steps, q.Steps) }) {
+		for _, p := range a.toKeys(s) {
+			if !slices.ContainsFunc(all, func(q Path) bool { return p.Gives == q.Gives && slices.Equal(p.Steps, q.Steps) }) {
 				all = append(all, p)
 			}
 		}

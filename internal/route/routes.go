@@ -1,12 +1,14 @@
 package route
 
 // Routes are how an index on a query is kept. They are stored in its layout, and the templates under
-// sql/templates render them. All SQL in them is over the columns of one copy.
+// sql/templates render them, also after an upgrade, so a later release has to go on reading these fields.
+// All SQL in them is over the columns of one copy.
 type Routes struct {
 	Key    int    `json:"key,omitempty"`    // which of the key's columns they lead to, from 1; zero if there are none
 	Equals string `json:"equals,omitempty"` // that column's operator
 
 	Inputs  []Input  `json:"inputs,omitempty"`
+	Scans   []Scan   `json:"scans,omitempty"`
 	Uses    []Use    `json:"uses,omitempty"`
 	Windows []Window `json:"windows,omitempty"`
 
@@ -21,26 +23,39 @@ type Input struct {
 	Indexes []string `json:"indexes,omitempty"` // the columns of each B-tree that it needs
 }
 
+// A Scan has the rows of a copy that some keys need at one place in the query.
+type Scan struct {
+	Number      int    `json:"number"`
+	Links       []Link `json:"links"`
+	Overlapping bool   `json:"overlapping"` // there are several
+}
+
+// A Link finds rows that match the keys, or else what the rows of an earlier scan give.
+type Link struct {
+	Step
+	FromKeys bool   `json:"from_keys"`
+	Nulls    bool   `json:"nulls"` // a NULL key matches a NULL
+	Parent   int    `json:"parent,omitempty"`
+	Values   string `json:"values,omitempty"` // a name for each value that the parent gives
+}
+
 // A Use is a place where the query reads a table.
 type Use struct {
-	Paths []Path `json:"paths,omitempty"` // from keys to the rows that they need; none to leave all the rows in
-	// Matched are the columns that narrow it, which the planner is to know no more about.
-	Matched []string `json:"matched,omitempty"`
+	Scans []int `json:"scans,omitempty"` // that it is narrowed to; none to leave all the rows in
 }
 
-// A Path leads from its own step through the others, of which the last comes first.
+// A Path leads from what some changed rows give to keys, through the steps, of which the last comes first.
 type Path struct {
-	Step
+	Gives string `json:"gives"`
 	Steps []Step `json:"steps"`
-	Nulls bool   `json:"nulls"` // a NULL key matches a NULL at the start
 }
 
-// A Step finds the rows of a copy that match what came before, and gives some of their values.
+// A Step finds the rows of a copy in which some values match those that it is given.
 type Step struct {
-	Copy    int    `json:"copy,omitempty"` // the input, from 1
-	Matches string `json:"matches,omitempty"`
-	Equals  string `json:"equals,omitempty"`
-	Gives   string `json:"gives"`
+	Copy    int    `json:"copy"` // the input, from 1
+	Matches string `json:"matches"`
+	Equals  string `json:"equals"`
+	Gives   string `json:"gives,omitempty"`
 }
 
 // A Window is a condition on the clock and on the rows of one copy, as the clock goes from $1 to $2.

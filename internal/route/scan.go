@@ -2,15 +2,16 @@ package route
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // A scan is one reading of a use of a table. A use in a WITH query has one for each reference to that.
 type scan struct {
-	use        int    // from 1
-	links      []link // a row matters only if one of them reaches it; nil if any row may matter
-	narrowed   bool   // the planner cannot be left to find those rows
-	correlated bool   // the query looks them up for one value at a time
+	number   int    // from 1, with each after those that it is linked to
+	use      int    // from 1
+	links    []link // a row matters only if one of them reaches it; nil if any row may matter
+	lookedUp bool   // the query itself finds its rows through a B-tree, for one value at a time
 }
 
 // A link reaches the rows whose own values equal those of a row that matters in the parent, or with no parent a key.
@@ -24,6 +25,7 @@ type link struct {
 func (a *analysis) link(i *item) {
 	s := i.scan
 	a.scans = append(a.scans, s)
+	s.number = len(a.scans)
 	best := -1
 	var lookup []origin
 	for _, d := range i.demands {
@@ -39,8 +41,7 @@ func (a *analysis) link(i *item) {
 			a.widen(&links[0], i)
 		}
 		if merit := a.merit(links); links != nil && merit >= best {
-			best, s.links = merit, links
-			s.narrowed, s.correlated = d.fenced || d.byKey() && !d.correlated, d.correlated
+			best, s.links, s.lookedUp = merit, links, d.lookedUp
 		}
 	}
 	if s.pathCount() > mostPaths {
@@ -92,7 +93,7 @@ func texts(values []origin) (sql []string) {
 	return sql
 }
 
-// match returns the step that finds the rows whose values are those that the step after it gives.
+// match returns the step that finds rows by some of their values.
 func (a *analysis) match(values []origin, gives string) Step {
 	return Step{Copy: a.input(values[0].scan.use), Gives: gives, Matches: strings.Join(texts(values), ", "), Equals: a.equals(values[0])}
 }
@@ -112,31 +113,32 @@ func (a *analysis) giving(values, others []origin) string {
 func (a *analysis) toKeys(s *scan) (paths []Path) {
 	for _, l := range s.links {
 		if l.parent == nil {
-			paths = append(paths, Path{Step: Step{Gives: texts(l.own)[0]}, Steps: []Step{}})
+			paths = append(paths, Path{Gives: texts(l.own)[0], Steps: []Step{}})
 			continue
 		}
 		for _, onward := range a.toKeys(l.parent) {
 			steps := append(onward.Steps, a.match(l.theirs, onward.Gives))
-			paths = append(paths, Path{Steps: steps, Step: Step{Gives: a.giving(l.own, l.theirs)}})
+			paths = append(paths, Path{Steps: steps, Gives: a.giving(l.own, l.theirs)})
 		}
 	}
 	return paths
 }
 
-// fromKeys returns the paths from some keys to what the rows of a scan that matter to them give.
-func (a *analysis) fromKeys(s *scan, gives string) (paths []Path) {
+// describe returns how to find the rows of a scan that matter to some keys.
+func (a *analysis) describe(s *scan) Scan {
+	described := Scan{Number: s.number, Overlapping: len(s.links) > 1}
 	for _, l := range s.links {
-		last := a.match(l.own, gives)
-		if l.parent == nil {
-			paths = append(paths, Path{Step: last, Steps: []Step{}, Nulls: l.nulls})
-			continue
+		found := Link{Step: a.match(l.own, ""), FromKeys: l.parent == nil, Nulls: l.nulls}
+		if l.parent != nil {
+			var names []string
+			for n := range l.own {
+				names = append(names, "v"+strconv.Itoa(n+1))
+			}
+			found.Parent, found.Gives, found.Values = l.parent.number, a.giving(l.theirs, l.own), strings.Join(names, ", ")
 		}
-		for _, before := range a.fromKeys(l.parent, a.giving(l.theirs, l.own)) {
-			before.Steps = slices.Insert(before.Steps, 0, last)
-			paths = append(paths, before)
-		}
+		described.Links = append(described.Links, found)
 	}
-	return paths
+	return described
 }
 
 // pathCount is how many paths a scan has, or a little more than mostPaths.

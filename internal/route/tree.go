@@ -155,8 +155,9 @@ const (
 	joinLeft  = 1
 	joinRight = 3
 
-	sublinkAny   = 2
-	sublinkArray = 6
+	sublinkExists = 0
+	sublinkAny    = 2
+	sublinkArray  = 6
 
 	paramExternal = 0
 	paramSublink  = 2

@@ -31,11 +31,10 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.render_use(number integer, copy jsonb, routes jsonb) RETURNS text
 LANGUAGE sql STABLE
 RETURN pgrank.render('{{> use}}', copy || jsonb_build_object(
-    'use', number, 'paths', routes -> 'paths', 'narrowed', routes -> 'paths' IS NOT NULL, 'overlapping', jsonb_array_length(routes -> 'paths') > 1,
-    'visible', ARRAY(SELECT c || jsonb_build_object('matched', coalesce(routes -> 'matched' ? (c ->> 'column'), false))
-                     FROM jsonb_array_elements(copy -> 'visible') c)), 'query');
+    'use', number, 'narrowed', routes -> 'scans' IS NOT NULL, 'overlapping', jsonb_array_length(routes -> 'scans') > 1,
+    'scans', ARRAY(SELECT jsonb_build_object('number', s) FROM jsonb_array_elements(routes -> 'scans') s)), 'query');
 
--- A layout's query over the copies, with $1 for the clock. Each use that has paths reads only the rows that they reach.
+-- A layout's query over the copies, with $1 for the clock. Each use that has scans reads only their rows.
 CREATE OR REPLACE FUNCTION pgrank.query_over(layout jsonb, copies jsonb, routes_of_uses jsonb) RETURNS text
 LANGUAGE sql STABLE SET standard_conforming_strings = on
 RETURN (
@@ -72,7 +71,7 @@ BEGIN
         'routed_key', CASE WHEN routed_key IS NULL THEN '[]' ELSE jsonb_build_array(routed_key || jsonb_build_object(
             'equals', routes -> 'equals', 'leads', routes -> 'key' = '1',
             'btree', quote_literal(format('%sentry_by_%s', scope ->> 'own', routed_key ->> 'column')))) END,
-        'windows', coalesce(routes -> 'windows', '[]'), 'has_windows', routes ? 'windows',
+        'scans', routes -> 'scans', 'windows', coalesce(routes -> 'windows', '[]'), 'has_windows', routes ? 'windows',
         'uses_clock', layout -> 'clock', 'whole_clock', routes -> 'whole_clock', 'ambiguous', routes -> 'ambiguous',
         'time_zone', quote_literal(coalesce(layout ->> 'time_zone', 'UTC')),
         'refresh_every', quote_literal(layout ->> 'refresh_every'));

@@ -82,16 +82,18 @@ LANGUAGE sql STABLE BEGIN ATOMIC
 END;
 {{/user_functions}}
 
+-- The planner takes narrowed tables for independent, and so expects far too few of their rows to match. Hash joins
+-- cost no more for that, where nested loops would cost the square.
 CREATE OR REPLACE FUNCTION {{own}}partial_answer(timestamptz, {{argument_type}}[], boolean) RETURNS SETOF {{own}}result
-LANGUAGE plpgsql STABLE {{> evaluating}} SET max_parallel_workers_per_gather = 0 AS $body$
+LANGUAGE plpgsql STABLE {{> evaluating}} SET enable_nestloop = off SET max_parallel_workers_per_gather = 0 AS $body$
 #variable_conflict use_column
 BEGIN
     RETURN QUERY {{#user_functions}}SELECT * FROM {{own}}partial_query($1, $2, $3){{/user_functions}}{{^user_functions}}{{> partial_answer}}{{/user_functions}};
 END
 $body$;
 
--- Computes again the entries of the keys that were touched. It takes a few hundred at a time, which bounds
--- the harm of a bad plan.
+-- Computes again the entries of the keys that were touched. It takes a few hundred at a time, since a
+-- correlated subquery may read the rows of them all for each.
 CREATE OR REPLACE FUNCTION {{own}}write_touched(clock timestamptz) RETURNS void
 LANGUAGE plpgsql AS $body$
 #variable_conflict use_column
