@@ -149,3 +149,60 @@ func TestIndexAnswersWhileASeparateTargetAwaitsItsMigration(t *testing.T) {
 	e.await("board")
 	e.compareRanks(d)
 }
+
+func TestDefinitionIsReadAgainForAColumnsNewType(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	const (
+		selects = `coalesce(bonus, extra) AS total -- $body$`
+		where   = `name <> 'PLAYER 2' AND code <> 'a ' AND status = 'active' AND 'gold' <> ALL (won)`
+	)
+	for name, d := range map[string]definition{
+		"table": {table: "players", selects: selects, where: where},
+		"query": {sql: `SELECT id, ` + selects + "\n" + `FROM (SELECT * FROM players) p JOIN teams USING (team) WHERE ` + where, outputs: "id, total"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e := newEnv(t)
+			e.source.exec(members + `;
+				CREATE EXTENSION citext;
+				CREATE TABLE teams (team integer PRIMARY KEY); INSERT INTO teams VALUES (1);
+				ALTER TABLE players ADD bonus integer, ADD extra bigint DEFAULT 1, ADD code char(2) DEFAULT 'b', ADD won tier[] DEFAULT '{}',
+					ADD team integer DEFAULT 1, ALTER status TYPE varchar(10), DROP tier;
+				UPDATE players SET bonus = score, code = CASE WHEN id % 10 = 0 THEN 'a' ELSE 'b' END, won = CASE WHEN id % 7 = 0 THEN '{gold}' ELSE won END`)
+			d.name, d.key, d.orderBy = "board", "id", "total DESC"
+			e.follow(d)
+
+			for _, migration := range []string{
+				`ALTER TABLE players ALTER name TYPE citext, ADD total integer`,
+				`ALTER TABLE players ALTER bonus TYPE numeric USING bonus / 7.0, ALTER code TYPE varchar(2)`,
+				`CREATE TYPE status AS ENUM ('idle', 'active'); ALTER TABLE players ALTER status TYPE status USING status::status`,
+				`ALTER TYPE tier RENAME TO old_tier; CREATE TYPE tier AS ENUM ('gold');
+				 ALTER TABLE players ALTER won DROP DEFAULT, ALTER won TYPE tier[] USING won::text::tier[]; DROP TYPE old_tier`,
+				`ALTER TABLE players RENAME name TO nick; ALTER TABLE players RENAME id TO number; ALTER TABLE players RENAME TO people;
+				 ALTER TABLE people ALTER nick TYPE text`,
+			} {
+				t.Log(migration)
+				e.source.exec(migration)
+				e.await("board")
+				d := definition{name: "board", key: "id", outputs: "id, total", orderBy: "total DESC",
+					sql: `SELECT id, coalesce(bonus, extra) AS total FROM ` + value[string](e.source, `SELECT source_table FROM pgrank.status`) + ` p (id, name) WHERE ` + where}
+				e.compareRanks(d)
+			}
+		})
+	}
+}
+
+func TestShownCommandChangesNothingAfterRenames(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	e.source.exec(members)
+	e.follow(scoreboard)
+
+	for _, migration := range []string{`ALTER TABLE players RENAME score TO points`, `ALTER TABLE players RENAME id TO number`} {
+		e.source.exec(migration)
+		e.await("board")
+		e.expectShownAsItIs("board")
+	}
+}

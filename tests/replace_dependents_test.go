@@ -20,6 +20,7 @@ func TestViewsAndGrantsSurviveAChangeOfTheRankedRow(t *testing.T) {
 		CREATE VIEW podium AS SELECT rank, id FROM board.top(3) UNION ALL SELECT rank, id FROM board.ranked WHERE row_number = 50;
 		CREATE VIEW standing AS SELECT (board.rank_of(2)).rank, k.score, board.size() FROM board.by_key k WHERE id = 2;
 		CREATE FUNCTION headcount() RETURNS bigint RETURN (SELECT count(*) FROM board.entries);
+		CREATE TABLE prizes (id integer); CREATE POLICY leaders ON prizes USING (id IN (SELECT id FROM board.top(3)));
 		GRANT SELECT ON podium, standing TO ` + role + `;
 		GRANT USAGE ON SCHEMA board TO ` + limited + `; GRANT SELECT (id) ON board.ranked TO ` + limited)
 	reader := e.target.as(role)
@@ -52,7 +53,7 @@ func TestViewsAndGrantsSurviveAChangeOfTheRankedRow(t *testing.T) {
 	if first := value[int](e.target, `SELECT id FROM podium LIMIT 1`); first != 1 {
 		t.Errorf("the podium starts with player %d, want the first by name", first)
 	}
-	e.target.exec(`DROP VIEW podium; DROP FUNCTION headcount`)
+	e.target.exec(`DROP VIEW podium; DROP FUNCTION headcount; DROP TABLE prizes`)
 	e.run("index", "drop", "board")
 }
 

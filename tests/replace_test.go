@@ -158,7 +158,7 @@ func TestFailedReplacementLeavesTheOldVersionInService(t *testing.T) {
 		t.Fatalf("asking for the same definition left the replacement %q", got)
 	}
 
-	expectWords(t, e.exits(3, append(broken.command(), "--or-replace", "--wait")...).Stderr, "division by zero")
+	expectWords(t, e.exits(1, append(broken.command(), "--or-replace", "--wait")...).Stderr, "division by zero")
 	expectWords(t, value[string](e.target, replacement), "failed: ", "division by zero")
 	expectWords(t, e.target.refuses("55000", `CALL pgrank.sync('1min', '{board}')`), "replacement", "division by zero")
 	e.source.exec(`UPDATE players SET score = -score`)

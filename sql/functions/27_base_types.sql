@@ -1,6 +1,6 @@
--- The side tables hold base types, without modifiers or domains, and an enum as text unless they have to
--- order it or return it. So widening a varchar changes nothing that is stored, and our copy of a column
--- is never in the way of ALTER DOMAIN or DROP TYPE. A column then has
+-- The side tables hold base types, without modifiers or domains. They hold an enum, or an array of one, as text
+-- unless they have to order it or return it. So widening a varchar changes nothing that is stored, and our copy
+-- of a column is never in the way of ALTER DOMAIN or DROP TYPE. A column then has
 --
 --   declared   the type that the user's expressions must see, where that is not the stored one
 --   labels     those of an enum that is stored as text
@@ -14,11 +14,13 @@ RETURN (
                || jsonb_build_object('type', c -> 'base_type', 'is_domain', false)
                || CASE WHEN c ->> 'role' = 'generated' AND c -> 'type' <> c -> 'base_type'  -- its type can round its value
                        THEN jsonb_build_object('formula', format('(%s)::%s', c ->> 'formula', c ->> 'type')) ELSE '{}' END
-               || CASE WHEN t.typtype = 'e' AND c ->> 'role' = 'held' AND NOT needed ? (c ->> 'base_type')
-                       THEN jsonb_build_object('type', 'text', 'base_type', 'text', 'declared', c -> 'base_type', 'labels', pgrank.make_up(t.oid)) ELSE '{}' END
+               || CASE WHEN e.oid IS NOT NULL AND c ->> 'role' = 'held' AND NOT needed ? (c ->> 'base_type')
+                       THEN jsonb_build_object('type', as_text, 'base_type', as_text, 'declared', c -> 'base_type', 'labels', pgrank.make_up(e.oid)) ELSE '{}' END
                || CASE WHEN sees_domains AND c ? 'source' AND (c -> 'is_domain')::boolean
                        THEN jsonb_build_object('declared', c -> 'type') ELSE '{}' END END ORDER BY n), '[]')
-    FROM jsonb_array_elements(columns) WITH ORDINALITY l (c, n) LEFT JOIN pg_type t ON t.oid = to_regtype(c ->> 'base_type'));
+    FROM jsonb_array_elements(columns) WITH ORDINALITY l (c, n)
+    LEFT JOIN pg_type e ON e.typtype = 'e' AND to_regtype(c ->> 'base_type') IN (e.oid, e.typarray),
+         LATERAL (SELECT CASE WHEN to_regtype(c ->> 'base_type') = e.oid THEN 'text' ELSE 'text[]' END) s (as_text));
 
 -- A planned layout with base types, but for the outputs that are named.
 CREATE OR REPLACE FUNCTION pgrank.bare_layout(layout jsonb, kept_outputs text[]) RETURNS jsonb
@@ -30,7 +32,7 @@ DECLARE
             SELECT coalesce(jsonb_agg(jsonb_build_object('column', o)), '[]') FROM jsonb_path_query(layout, '$.aggregates[*].operand') o), layout)
         || (SELECT coalesce(jsonb_agg(k), '[]') FROM jsonb_array_elements(inputs) i, jsonb_array_elements(pgrank.with_columns(i -> 'identity', i)) k),
         '$[*].base_type');
-    sees_domains CONSTANT boolean := EXISTS (SELECT FROM pgrank.all_mentions(layout) m WHERE m.kind = 'function') OR strpos(layout::text, 'OPERATOR(') > 0;
+    sees_domains CONSTANT boolean := EXISTS (SELECT FROM pgrank.all_mentions(layout) m WHERE m.kind = 'function') OR strpos((layout - 'request')::text, 'OPERATOR(') > 0;
 BEGIN
     RETURN layout || jsonb_build_object('columns', pgrank.bare_columns(layout -> 'columns', needed,
         jsonb_path_query_array(layout, '$.outputs[*] ? (@.name == $names[*]).column', jsonb_build_object('names', kept_outputs)), sees_domains))

@@ -29,7 +29,7 @@ CREATE OR REPLACE FUNCTION pgrank.all_mentions(document jsonb) RETURNS TABLE (ki
 LANGUAGE sql STABLE AS $$
     WITH text AS (
         SELECT DISTINCT CASE WHEN f.key IN ('type', 'declared') THEN '::' WHEN f.key = 'collation' THEN 'COLLATE ' ELSE '' END || (f.value #>> '{}') AS sql
-        FROM jsonb_path_query(document - '{names, version, routes, current_definition, relations, current_query}'::text[], 'strict $.** ? (@.type() == "object")') o, jsonb_each(o) f
+        FROM jsonb_path_query(document - '{names, version, routes, current_definition, relations, current_query, request}'::text[], 'strict $.** ? (@.type() == "object")') o, jsonb_each(o) f
         WHERE f.key IN ('sql', 'formula', 'where', 'query', 'having', 'type', 'declared', 'collation')
           AND jsonb_typeof(f.value) = 'string' AND strpos(replace(f.value #>> '{}', 'pg_catalog.', ''), '.') > 0),
     mention AS (

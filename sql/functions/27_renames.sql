@@ -9,13 +9,21 @@
 --   current_definition   the definition under the current names, if it differs
 --   table_names          the current name of each source table
 
+-- The definition that would make the same index today.
 CREATE OR REPLACE FUNCTION pgrank.current_definition(i pgrank.indexes) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    definition CONSTANT jsonb := coalesce(i.layout -> 'current_definition', i.definition);
+    key_names CONSTANT jsonb := jsonb_path_query_array(i.layout, '$.key[*].name');
+    renamed_key jsonb;
 BEGIN
     IF i.definition ? 'query' THEN
         RETURN pgrank.current_query(i);
     END IF;
-    RETURN coalesce(i.layout -> 'current_definition', i.definition);
+    SELECT jsonb_agg(jsonb_build_object('name', g.value, 'sql', quote_ident(g.key)) ORDER BY g.key) INTO renamed_key
+    FROM jsonb_each_text(definition -> 'given_names') g WHERE key_names ? g.value AND definition -> 'group_by' = '[]';
+    RETURN definition - 'given_names' || CASE WHEN renamed_key IS NULL THEN '{}' ELSE jsonb_build_object('key', key_names, 'select', to_jsonb(ARRAY(
+        SELECT item FROM jsonb_array_elements(renamed_key) item WHERE NOT definition -> 'select' @> jsonb_build_array(item))) || (definition -> 'select')) END;
 END
 $$;
 

@@ -61,7 +61,7 @@ BEGIN
         source := jsonb_set(source, '{columns}', (SELECT jsonb_object_agg(c.key, c.value || '{"readable": true}') FROM jsonb_each(source -> 'columns') c));
         IF definition -> 'group_by' = '[]' AND NOT request ? 'key' THEN
             PERFORM pgrank.refuse('invalid_parameter_value', format('%s is a view, which has no key of its own', source ->> 'name'),
-                'Name the columns that identify an entry with --key.');
+                'Name the columns that identify an entry with --key. If the view stands in for a table that was renamed, name that table.');
         END IF;
     ELSE
         PERFORM pgrank.check_table(source, pgrank.parse_capture(request ->> 'capture'), request @> '{"bypass_rls": true}');

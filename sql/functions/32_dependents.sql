@@ -63,12 +63,13 @@ DECLARE
 BEGIN
     FOR direct IN
         SELECT coalesce(v.tableoid, d.classid) AS class, coalesce(v.oid, d.objid) AS object, coalesce(v.relname, p.proname)::text AS name,
-               coalesce(v.relnamespace, p.pronamespace)::regnamespace::text AS home, coalesce(r.ev_action::text, p.prosqlbody::text) AS tree,
-               array_agg(a.attname::text) AS columns
+               coalesce(v.relnamespace, p.pronamespace)::regnamespace::text AS home,
+               nullif(concat(r.ev_action, p.prosqlbody, y.polqual, y.polwithcheck), '') AS tree, array_agg(a.attname::text) AS columns
         FROM pg_depend d
         LEFT JOIN pg_rewrite r ON (d.classid, d.objid) = (r.tableoid, r.oid)
         LEFT JOIN pg_class v ON v.oid = r.ev_class
         LEFT JOIN pg_proc p ON (d.classid, d.objid) = (p.tableoid, p.oid)
+        LEFT JOIN pg_policy y ON (d.classid, d.objid) = (y.tableoid, y.oid)
         LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (d.refobjid, nullif(d.refobjsubid, 0))
         WHERE (d.refclassid, d.refobjid, d.deptype) = (dependents.class, dependents.object, 'n')
           AND (d.refclassid, d.refobjid) IS DISTINCT FROM (v.tableoid, v.oid)

@@ -1,9 +1,9 @@
 -- What fitting a version to altered tables needs besides, if it is that of an index on a query.
 
 -- The relations that a version's definition names, each with the columns that it uses as 27_renames.sql resolves them.
-CREATE OR REPLACE FUNCTION pgrank.resolved_relations(description jsonb) RETURNS TABLE (relation jsonb, resolved jsonb)
+CREATE OR REPLACE FUNCTION pgrank.resolved_relations(description jsonb) RETURNS TABLE (given text, relation jsonb, resolved jsonb)
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT relation, to_jsonb(ARRAY(
+    SELECT known ->> 'name', relation, to_jsonb(ARRAY(
                SELECT jsonb_build_object('kind', 'column', 'given', c -> 'name', 'type', c -> 'type', 'current', coalesce(
                    (SELECT key FROM jsonb_each(pgrank.renamed_columns(known, relation)) WHERE value = c -> 'name'), c ->> 'name'))
                FROM jsonb_array_elements(known -> 'columns') c))

@@ -18,7 +18,7 @@ RETURN coalesce(layout #>> '{inputs, 0, oid}', source ->> 'oid')::oid;
 -- The part of a layout that its tables are made from. The rest can change in place.
 CREATE OR REPLACE FUNCTION pgrank.structure(layout jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
-RETURN layout - '{search_path, settings, version, names, names_epoch, current_definition, table_names, routes, relations, current_query, views}'::text[]
+RETURN layout - '{search_path, settings, version, names, names_epoch, current_definition, table_names, routes, relations, current_query, views, request, definition}'::text[]
        || jsonb_build_object('inputs', ARRAY(SELECT i - '{table, oid}'::text[] FROM jsonb_array_elements(layout -> 'inputs') i));
 
 -- Plans a version's definition again, under the names that things have now. `retyped` is as for pgrank.translate_sql.
@@ -32,6 +32,7 @@ BEGIN
     PERFORM pgrank.check_amounts(i, source) WHERE definition = i.definition;
     planned := pgrank.plan_version(definition, source, (i.layout -> 'bucket_size')::integer, (i.layout -> 'fanout')::integer);
     RETURN planned || pgrank.record_names(planned, definition, source, resolved)
+           || CASE WHEN i.layout ? 'request' THEN jsonb_build_object('request', i.layout -> 'request') ELSE '{}' END
            || CASE WHEN definition <> i.definition THEN jsonb_build_object('current_definition', definition) ELSE '{}' END;
 END
 $$;
@@ -94,6 +95,7 @@ END
 $$;
 
 -- A version's layout, with declared types, for its table as that is now, which is NULL if it is gone.
+-- The layout has a `definition` if that had to be read again.
 CREATE OR REPLACE FUNCTION pgrank.replan(i pgrank.indexes, source jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET jit = off AS $$
 DECLARE
@@ -109,7 +111,7 @@ BEGIN
     source := jsonb_set(source, '{session, schemas}', pgrank.join_schemas(i.layout -> 'search_path', source -> 'session' -> 'schemas'));
     by_name := pgrank.resolve_names(i, source, identity_first => false);
     BEGIN
-        RETURN pgrank.plan_under(i, source, by_name, '{}');
+        RETURN coalesce(pgrank.plan_reread(i, source, by_name), pgrank.plan_under(i, source, by_name, '{}'));
     EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR invalid_schema_name THEN
         -- A migration may be halfway through swapping a type, or have given a column another type than its literals have.
         FOR other IN
@@ -179,9 +181,11 @@ DECLARE
     stored CONSTANT pgrank.indexes := pgrank.version(id);
     serving CONSTANT boolean := pgrank.is_in_service(stored.layout);
     planned jsonb := pgrank.replan(stored, source);
+    wanted CONSTANT jsonb := coalesce(planned -> 'definition', stored.definition);
     fitted jsonb;
     replacement pgrank.indexes;
 BEGIN
+    planned := planned - 'definition';
     -- A literal in a user's function keeps its meaning, since the first settings stay.
     IF planned ? 'settings' AND stored.layout ? 'settings' THEN
         planned := jsonb_set(planned, '{settings}', stored.layout -> 'settings');
@@ -195,7 +199,7 @@ BEGIN
     IF fitted IS NULL THEN
         IF replacement.name IS NULL THEN
             PERFORM pgrank.discard_version(stored) WHERE NOT serving;
-            PERFORM pgrank.add_replacement(pgrank.in_service(index_name), stored.source_table, source, stored.definition, planned);
+            PERFORM pgrank.add_replacement(pgrank.in_service(index_name), stored.source_table, source, wanted, planned);
         END IF;
         RETURN false;
     ELSIF (replacement.source_table, replacement.definition) = (stored.source_table, stored.definition) THEN
@@ -204,7 +208,7 @@ BEGIN
 
     PERFORM pgrank.check_dependents(stored) WHERE NOT serving;
     UPDATE pgrank.indexes i
-    SET layout = fitted, table_oid = pgrank.first_table(fitted, source), filled_as_of = CASE WHEN serving THEN i.filled_as_of END,
+    SET definition = wanted, layout = fitted, table_oid = pgrank.first_table(fitted, source), filled_as_of = CASE WHEN serving THEN i.filled_as_of END,
         state = CASE WHEN i.state = 'failed' OR i.state = 'stale' AND serving THEN i.state ELSE 'building' END
     WHERE i.name = id;
     -- A version's functions are bound to the user's, which may have been dropped, or renamed to make way for others.

@@ -64,6 +64,9 @@ DECLARE
     source CONSTANT jsonb := pgrank.requested_table(description, request);
     if_not_exists CONSTANT boolean := request @> '{"if_not_exists": true}';
     or_replace CONSTANT boolean := request @> '{"or_replace": true}';
+    -- A function or a type that the source's search_path does not find is looked up in the caller's.
+    with_caller CONSTANT jsonb := jsonb_set(description, '{session, schemas}',
+        pgrank.join_schemas(description -> 'session' -> 'schemas', pgrank.session() -> 'schemas'));
     existed boolean;
     definition jsonb;
 BEGIN
@@ -76,16 +79,14 @@ BEGIN
         BEGIN
             definition := pgrank.parse_definition(source, request ->> 'order_by', request ->> 'partition_by', request ->> 'tie_break', request ->> 'select',
                 request ->> 'where', request ->> 'group_by', request ->> 'capture', request @> '{"bypass_rls": true}');
-            index_name := pgrank.define_index(request ->> 'name', source, definition || pgrank.read_key(source, definition, request ->> 'key'),
-                if_not_exists, or_replace);
+            definition := definition || pgrank.read_key(source, definition, request ->> 'key');
+            index_name := pgrank.define_index(request ->> 'name', source, definition, if_not_exists, or_replace);
         EXCEPTION WHEN SQLSTATE '42PR0' THEN
             NULL;  -- see pgrank.refuse_changing
         END;
     END IF;
     IF index_name IS NULL THEN
-        -- A function or a type that the source's search_path does not find is looked up in the caller's.
-        definition := pgrank.read_query(pgrank.parse_name(request ->> 'name'), jsonb_set(description, '{session, schemas}',
-            pgrank.join_schemas(description -> 'session' -> 'schemas', pgrank.session() -> 'schemas')), request);
+        definition := pgrank.read_query(pgrank.parse_name(request ->> 'name'), with_caller, request);
         index_name := pgrank.define_index(request ->> 'name', pgrank.with_first_table(description || '{"names": []}', definition ->> 'query'),
             definition, if_not_exists, or_replace);
     END IF;
@@ -93,6 +94,7 @@ BEGIN
     id := (pgrank.in_service(index_name)).name;
     outcome := CASE WHEN NOT existed THEN 'created' WHEN or_replace AND (pgrank.replacement_of(id)).name IS NOT NULL THEN 'replacing' ELSE 'unchanged' END;
     id := coalesce((pgrank.replacement_of(id)).name, id);
+    PERFORM pgrank.note_request(id, definition, with_caller, request);
 END
 $$;
 

@@ -244,6 +244,36 @@ SELECT ARRAY(
 END
 $body$;
 
+CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
+LANGUAGE sql
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET enable_bitmapscan = off
+SET work_mem = '32MB'
+SET enable_parallel_append = off
+ AS $body$
+    WITH new_rows AS (SELECT * FROM
+unnest(changes::board._change[])
+)
+INSERT INTO board._input (c1, c4, c5, c7, c6, ordered)
+SELECT v.c1, v.c4, v.c5, v.c7, d.c6, d.ordered
+FROM new_rows v , LATERAL (
+SELECT f.ordered
+       , (SELECT scale(bonus) FROM
+(SELECT r.c1 AS team, r.c4 AS id, r.c5 AS score, r.c7 AS bonus) source
+ WHERE f.ordered) AS c6
+FROM (SELECT v.c1, v.c4, v.c5, v.c7
+      OFFSET 0) r,
+LATERAL (SELECT (true) IS TRUE AS ordered FROM
+(SELECT r.c1 AS team, r.c4 AS id, r.c5 AS score, r.c7 AS bonus) source
+ OFFSET 0) f
+) d
+;
+$body$;
+
 CREATE OR REPLACE FUNCTION board._apply(changes text[], so_far bigint) RETURNS void
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
@@ -331,36 +361,6 @@ board._regroup(moves, true)
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
-LANGUAGE sql
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET enable_bitmapscan = off
-SET work_mem = '32MB'
-SET enable_parallel_append = off
- AS $body$
-    WITH new_rows AS (SELECT * FROM
-unnest(changes::board._change[])
-)
-INSERT INTO board._input (c1, c4, c5, c7, c6, ordered)
-SELECT v.c1, v.c4, v.c5, v.c7, d.c6, d.ordered
-FROM new_rows v , LATERAL (
-SELECT f.ordered
-       , (SELECT scale(bonus) FROM
-(SELECT r.c1 AS team, r.c4 AS id, r.c5 AS score, r.c7 AS bonus) source
- WHERE f.ordered) AS c6
-FROM (SELECT v.c1, v.c4, v.c5, v.c7
-      OFFSET 0) r,
-LATERAL (SELECT (true) IS TRUE AS ordered FROM
-(SELECT r.c1 AS team, r.c4 AS id, r.c5 AS score, r.c7 AS bonus) source
- OFFSET 0) f
-) d
-;
-$body$;
-
 CREATE OR REPLACE FUNCTION board._clear() RETURNS void
 LANGUAGE sql AS $body$
     SELECT board._uncount();
@@ -373,7 +373,8 @@ BEGIN
     IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = 'board._input'::regclass) THEN
         RETURN;
     END IF;
-    CREATE UNIQUE INDEX _input_identity ON board._input (c4) WITH (fillfactor = 70) WHERE keyed;
+
+CREATE UNIQUE INDEX _input_identity ON board._input (c4) WITH (fillfactor = 70) WHERE keyed;
     CREATE INDEX _input_group ON board._input ((ARRAY[c1::board._c1] COLLATE pg_catalog."default") ASC NULLS LAST
 , c4) WHERE ordered;
     CREATE INDEX _input_c5 ON board._input (
@@ -398,13 +399,15 @@ CREATE OR REPLACE FUNCTION board._begin_refill() RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF EXISTS (SELECT FROM board._input) THEN
-        BEGIN
-            PERFORM board._index();
-            RETURN false;
-        EXCEPTION WHEN program_limit_exceeded THEN
-            TRUNCATE board._input;
-            PERFORM board._index();
-        END;
+BEGIN
+    PERFORM board._index();
+EXCEPTION WHEN program_limit_exceeded THEN
+    TRUNCATE board._input;
+    PERFORM board._index();
+END;
+    END IF;
+    IF EXISTS (SELECT FROM board._input) THEN
+        RETURN false;
     END IF;
     PERFORM board._uncount();
     RETURN true;
@@ -414,9 +417,9 @@ $body$;
 CREATE OR REPLACE FUNCTION board._end_refill(source_rows bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
-    IF (SELECT count(*) FROM board._input) <> source_rows THEN
-        RAISE EXCEPTION 'the side tables do not hold as many rows as the source' USING ERRCODE = 'data_corrupted';
-    END IF;
+IF (SELECT count(*) FROM board._input) <> source_rows THEN
+    RAISE EXCEPTION 'the side tables do not hold as many rows as the source' USING ERRCODE = 'data_corrupted';
+END IF;
     PERFORM board._index();
     PERFORM board._settle();
 END

@@ -563,6 +563,33 @@ board._count_moves(moves)
 END
 $body$;
 
+CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
+LANGUAGE sql
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET enable_bitmapscan = off
+SET work_mem = '32MB'
+SET enable_parallel_append = off
+ AS $body$
+    WITH new_rows AS (SELECT * FROM
+unnest(changes::board._change[])
+)
+INSERT INTO board._entry (c1, c2, c3, c4, c5, ordered)
+SELECT v.c1, v.c2, v.c3, v.c4, v.c5, d.ordered
+FROM new_rows v , LATERAL (
+SELECT f.ordered
+FROM (SELECT v.c1, v.c2, v.c3, v.c4, v.c5
+      OFFSET 0) r,
+LATERAL (SELECT (active) IS TRUE AS ordered FROM
+(SELECT r.c1 AS id, r.c2 AS team, r.c3 AS bonus, r.c4 AS score, r.c5 AS active) source
+ OFFSET 0) f
+) d
+;
+$body$;
+
 CREATE OR REPLACE FUNCTION board._apply(changes text[], so_far bigint) RETURNS void
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
@@ -647,40 +674,7 @@ board._count_moves(moves)
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
-LANGUAGE sql
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET enable_bitmapscan = off
-SET work_mem = '32MB'
-SET enable_parallel_append = off
- AS $body$
-    WITH new_rows AS (SELECT * FROM
-unnest(changes::board._change[])
-)
-INSERT INTO board._entry (c1, c2, c3, c4, c5, ordered)
-SELECT v.c1, v.c2, v.c3, v.c4, v.c5, d.ordered
-FROM new_rows v , LATERAL (
-SELECT f.ordered
-FROM (SELECT v.c1, v.c2, v.c3, v.c4, v.c5
-      OFFSET 0) r,
-LATERAL (SELECT (active) IS TRUE AS ordered FROM
-(SELECT r.c1 AS id, r.c2 AS team, r.c3 AS bonus, r.c4 AS score, r.c5 AS active) source
- OFFSET 0) f
-) d
-;
-$body$;
-
-CREATE OR REPLACE FUNCTION board._index() RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '128MB' AS $body$
-BEGIN
-    IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = 'board._entry'::regclass) THEN
-        RETURN;
-    END IF;
-    CREATE UNIQUE INDEX _input_identity ON board._entry (c1) WITH (fillfactor = 70) WHERE keyed;
+CREATE UNIQUE INDEX _input_identity ON board._entry (c1) WITH (fillfactor = 70) WHERE keyed;
     CREATE INDEX _entry_order ON board._entry ((ARRAY[c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST
 , (array_remove(ARRAY[c3::board._c3], NULL)) DESC NULLS LAST
 , c4 ASC NULLS LAST

@@ -745,6 +745,26 @@ board._count_moves(moves)
 END
 $body$;
 
+CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
+LANGUAGE sql
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_sort = off
+SET jit = off
+SET enable_bitmapscan = off
+SET work_mem = '32MB'
+SET enable_parallel_append = off
+ AS $body$
+    WITH new_rows AS (SELECT * FROM
+unnest(changes::board._change[])
+)
+INSERT INTO board._entry (c1, c2, ordered)
+SELECT v.c1, v.c2, true
+FROM new_rows v
+;
+$body$;
+
 CREATE OR REPLACE FUNCTION board._apply(changes text[], so_far bigint) RETURNS void
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
@@ -821,26 +841,6 @@ board._count_moves(moves)
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
-LANGUAGE sql
-SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off
-SET enable_sort = off
-SET jit = off
-SET enable_bitmapscan = off
-SET work_mem = '32MB'
-SET enable_parallel_append = off
- AS $body$
-    WITH new_rows AS (SELECT * FROM
-unnest(changes::board._change[])
-)
-INSERT INTO board._entry (c1, c2, ordered)
-SELECT v.c1, v.c2, true
-FROM new_rows v
-;
-$body$;
-
 CREATE OR REPLACE FUNCTION board._clear() RETURNS void
 LANGUAGE sql AS $body$
     SELECT board._uncount();
@@ -853,7 +853,8 @@ BEGIN
     IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = 'board._entry'::regclass) THEN
         RETURN;
     END IF;
-    CREATE UNIQUE INDEX _input_identity ON board._entry (c1) WITH (fillfactor = 70) WHERE keyed;
+
+CREATE UNIQUE INDEX _input_identity ON board._entry (c1) WITH (fillfactor = 70) WHERE keyed;
     CREATE INDEX _entry_order ON board._entry (c2 DESC NULLS FIRST
 , c1 ASC NULLS LAST
 )
@@ -865,13 +866,15 @@ CREATE OR REPLACE FUNCTION board._begin_refill() RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF EXISTS (SELECT FROM board._entry) THEN
-        BEGIN
-            PERFORM board._index();
-            RETURN false;
-        EXCEPTION WHEN program_limit_exceeded THEN
-            TRUNCATE board._entry;
-            PERFORM board._index();
-        END;
+BEGIN
+    PERFORM board._index();
+EXCEPTION WHEN program_limit_exceeded THEN
+    TRUNCATE board._entry;
+    PERFORM board._index();
+END;
+    END IF;
+    IF EXISTS (SELECT FROM board._entry) THEN
+        RETURN false;
     END IF;
     PERFORM board._uncount();
     RETURN true;
@@ -881,9 +884,9 @@ $body$;
 CREATE OR REPLACE FUNCTION board._end_refill(source_rows bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
-    IF (SELECT count(*) FROM board._entry) <> source_rows THEN
-        RAISE EXCEPTION 'the side tables do not hold as many rows as the source' USING ERRCODE = 'data_corrupted';
-    END IF;
+IF (SELECT count(*) FROM board._entry) <> source_rows THEN
+    RAISE EXCEPTION 'the side tables do not hold as many rows as the source' USING ERRCODE = 'data_corrupted';
+END IF;
     PERFORM board._index();
     PERFORM board._settle();
 END

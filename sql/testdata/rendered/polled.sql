@@ -9,10 +9,11 @@ SELECT e.c1, e.c2 FROM
 /* changed */
 SELECT concat(v.tableoid, ' ', v.ctid), v.id, v.score
 FROM public.scores v
-WHERE
+WHERE (
 ($1::xid IS NULL OR age(v.xmin) BETWEEN 0 AND (SELECT age($1::xid)))
 AND ($2::text IS NULL OR v.updated_at > $2::text::timestamp with time zone)
- AND ($3::text IS NULL OR (v.tableoid, v.ctid) > (split_part($3, ' ', 1)::oid, split_part($3, ' ', 2)::tid))
+ OR $4::oid[] IS NOT NULL AND v.tableoid = ANY ($4))
+  AND ($3::text IS NULL OR (v.tableoid, v.ctid) > (split_part($3, ' ', 1)::oid, split_part($3, ' ', 2)::tid))
 ORDER BY v.tableoid, v.ctid
 
 /* digest */
@@ -41,6 +42,11 @@ UNION ALL
 (SELECT v.id AS c1, v.score AS c2, true AS sound FROM public.scores v)
  e WHERE $1::jsonb IS NOT NULL AND (e.c1) > (after.c1) ORDER BY (e.c1) ASC NULLS LAST)
 ) e OFFSET $2::integer - 1 LIMIT 1) last ON true
+
+/* in_partitions */
+SELECT e.id
+FROM (SELECT v.c1 AS id, v.c2 AS score FROM public.scores v WHERE v.keyed) e
+WHERE e.tableoid = ANY ($1::oid[])
 
 /* latest */
 SELECT
