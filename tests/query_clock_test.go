@@ -54,6 +54,7 @@ func TestWindowsFollowAnyClock(t *testing.T) {
 		SELECT user_id AS id, sum(points) AS score FROM (
 			SELECT user_id, points FROM solves WHERE at > now() - interval '1 month'
 			UNION ALL SELECT user_id, 10 FROM solves WHERE at >= date_trunc('month', now())
+			UNION ALL SELECT user_id, 1000 FROM solves GROUP BY 1 HAVING max(points) FILTER (WHERE at > now() - interval '1 day') > 0
 			UNION ALL SELECT user_id, 100 FROM bonuses WHERE day >= CURRENT_DATE - 7) results GROUP BY 1`)
 	e.create(board, "--time-zone", "Pacific/Auckland")
 	e.run("run", "--once")

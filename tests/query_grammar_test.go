@@ -50,6 +50,7 @@ var (
 		`SELECT u.id AS k, c.weight AS v FROM users u JOIN categories c ON lower(c.country) = lower(u.country) COLLATE "C" AND c.id = u.team_id`,
 		`SELECT u.id AS k, count(o.id) AS v FROM users u LEFT JOIN users o ON lower(o.country) = lower(u.country) AND o.id < u.id GROUP BY u.id`,
 		`SELECT s.user_id AS k, count(*) FILTER (WHERE $W) AS v FROM solves s GROUP BY 1 HAVING max(at) > now() - interval '1 hour'`,
+		`SELECT s.user_id AS k, count(*) AS v FROM solves s GROUP BY 1 HAVING max(points) FILTER (WHERE $W) > 4`,
 	}
 	routedRelations = []string{
 		`SELECT * FROM ($R) a UNION ALL SELECT * FROM ($R) b`,

@@ -96,7 +96,7 @@ func (l *level) operands(n *node, tested *item) []operand {
 		}
 		return l.converted(all, valueType{n.oid("coalescetype"), n.oid("coalescecollid")})
 	case n.is("AGGREF"):
-		if name := l.Functions[n.oid("aggfnoid")].Name; name != "min" && name != "max" {
+		if name := l.Functions[n.oid("aggfnoid")].Name; name != "min" && name != "max" || n.any(isClock) { // as in its FILTER
 			return nil
 		}
 		found := l.operands(n.get("args").nth(1).get("expr"), nil)

@@ -117,7 +117,7 @@ func (a *analysis) toKeys(s *scan) (paths []Path) {
 			continue
 		}
 		for _, onward := range a.toKeys(l.parent) {
-			steps := append(onward.Steps, a.match(l.theirs, onward.Gives))
+			steps := slices.Concat(onward.Steps, []Step{a.match(l.theirs, onward.Gives)})
 			paths = append(paths, Path{Steps: steps, Gives: a.giving(l.own, l.theirs)})
 		}
 	}

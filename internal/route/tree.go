@@ -37,7 +37,7 @@ func (r *treeReader) token() string {
 	const spaces, brackets = " \n\t", "(){}"
 
 	text, end := strings.TrimLeft(r.rest, spaces), 0
-	for end < len(text) && !strings.Contains(spaces+brackets, text[end:end+1]) {
+	for end < len(text) && strings.IndexByte(spaces+brackets, text[end]) < 0 {
 		if text[end] == '\\' {
 			end++
 		}
