@@ -103,7 +103,9 @@ func TestReplacedViewIsFollowed(t *testing.T) {
 	for _, change := range []string{
 		`CREATE OR REPLACE VIEW active AS SELECT * FROM players WHERE id IN (SELECT player FROM members WHERE club = 'club 1')`,
 		`UPDATE members SET club = 'club 1' WHERE player < 9`,
-		`DROP VIEW listed; CREATE VIEW listed AS SELECT id, -score AS score FROM players`,
+		`DROP VIEW listed; CREATE TABLE listed (id integer PRIMARY KEY, score integer); INSERT INTO listed VALUES (1, 5), (2, 3)`,
+		`DROP TABLE listed; CREATE VIEW listed AS SELECT id, -score AS score FROM players`,
+		`DROP VIEW listed; CREATE VIEW listed AS SELECT id, score % 7 AS score FROM players`,
 	} {
 		e.source.exec(change)
 		e.target.exec(`CALL pgrank.sync('60s', '{board}')`)

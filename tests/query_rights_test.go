@@ -36,7 +36,9 @@ func TestQueryReadsNothingThatItsAuthorMayNot(t *testing.T) {
 	e.compareRanks(board)
 
 	// The daemon may read the countries, and the view's owner may not.
-	e.source.exec(`CREATE OR REPLACE VIEW listed AS SELECT id, country::varchar(20) AS name FROM users`)
+	// Nor does it help the owner to have the view read with its user's rights, which PostgreSQL 15 brought.
+	options := value[string](e.source, `SELECT CASE WHEN current_setting('server_version_num')::integer < 150000 THEN '' ELSE 'WITH (security_invoker)' END`)
+	e.source.exec(`CREATE OR REPLACE VIEW listed ` + options + ` AS SELECT id, country::varchar(20) AS name FROM users`)
 	e.waitForState("board", "failed")
 	expectWords(t, e.expectState("board", "failed"), clerk, "may not read")
 }

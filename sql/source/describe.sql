@@ -65,9 +65,8 @@ SELECT jsonb_build_object(
         SELECT jsonb_build_object(
             'query', pg_get_viewdef(c.oid),
             'user_operators', (SELECT count(*) FROM regexp_matches(w.ev_action::text, ':opno (\d+)', 'g') m WHERE m[1]::oid >= 16384),
-            -- PostgreSQL reads a view's relations with its owner's rights, unless the view has security_invoker.
-            'reader', CASE WHEN NOT EXISTS (SELECT FROM pg_options_to_table(c.reloptions) WHERE option_name = 'security_invoker' AND option_value::boolean)
-                           THEN c.relowner::regrole::text END)
+            -- The owner's rights count even with security_invoker, or else replacing the view would lend it the daemon's.
+            'reader', c.relowner::regrole::text)
         FROM pg_rewrite w WHERE w.ev_class = c.oid AND w.ev_type = '1' AND c.relkind = 'v'),
     'role', quote_ident(current_user),
     'schema_usable', has_schema_privilege(c.relnamespace, 'USAGE'),

@@ -26,8 +26,8 @@ named AS (
 found AS (
     SELECT DISTINCT ON (n) n, w.item, c.oid
     FROM wanted w JOIN named USING (n) JOIN pg_class c USING (oid)
-    WHERE w.is_view IS NULL OR c.relkind = ANY (CASE WHEN w.is_view THEN '{v}' ELSE '{r, p}' END::"char"[])
-    ORDER BY n, preference, place
+    WHERE w.is_view IS NULL OR c.relkind IN ('r', 'p', 'v')
+    ORDER BY n, NOT w.is_view AND c.relkind = 'v', preference, place  -- a renamed table comes before a view left in its place
 ),
 reached (oid) AS (
     SELECT oid FROM found
