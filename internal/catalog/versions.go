@@ -42,7 +42,10 @@ func (s Switch) Run(ctx context.Context, target, outside *pgx.Conn, catchUp func
 
 	c := s.claim
 	err := pgx.BeginTxFunc(ctx, target, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT FROM pgrank.positions WHERE name = $1 FOR UPDATE`, c.Replaces); err != nil {
+		// This lock has the daemon cancel a long recomputation of the version in service.
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared(hashtext('pgrank switch'), hashtext($1))`, c.Name); err != nil {
+			return err
+		} else if _, err := tx.Exec(ctx, `SELECT FROM pgrank.positions WHERE name = $1 FOR UPDATE`, c.Replaces); err != nil {
 			return err
 		} else if err := catchUp(); err != nil {
 			return err

@@ -77,7 +77,7 @@ func (l *lease) try(ctx context.Context) (locked bool, err error) {
 
 // keep also observes the daemon's sessions. It returns once a server is gone or silent, or the source would have its commits wait for us.
 func (l *lease) keep(ctx context.Context) error {
-	o := waits.Observer{Register: l.waits, Conns: l.conns}
+	o := waits.Observer{Register: l.waits, Conns: l.conns, Log: l.Log}
 	for {
 		if err := l.promptly(ctx, "target", l.conns.Target.Ping); err != nil {
 			return err

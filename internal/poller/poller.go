@@ -190,6 +190,8 @@ func (w *worker) round(ctx context.Context) (time.Duration, error) {
 				w.Log.Warn("cannot poll while the table or the side tables are locked", "index", c.Name)
 			}
 			continue // without the writer, whose transaction may have rolled back
+		case database.SQLState(err) == database.QueryCanceled && c.Query: // a recomputation was in the way
+			continue
 		case errors.Is(err, scan.ErrMoved):
 		case failure.Of(err) != failure.Retry:
 			if err := x.giveUp(ctx, err); err != nil && database.SQLState(err) != database.LockNotAvailable {

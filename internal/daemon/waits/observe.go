@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed" // for the queries
 	"fmt"
+	"log/slog"
 	"maps"
 	"reflect"
 	"slices"
@@ -26,15 +27,18 @@ var (
 )
 
 // An Observer asks the servers what the daemon's sessions are waiting for, and records that in the catalog.
-// It also ends a read of a table that the application's DDL has queued behind.
+// It also ends a read of a table that the application's DDL has queued behind, and a recomputation that is in the way.
 type Observer struct {
 	*Register
 	Conns database.Pair // which run nothing slow
+	Log   *slog.Logger
 
 	looked   time.Time
 	earlier  map[waiting]bool // at that look
 	recorded *catalog.Waits
 	renewed  time.Time
+
+	interrupted map[string]interruptions // by the ID of the index
 }
 
 // waiting is a server process that waits. Two looks that find it equal have found one long wait.
@@ -52,6 +56,9 @@ func (o *Observer) Observe(ctx context.Context) error {
 	activities := slices.Collect(maps.Keys(o.activities))
 	o.mu.Unlock()
 
+	if err := o.interruptRecomputations(ctx, activities); err != nil {
+		return err
+	}
 	reading := slices.DeleteFunc(slices.Clone(activities), func(a *Activity) bool { return !a.ReadsTable })
 	if len(reading) > 0 || len(o.earlier) > 0 || time.Since(o.looked) >= time.Second {
 		if err := o.giveWay(ctx, reading); err != nil {

@@ -1,5 +1,6 @@
 // Package waits finds out what keeps the daemon's work from moving, for the column waiting_for of
-// pgrank.status. It also makes a scan of a table give way to the application's DDL.
+// pgrank.status. It also makes a scan of a table give way to the application's DDL, and a long
+// recomputation to whoever drops or replaces its index, or builds another.
 package waits
 
 import (

@@ -18,8 +18,11 @@ type queryState struct {
 // settleQuery brings the entries to the query's answer over the copies of its tables, unless that takes
 // a recomputation which can wait. It fails with SQLSTATE 21000 if two rows have one key.
 func (w *Writer) settleQuery(ctx context.Context, tx pgx.Tx, at moment) error {
+	// The daemon finds the statement by this lock, and cancels it if it runs long and is in the way.
+	const marked = ` FROM pg_advisory_xact_lock_shared(hashtext('pgrank query'), hashtext($2))`
+
 	var pause *time.Duration
-	if err := tx.QueryRow(ctx, "SELECT "+w.Object("settle_query")+"($1)", at.Awaited).Scan(&pause); err != nil {
+	if err := tx.QueryRow(ctx, "SELECT "+w.Object("settle_query")+"($1)"+marked, at.Awaited, w.ID).Scan(&pause); err != nil {
 		return err
 	}
 	if w.query.due = (time.Time{}); pause != nil {
