@@ -49,12 +49,20 @@ func TestWindowsFollowAnyClock(t *testing.T) {
 	e.source.exec(contest + `;
 		INSERT INTO users (id) SELECT generate_series(1, 40);
 		INSERT INTO solves SELECT id, id, 1, 1, '2026-02-26'::timestamptz + id * interval '3 hours' FROM generate_series(1, 40) id;
-		INSERT INTO bonuses SELECT id, id, 1, 1, '2026-03-20'::date + id FROM generate_series(1, 20) id`)
+		INSERT INTO bonuses SELECT id, id, 1, 1, '2026-03-20'::date + id FROM generate_series(1, 20) id;
+		CREATE TABLE passes AS SELECT id, tstzrange(at, at + interval '29 days') AS during FROM solves;
+		ALTER TABLE passes ADD PRIMARY KEY (id)`)
 	board := boardOf("board", `
 		SELECT user_id AS id, sum(points) AS score FROM (
 			SELECT user_id, points FROM solves WHERE at > now() - interval '1 month'
 			UNION ALL SELECT user_id, 10 FROM solves WHERE at >= date_trunc('month', now())
 			UNION ALL SELECT user_id, 1000 FROM solves GROUP BY 1 HAVING max(points) FILTER (WHERE at > now() - interval '1 day') > 0
+			UNION ALL SELECT user_id, 1e4 FROM solves WHERE at > now() - (30 || ' days')::interval
+			UNION ALL SELECT user_id, 1e5 FROM solves WHERE at > now() + -0.00125 * interval '24000 days'
+			UNION ALL SELECT user_id, 1e6 FROM solves WHERE at > greatest(now() - interval '30 days', '2026-02-28 20:00+00')
+			UNION ALL SELECT user_id, 1e7 FROM bonuses WHERE day > least(CURRENT_DATE, '2026-03-31')
+			UNION ALL SELECT user_id, 1e8 FROM solves WHERE at > (SELECT now() - interval '30 days')
+			UNION ALL SELECT id, 1e9 FROM passes WHERE during @> now()
 			UNION ALL SELECT user_id, 100 FROM bonuses WHERE day >= CURRENT_DATE - 7) results GROUP BY 1`)
 	e.create(board, "--time-zone", "Pacific/Auckland")
 	e.run("run", "--once")

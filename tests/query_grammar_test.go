@@ -47,6 +47,11 @@ var (
 		`SELECT user_id AS k, s.points + b.points AS v FROM solves s JOIN bonuses b USING (user_id, task_id)`,
 		`SELECT s.user_id AS k, n.solvers AS v FROM solves s JOIN (SELECT task_id, count(*) AS solvers FROM solves GROUP BY 1) n USING (task_id)`,
 		`SELECT s.user_id AS k, s.points AS v FROM solves s JOIN (SELECT user_id, max(id) AS id FROM solves GROUP BY 1) last USING (user_id, id)`,
+		`SELECT u.id AS k, s.points AS v FROM users u JOIN solves s ON s.id = (SELECT max(id) FROM solves WHERE user_id = u.id)`,
+		`SELECT u.id AS k, t.value AS v FROM users u LEFT JOIN tasks t ON (SELECT task_id FROM solves s WHERE user_id = u.id AND $W ORDER BY points, id LIMIT 1) = t.id`,
+		`SELECT m.user_id AS k, b.id AS v FROM (SELECT user_id, max(task_id) AS task_id, min(points) AS points FROM solves GROUP BY 1) m JOIN bonuses b USING (task_id, points)`,
+		`SELECT u.id AS k, (SELECT sum(weight) FROM categories c WHERE c.country = u.country) AS v FROM users u`,
+		`SELECT u.id AS k, t.id AS v FROM users u JOIN teams t ON t.region = u.country`,
 		`SELECT u.id AS k, c.weight AS v FROM users u JOIN categories c ON lower(c.country) = lower(u.country) COLLATE "C" AND c.id = u.team_id`,
 		`SELECT u.id AS k, count(o.id) AS v FROM users u LEFT JOIN users o ON lower(o.country) = lower(u.country) AND o.id < u.id GROUP BY u.id`,
 		`SELECT s.user_id AS k, count(*) FILTER (WHERE $W) AS v FROM solves s GROUP BY 1 HAVING max(at) > now() - interval '1 hour'`,
@@ -109,6 +114,8 @@ var (
 		`s.at BETWEEN now() - make_interval(mins => 60) AND CURRENT_TIMESTAMP`, `now() - s.at < interval '1 hour'`,
 		`s.at + interval '1 hour' > now()`, `s.at >= date_trunc('month', now())`, `s.at::date >= CURRENT_DATE - 1`,
 		`coalesce(s.at, 'infinity') > now()`, `s.at + s.points * interval '1 second' > now()`,
+		`s.at > now() - (60 || ' minutes')::interval`, `s.at > now() - 2.5 * interval '24 minutes'`,
+		`s.at > greatest(now() - interval '1 hour', '2020-01-01')`, `s.at > (SELECT now() - interval '1 hour')`,
 	}
 	// Each has the columns of its key, and then part and score.
 	boards = []struct{ key, sql string }{

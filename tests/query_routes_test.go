@@ -18,10 +18,11 @@ func TestWhatCostsTheWholeQuery(t *testing.T) {
 	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
-	e.source.exec(contest)
+	e.source.exec(contest + `; CREATE TYPE tier AS ENUM ('gold'); ALTER TABLE users ADD tier tier; ALTER TABLE teams ADD tier tier`)
 	e.run("run", "--once")
 	conn := e.target.connect()
 	const sums = `SELECT user_id AS id, sum(points) AS score FROM solves `
+	const users = `SELECT DISTINCT u.id FROM users u `
 	for sql, want := range map[string]string{
 		sums + `WHERE at >= date_trunc('month', now()) GROUP BY 1`:                                          "",
 		sums + `WHERE points > (SELECT avg(points) FROM bonuses) GROUP BY 1`:                                "bonuses",
@@ -34,6 +35,24 @@ func TestWhatCostsTheWholeQuery(t *testing.T) {
 		`SELECT s.user_id AS id, 1 AS score FROM users u LEFT JOIN solves s ON s.user_id = u.id GROUP BY 1`: "solves users",
 		`SELECT lower(country) AS id, count(*) AS score FROM users GROUP BY 1`:                              "",
 		`SELECT t.id, count(*) AS score FROM users u LEFT JOIN teams t ON t.id = team_id GROUP BY 1`:        "teams users",
+
+		sums + `WHERE at > now() - (30 || ' days')::interval GROUP BY 1`:                  "",
+		sums + `WHERE at > now() - 1.5 * interval '1 day' GROUP BY 1`:                     "",
+		sums + `WHERE at > greatest(now() - interval '30 days', '2020-01-01') GROUP BY 1`: "",
+		sums + `WHERE at > (SELECT now() - interval '30 days') GROUP BY 1`:                "",
+		sums + `WHERE at > (SELECT now() WHERE now() > '2020-01-01') GROUP BY 1`:          "clock",
+		sums + `, (SELECT now() AS since) c WHERE at > since GROUP BY 1`:                  "clock",
+		sums + `WHERE tstzrange(at, NULL) @> now() GROUP BY 1`:                            "clock",
+		sums + `JOIN users u ON u.country = user_id::text GROUP BY 1`:                     "users",
+
+		users + `JOIN solves s ON s.id = (SELECT max(id) FROM solves WHERE user_id = u.id)`:                      "",
+		`SELECT DISTINCT (at AT TIME ZONE 'UTC')::date AS id FROM solves`:                                        "",
+		`SELECT DISTINCT at::date AS id FROM solves`:                                                             "solves",
+		users + `JOIN solves s ON s.id = (SELECT max(id) FROM solves)`:                                           "solves",
+		users + `JOIN teams t ON t.tier = u.tier`:                                                                "teams",
+		`SELECT DISTINCT u.tier AS id FROM users u JOIN teams t ON t.tier = u.tier`:                              "",
+		users + `JOIN bonuses b ON u.id IN (b.user_id, b.task_id)`:                                               "bonuses",
+		users + `JOIN (SELECT user_id FROM bonuses UNION ALL SELECT task_id FROM bonuses) b ON b.user_id = u.id`: "",
 	} {
 		tx, err := conn.Begin(t.Context())
 		must(t, err)
@@ -131,6 +150,64 @@ func TestRowsOfOtherKeysRaiseNoError(t *testing.T) {
 	e.source.exec(`INSERT INTO bonuses (id, user_id) VALUES (3, 1)`)
 	e.catchUp()
 	e.compareRanks(board)
+}
+
+// Each value is too long for a B-tree, and does not compress.
+func TestLongValuesInJoinColumns(t *testing.T) {
+	takesLong(t)
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(`
+		CREATE EXTENSION citext;
+		CREATE FUNCTION long(n int) RETURNS text RETURN (SELECT string_agg(md5(n || ' ' || i), '') FROM generate_series(1, 120) i);
+		CREATE TABLE posts (id int PRIMARY KEY, site int, url text, title citext, body bytea);
+		CREATE TABLE votes (id int PRIMARY KEY, site int, url varchar, title citext, body bytea, v int);
+		INSERT INTO posts VALUES (1, 1, long(1), long(1), long(1)::bytea), (2, 1, 'a', 'a', 'a'), (3, 1, NULL, NULL, NULL);
+		INSERT INTO votes SELECT *, 1 FROM posts`)
+	const joined = `SELECT p.id, sum(v.v) AS score FROM posts p JOIN votes v ON `
+	boards := []definition{
+		boardOf("by_url", joined+`v.url = p.url GROUP BY 1`),
+		boardOf("by_title", joined+`v.title = p.title GROUP BY 1`),
+		boardOf("by_body", joined+`v.body = p.body AND v.site = p.site GROUP BY 1`),
+		boardOf("correlated", `SELECT id, (SELECT sum(v) FROM votes WHERE url = p.url) AS score FROM posts p`),
+		boardOf("keyed", `SELECT title AS id, sum(v) AS score FROM votes WHERE id IN (2, 3, 6) GROUP BY 1`),
+	}
+	e.follow(boards...)
+	e.forbidRepairs()
+	var built []string
+	for _, board := range boards {
+		built = append(built, e.lastRecomputation(board.name))
+	}
+	for _, change := range []string{
+		`INSERT INTO posts VALUES (4, 1, long(2), long(2), long(2)::bytea)`,
+		`INSERT INTO votes VALUES (4, 1, long(2), upper(long(2)), long(2)::bytea, 5), (6, 1, NULL, NULL, NULL, 7)`,
+		`UPDATE votes SET v = v + 1`,
+	} {
+		e.source.exec(change)
+		e.catchUp()
+		for n, board := range boards {
+			e.expectAnswerAtItsClock(board)
+			if e.lastRecomputation(board.name) != built[n] {
+				t.Errorf("%s cost the whole query of %s", change, board.name)
+			}
+		}
+	}
+}
+
+// The largest task and the smallest points are those of different rows.
+func TestJoinOnTwoExtremes(t *testing.T) {
+	takesLong(t)
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(contest + `; INSERT INTO users (id) VALUES (1); INSERT INTO solves VALUES (1, 1, 9, 5), (2, 1, 3, 2)`)
+	board := boardOf("board", `
+		SELECT m.user_id AS id, count(b.id) AS score
+		FROM (SELECT user_id, max(task_id) AS task_id, min(points) AS points FROM solves GROUP BY 1) m
+		LEFT JOIN bonuses b USING (task_id, points) GROUP BY 1`)
+	e.buildOnce(board)
+	e.source.exec(`INSERT INTO bonuses VALUES (1, 7, 9, 2)`)
+	e.run("run", "--once")
+	e.compare(board)
 }
 
 func TestTwoRowsWithOneKeyFailTheIndex(t *testing.T) {

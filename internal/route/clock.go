@@ -45,7 +45,8 @@ func (l *level) spell(n *node, to *origin) bool {
 		return true
 	}
 	called, ok := l.strictCall(n)
-	if !ok {
+	inRange := called.Name == "range_contains_elem" || called.Name == "elem_contained_by_range"
+	if !ok && !inRange {
 		return false
 	}
 	to.name += called.opening()
@@ -53,7 +54,10 @@ func (l *level) spell(n *node, to *origin) bool {
 		if !l.spell(argument, to) {
 			return false
 		}
-		to.name += "::" + called.Arguments[i] + ", "
+		if !inRange { // whose arguments may be of any type
+			to.name += "::" + called.Arguments[i]
+		}
+		to.name += ", "
 	}
 	to.name = strings.TrimSuffix(to.name, ", ") + ")"
 	return true

@@ -15,6 +15,12 @@ type Cost struct {
 	Reason string // why, if it does
 }
 
+const (
+	seeManual     = "docs/queries.md lists what to write instead"
+	joinsFollowed = "It follows = between columns of like types, but no OR, LIMIT or cast to another kind of type; " + seeManual
+	clockFollowed = "pgrank follows it only where it is compared directly with one table's row, using built-in functions and no CASE; " + seeManual
+)
+
 // Costs returns one for each table of a version of an index on a query, and then one for the clock if the
 // query uses that. It works the routes out with [Plan], unless a build has stored them.
 func Costs(ctx context.Context, target *pgx.Conn, id string) ([]Cost, error) {
@@ -38,15 +44,15 @@ func Costs(ctx context.Context, target *pgx.Conn, id string) ([]Cost, error) {
 	for n, table := range tables {
 		cost := Cost{Table: table, Whole: routes.Inputs[n].Paths == nil}
 		if cost.Whole {
-			cost.Reason = "no chain of equalities ties its rows to the key"
+			cost.Reason = "pgrank cannot follow its rows to the key. " + joinsFollowed
 		}
 		costs = append(costs, cost)
 	}
 	switch {
 	case routes.WholeClock:
-		costs = append(costs, Cost{Whole: true, Reason: "it is used other than in a comparison with one column"})
+		costs = append(costs, Cost{Whole: true, Reason: clockFollowed})
 	case slices.ContainsFunc(routes.Windows, func(w Window) bool { return w.Whole }):
-		costs = append(costs, Cost{Whole: true, Reason: "no chain of equalities ties the rows that it is compared with to the key"})
+		costs = append(costs, Cost{Whole: true, Reason: "pgrank cannot follow the rows that it is compared with to the key"})
 	case usesClock:
 		costs = append(costs, Cost{})
 	}

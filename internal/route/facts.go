@@ -46,6 +46,7 @@ type dataType struct {
 	IsEnum bool   `json:"is_enum"`
 	Family oid    `json:"family"` // of its default B-tree operators; empty for an array, a row and the like
 	Equals string `json:"equals"` // that family's operator, as SQL writes it
+	Hash   string `json:"hash"`   // a function that agrees with it, if a value may be too long for a B-tree
 }
 
 type operator struct {

@@ -15,12 +15,21 @@ SELECT jsonb_build_object(
     'little_endian', (SELECT proargdefaults::text ~ '\[ 60 0' FROM pg_proc WHERE oid = 'pg_promote'::regproc),
     'types', (
         SELECT jsonb_object_agg(u.oid, jsonb_build_object(
-            'name', format_type(t.oid, -1), 'is_enum', t.typtype = 'e', 'family', e.family, 'equals', e.equals))
+            'name', format_type(t.oid, -1), 'is_enum', t.typtype = 'e', 'family', e.family, 'equals', e.equals,
+            -- SQL cannot call the hash function of bytea before PostgreSQL 18. No numeric in real use is long.
+            'hash', CASE WHEN t.oid = 'bytea'::regtype THEN 'pg_catalog.sha256'
+                         WHEN t.typstorage <> 'p' AND t.oid NOT IN ('numeric'::regtype, 'inet'::regtype) THEN e.hash END))
         FROM under_domains u JOIN pg_type t ON t.oid = u.base AND t.typtype <> 'd'
         LEFT JOIN LATERAL (
             SELECT c.opcfamily AS family,
                    CASE WHEN o.oprnamespace = 'pg_catalog'::regnamespace THEN o.oprname::text
-                        ELSE format('OPERATOR(%s.%s)', o.oprnamespace::regnamespace, o.oprname) END AS equals
+                        ELSE format('OPERATOR(%s.%s)', o.oprnamespace::regnamespace, o.oprname) END AS equals,
+                   (SELECT min(format('%s.%I', p.pronamespace::regnamespace, p.proname))
+                    FROM pg_amop h
+                    JOIN pg_am m ON m.oid = h.amopmethod AND m.amname = 'hash'
+                    JOIN pg_amproc s ON (s.amprocfamily, s.amproclefttype, s.amprocnum) = (h.amopfamily, c.opcintype, 1)
+                    JOIN pg_proc p ON p.oid = s.amproc AND p.proargtypes[0] = c.opcintype AND p.provolatile = 'i' AND p.proisstrict
+                    WHERE h.amopopr = o.oid) AS hash
             FROM pg_opclass c
             JOIN btree a ON (a.amopfamily, a.amoplefttype, a.amoprighttype, a.amopstrategy) = (c.opcfamily, c.opcintype, c.opcintype, 3)
             JOIN pg_operator o ON o.oid = a.amopopr

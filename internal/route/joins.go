@@ -124,9 +124,29 @@ func (l *level) findEdges(j *join) {
 		follow(left, right)
 		follow(right, left)
 		l.findMemberships(condition, follow)
+		l.findScalar(condition, follow)
 	}
 	for _, side := range j.sides {
 		l.findEdges(side)
+	}
+}
+
+// findScalar makes an item of a subquery that gives one side of an equality, as in id = (SELECT max(id) ...).
+// Like a LATERAL subquery, it can lead on to the other side.
+func (l *level) findScalar(condition *node, required func(to, from []operand)) {
+	for _, side := range condition.get("args").items() {
+		if !isScalar(side) {
+			continue
+		}
+		scalar := &item{home: l, sublink: side}
+		other, given := l.equated(condition, scalar)
+		if side == condition.get("args").nth(1) {
+			other, given = given, other
+		}
+		if given != nil {
+			l.items = append(l.items, scalar)
+			required(other, given)
+		}
 	}
 }
 

@@ -9,7 +9,7 @@ type level struct {
 	parent  *level
 	query   *node
 	sublink *node   // that it is the subquery of, or nil
-	items   []*item // those of its range table, in order, and then the subqueries of IN
+	items   []*item // those of its range table, in order, and then the subqueries of IN and of equalities
 	edges   []edge
 }
 
@@ -149,7 +149,7 @@ func (l *level) next() (best *item) {
 		return slices.Index([]bool{
 			slices.ContainsFunc(demands, demand.byKey),
 			slices.ContainsFunc(demands, func(d demand) bool { return d.from != nil }),
-			i.entry.flag("lateral"), i.sublink != nil, i.entry.number("rtekind") != rteRelation, true,
+			i.entry.flag("lateral"), i.sublink != nil && !isScalar(i.sublink), i.sublink != nil, i.entry.number("rtekind") != rteRelation, true,
 		}, true)
 	}
 	for _, i := range l.items {
@@ -165,6 +165,8 @@ func (l *level) next() (best *item) {
 func (l *level) visitExpressions(n *node, inTest bool) {
 	switch {
 	case n == nil, n.is("COMMONTABLEEXPR"), n.is("QUERY") && n != l.query:
+		return
+	case inTest && isScalar(n) && l.isConstant(n):
 		return
 	case n.is("SUBLINK") && !slices.ContainsFunc(l.items, func(i *item) bool { return i.sublink == n }):
 		l.visit(n, l, nil)

@@ -81,6 +81,8 @@ func (l *level) operands(n *node, tested *item) []operand {
 		return l.variable(n)
 	case n.is("PARAM") && n.number("paramkind") == paramSublink && tested != nil:
 		return []operand{{value: value{column: valueType{n.oid("paramtype"), n.oid("paramcollid")}}, item: tested, number: n.number("paramid")}}
+	case isScalar(n) && tested != nil && tested.sublink == n:
+		return scalarOperands(tested)
 	case n.is("RELABELTYPE"), n.is("COERCETODOMAIN"):
 		return l.converted(l.operands(n.get("arg"), tested), valueType{n.oid("resulttype"), n.oid("resultcollid")})
 	case n.is("FUNCEXPR") && slices.Contains(widening, l.Functions[n.oid("funcid")].signature()):
@@ -106,6 +108,18 @@ func (l *level) operands(n *node, tested *item) []operand {
 		return l.converted(found, valueType{n.oid("aggtype"), n.oid("aggcollid")})
 	}
 	return l.applied(n, tested)
+}
+
+// scalarOperands returns the one column of a subquery, if that is a column or an aggregate.
+func scalarOperands(scalar *item) []operand {
+	output := scalar.sublink.get("subselect").get("targetList").nth(1).get("expr")
+	column := valueType{output.oid("vartype"), output.oid("varcollid")}
+	if output.is("AGGREF") {
+		column = valueType{output.oid("aggtype"), output.oid("aggcollid")}
+	} else if !output.is("VAR") {
+		return nil
+	}
+	return []operand{{value: value{column: column}, item: scalar, number: 1}}
 }
 
 // converted returns the operands if their values stay what they are under another type.
@@ -173,7 +187,7 @@ func (l *level) applied(n *node, tested *item) []operand {
 		return nil
 	}
 	c.after += ")"
-	c.indexable = called.Immutable && slices.Contains(total, called.signature()) && !n.any(isClock)
+	c.indexable = called.Immutable && slices.Contains(total, called.signature()) && !l.hasUnstableArgument(n)
 	for i := range found {
 		found[i].calls = append(slices.Clip(found[i].calls), c)
 	}

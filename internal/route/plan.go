@@ -30,7 +30,7 @@ func Plan(ctx context.Context, target *pgx.Conn, id string) (Routes, error) {
 type analysis struct {
 	*facts
 	scans        []*scan
-	wanted       [][]origin // B-trees for correlated subqueries that no link leads to
+	lookups      [][]origin // that correlated subqueries find rows by, and the B-tree of no link serves
 	tests        []origin   // conditions on the clock
 	clockEscapes bool       // it is used outside those
 	references   int        // to WITH queries, so far
@@ -87,7 +87,7 @@ func count[T any](items []T, test func(T) bool) (n int) {
 
 func (a *analysis) routes() Routes {
 	r := Routes{Inputs: make([]Input, len(a.Layout.Inputs)), Uses: make([]Use, len(a.Layout.Uses)), WholeClock: a.clockEscapes}
-	wanted := a.wanted
+	var wanted [][]origin
 	for _, s := range a.scans {
 		for _, l := range s.links {
 			if wanted = append(wanted, l.own); l.parent != nil {
@@ -149,22 +149,4 @@ func (a *analysis) paths(scans []*scan) (all []Path) {
 		}
 	}
 	return all
-}
-
-// addIndexes leaves out a B-tree whose columns another one, or that on the identity, starts with.
-func (a *analysis) addIndexes(inputs []Input, wanted [][]origin) {
-	slices.SortStableFunc(wanted, func(a, b []origin) int { return len(b) - len(a) })
-	made := make([][][]string, len(inputs))
-	for _, values := range wanted {
-		use, columns := values[0].scan.use, slices.Compact(texts(values))
-		n := a.input(use) - 1
-		serves := func(index []string) bool {
-			return len(index) >= len(columns) &&
-				!slices.ContainsFunc(columns, func(column string) bool { return !slices.Contains(index[:len(columns)], column) })
-		}
-		if !a.identifies(values) && !serves(a.identity(use)) && !slices.ContainsFunc(made[n], serves) {
-			made[n] = append(made[n], columns)
-			inputs[n].Indexes = append(inputs[n].Indexes, "("+strings.Join(columns, "), (")+")")
-		}
-	}
 }

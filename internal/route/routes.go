@@ -19,8 +19,17 @@ type Routes struct {
 
 // An Input is the copy of one table.
 type Input struct {
-	Paths   []Path   `json:"paths,omitempty"`   // from its changed rows to keys; none if a change costs the whole query
-	Indexes []string `json:"indexes,omitempty"` // the columns of each B-tree that it needs
+	Paths   []Path  `json:"paths,omitempty"` // from its changed rows to keys; none if a change costs the whole query
+	Indexes []Index `json:"indexes,omitempty"`
+}
+
+// An Index is one that a copy needs besides that on its identity.
+type Index struct {
+	Method  string `json:"method"`
+	Columns string `json:"columns"`
+	// Partial is false for a B-tree on hashes alone. No look-up by identity can stray into that, and the planner
+	// has statistics only for the expressions of an index with no predicate.
+	Partial bool `json:"partial"`
 }
 
 // A Scan has the rows of a copy that some keys need at one place in the query.
@@ -34,7 +43,9 @@ type Scan struct {
 type Link struct {
 	Step
 	FromKeys bool   `json:"from_keys"`
-	Nulls    bool   `json:"nulls"` // a NULL key matches a NULL
+	Nulls    bool   `json:"nulls"`  // a NULL key matches a NULL
+	Hashed   bool   `json:"hashed"` // it matches what the function Hash gives for each key
+	Hash     string `json:"hash,omitempty"`
 	Parent   int    `json:"parent,omitempty"`
 	Values   string `json:"values,omitempty"` // a name for each value that the parent gives
 }

@@ -47,15 +47,19 @@ func (a *analysis) link(i *item) {
 	if s.pathCount() > mostPaths {
 		s.links = nil
 	}
-	if s.links == nil && lookup != nil {
-		a.wanted = append(a.wanted, lookup)
+	if lookup != nil && (s.links == nil || slices.ContainsFunc(lookup, a.mayBeLong)) {
+		a.lookups = append(a.lookups, lookup)
 	}
 }
 
-// widen adds the other equalities between the same two tables. One operator has to serve them all.
+// widen adds the other equalities between the same two tables. One operator has to serve them all, and
+// the parent's values have to be those of one row, which two of min and max need not be.
 func (a *analysis) widen(l *link, i *item) {
 	for _, d := range i.demands {
 		own := i.column(d.number, d.value)
+		if count(slices.Concat(l.theirs, d.from), func(o origin) bool { return o.extreme }) > 1 {
+			continue
+		}
 		if len(d.from) == 1 && d.from[0].scan == l.parent && a.equals(own) == a.equals(l.own[0]) && !slices.ContainsFunc(l.own, own.same) {
 			l.own, l.theirs = append(l.own, own), append(l.theirs, d.from[0])
 		}
@@ -95,7 +99,11 @@ func texts(values []origin) (sql []string) {
 
 // match returns the step that finds rows by some of their values.
 func (a *analysis) match(values []origin, gives string) Step {
-	return Step{Copy: a.input(values[0].scan.use), Gives: gives, Matches: strings.Join(texts(values), ", "), Equals: a.equals(values[0])}
+	step := Step{Copy: a.input(values[0].scan.use), Gives: gives, Matches: strings.Join(a.hashed(texts(values), values), ", "), Equals: "="}
+	if !a.byHash(values) {
+		step.Equals = a.equals(values[0])
+	}
+	return step
 }
 
 // giving returns the SQL of values that are to be compared with others, under the collations of those.
@@ -106,7 +114,7 @@ func (a *analysis) giving(values, others []origin) string {
 			sql[i] += " COLLATE " + a.Collations[collation].Name
 		}
 	}
-	return strings.Join(sql, ", ")
+	return strings.Join(a.hashed(sql, others), ", ")
 }
 
 // toKeys returns the paths from some rows of a scan to the keys that they can affect.
@@ -135,6 +143,8 @@ func (a *analysis) describe(s *scan) Scan {
 				names = append(names, "v"+strconv.Itoa(n+1))
 			}
 			found.Parent, found.Gives, found.Values = l.parent.number, a.giving(l.theirs, l.own), strings.Join(names, ", ")
+		} else if a.byHash(l.own) {
+			found.Hashed, found.Hash = true, a.hash(l.own[0])
 		}
 		described.Links = append(described.Links, found)
 	}

@@ -157,16 +157,24 @@ const (
 
 	sublinkExists = 0
 	sublinkAny    = 2
+	sublinkScalar = 4
 	sublinkArray  = 6
 
 	paramExternal = 0
 	paramSublink  = 2
 
 	nullTestNotNull = 1
+
+	minMaxGreatest = 0
 )
 
 // The second is its name in PostgreSQL 14.
 func isCoalesce(n *node) bool { return n.is("COALESCEEXPR") || n.is("COALESCE") }
+
+// The second is its name in PostgreSQL 14.
+func isMinMax(n *node) bool { return n.is("MINMAXEXPR") || n.is("MINMAX") }
+
+func isScalar(n *node) bool { return n.is("SUBLINK") && n.number("subLinkType") == sublinkScalar }
 
 // isClock holds for the one argument of the function that has the query.
 func isClock(n *node) bool { return n.is("PARAM") && n.number("paramkind") == paramExternal }

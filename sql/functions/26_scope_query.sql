@@ -22,8 +22,10 @@ BEGIN
         'visible', jsonb_path_query_array(columns, '$[*] ? (@.source != "tableoid")'),
         'partition_columns', jsonb_path_query_array(columns, '$[*] ? (@.source == "tableoid")'),
         'routed', coalesce(routes ? 'paths', false), 'paths', routes -> 'paths',
-        'btrees', ARRAY(SELECT jsonb_build_object('name', left(md5(b), 8), 'qualified', quote_literal(own || left(md5(b), 8)), 'indexed', b)
-                        FROM jsonb_array_elements_text(routes -> 'indexes') b));
+        'route_indexes', ARRAY(
+            SELECT jsonb_build_object('name', name, 'qualified', quote_literal(own || name),
+                                      'method', i -> 'method', 'indexed', i -> 'columns', 'partial', i -> 'partial')
+            FROM jsonb_array_elements(routes -> 'indexes') i, left(md5(i::text), 8) name));
 END
 $$;
 

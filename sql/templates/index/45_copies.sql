@@ -78,18 +78,18 @@ LANGUAGE sql AS $body$
     {{^routed}}SELECT {{shared}}owe();{{/routed}}
 $body$;
 
--- The routes' B-trees have a predicate of their own, so that a look-up by identity can use none of them.
+-- The routes' indexes on columns have a predicate of their own, so that a look-up by identity can use none of them.
 CREATE OR REPLACE FUNCTION {{own}}index() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '128MB' AS $body$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_index i WHERE i.indrelid = {{input_name}}::regclass) THEN
         {{> index_input}}
     END IF;
-    {{#btrees}}
+    {{#route_indexes}}
     IF to_regclass({{qualified}}) IS NULL THEN
-        CREATE INDEX {{prefix}}{{name}} ON {{table}} ({{indexed}}) WHERE ordered;
+        CREATE INDEX {{prefix}}{{name}} ON {{table}} USING {{method}} ({{indexed}}) {{#partial}}WHERE ordered{{/partial}};
     END IF;
-    {{/btrees}}
+    {{/route_indexes}}
 END
 $body$;
 

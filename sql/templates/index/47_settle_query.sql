@@ -3,7 +3,7 @@
 
 -- Notes the rows for which a comparison with the clock changes as that goes from $1 to $2, in either direction.
 CREATE OR REPLACE FUNCTION {{own}}move_clock(timestamptz, timestamptz) RETURNS void
-LANGUAGE plpgsql {{> planned}} SET timezone = {{time_zone}} SET max_parallel_workers_per_gather = 0 AS $body$
+LANGUAGE plpgsql {{> planned}} SET timezone = {{time_zone}} {{user_settings}} SET max_parallel_workers_per_gather = 0 AS $body$
 #variable_conflict use_column
 DECLARE
     room bigint;
