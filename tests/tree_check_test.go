@@ -57,7 +57,7 @@ func (e *env) recountTree(d definition) (tree, error) {
 	t := tree{nodes: map[int64]node{}}
 	must(e.t, e.target.pool.QueryRow(e.t.Context(),
 		`SELECT layout -> 'bucket_size', layout -> 'fanout' FROM pgrank.in_service($1)`, d.name).Scan(&t.bucketSize, &t.fanout))
-	for _, n := range structs[node](e.target, `SELECT id, coalesce(parent, 0), height, children, entries, ties FROM `+e.own(d.name)+`node`) {
+	for _, n := range structs[node](e.target, `SELECT id, coalesce(parent, 0), height, children, entries, ties FROM `+e.own(d.name)+`branch`) {
 		t.nodes[n.ID] = n
 	}
 	err := t.check(e.places(d))

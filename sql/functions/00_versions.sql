@@ -2,6 +2,7 @@
 -- a row of pgrank.consumers, whose `name` is the version's ID and never changes. A layout has
 --
 --   version.number      from 1
+--   version.format      that of its tables; see pgrank.storage_format
 --   version.replaces    the ID of the version in service, until the switch
 --   version.retired     true from the switch on, if the row is kept for a moment; see pgrank.switch_version
 --   version.interface   the number of the latest version that changed a view's columns or a function's signature
@@ -23,6 +24,16 @@ RETURN format('pg_%s_%s', left(gen_random_uuid()::text, 8), index_name);
 CREATE OR REPLACE FUNCTION pgrank.version_number(layout jsonb) RETURNS integer
 LANGUAGE sql IMMUTABLE
 RETURN coalesce((layout #> '{version, number}')::integer, 1);
+
+-- The storage formats:
+--
+--   1   A node lists its children, and has totals of type bigint.
+--   2   A child has its slot in the node above. Nodes are smaller, and have generations.
+--
+-- A version in format 1 is never repaired, only replaced. Until then it keeps the tree's functions that it was made with.
+CREATE OR REPLACE FUNCTION pgrank.storage_format(layout jsonb) RETURNS integer
+LANGUAGE sql IMMUTABLE
+RETURN coalesce((layout #> '{version, format}')::integer, 1);
 
 CREATE OR REPLACE FUNCTION pgrank.is_in_service(layout jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE

@@ -194,6 +194,8 @@ BEGIN
         'bucket_size', bucket_size,
         'bucket_max', 2 * bucket_size,
         'bucket_min', greatest(bucket_size / 4, 1),
+        'slotted', pgrank.storage_format(layout) > 1,
+        'leaf_fanout', least((layout -> 'fanout')::integer, 48),
         'fanout', layout -> 'fanout');
     RETURN CASE WHEN layout ? 'query' THEN scope || pgrank.scope_query(id, layout, scope) ELSE scope END;
 END

@@ -42,6 +42,7 @@ CREATE OR REPLACE FUNCTION pgrank.has_tables(i pgrank.indexes) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN NOT EXISTS (
     SELECT FROM unnest('{entry, bucket, node, unsettled}'::text[]
+                       || CASE WHEN pgrank.storage_format(i.layout) > 1 THEN '{branch}'::text[] END
                        || CASE WHEN pgrank.upkeep(i.layout) IS NOT NULL THEN '{input}'::text[] END
                        || ARRAY(SELECT format('t%s_input', n) FROM generate_series(1, jsonb_array_length(i.layout -> 'inputs')) n)) name
     WHERE to_regclass(pgrank.own(i.name, i.layout) || name) IS NULL);
@@ -58,10 +59,11 @@ CREATE OR REPLACE FUNCTION pgrank.missing_btrees(id text) RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH version AS (
         SELECT to_regnamespace(quote_ident(pgrank.public_name(i.name))) AS home, pgrank.version_number(i.layout) AS number,
-               i.filled_as_of IS NOT NULL OR i.state = 'stale' AS built
+               pgrank.storage_format(i.layout) AS format, i.filled_as_of IS NOT NULL OR i.state = 'stale' AS built
         FROM pgrank.indexes i WHERE i.name = id),
     expected (name, made_last) AS (
-        SELECT pgrank.prefix(v.number) || name, false FROM version v, unnest('{bucket_pkey, bucket_first, bucket_cut, bucket_head, node_pkey}'::text[]) name
+        SELECT pgrank.prefix(v.number) || name, false FROM version v,
+             unnest('{bucket_pkey, bucket_first, bucket_cut, bucket_head, node_pkey}' || CASE WHEN v.format > 1 THEN '{bucket_slot, node_slot}'::text[] END) name
         UNION
         SELECT m[1], true FROM version v JOIN pg_proc p ON p.pronamespace = v.home AND pgrank.owning_version(p.proname) = v.number,
                                regexp_matches(p.prosrc, 'CREATE +(?:UNIQUE +)?INDEX +(_[a-z0-9_]+) +ON', 'g') m),

@@ -18,10 +18,12 @@ DECLARE
     serving CONSTANT boolean := pgrank.is_in_service(version.layout);
     scope CONSTANT jsonb := pgrank.public_scope(version);
     kept CONSTANT text[] := ARRAY(SELECT o.identity FROM pgrank.objects(home) o);
-    -- A call that is running under the first release's functions may yet need _rows.
+    -- No template makes these any more. A call that is running under the first release's functions may yet need _rows.
+    of_format_1 CONSTANT name[] := CASE pgrank.storage_format(version.layout) WHEN 1 THEN
+        '{_rows, _before, _seek, _store, _join, _adopt, _split, _tidy, _count_moves, _add, _settle, _leftmost, _following, _audit_nodes}' ELSE '{}' END;
     routines CONSTANT text[] := ARRAY(
         SELECT concat_ws(' ', p.oid, p.xmin, p.ctid) FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
-        WHERE n.nspname = home AND p.proname <> '_rows'
+        WHERE n.nspname = home AND p.proname <> ALL (of_format_1)
           AND (pgrank.owning_version(p.proname) = pgrank.version_number(version.layout) OR serving AND p.proname = ANY (pgrank.public_functions())));
     template pgrank.templates;
 BEGIN

@@ -141,16 +141,12 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.fitted_layout(i pgrank.indexes, planned jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF i.layout ? 'version' THEN
-        planned := pgrank.bare_layout(planned, pgrank.declared_outputs(planned, i.layout));
-    ELSIF planned #>> '{columns, -1, source}' = 'tableoid' THEN  -- which the first release did not hold
-        planned := planned #- '{columns, -1}';
-    END IF;
+    planned := pgrank.bare_layout(planned, pgrank.declared_outputs(planned, i.layout));
     -- What was laid out to take NULLs is still right after SET NOT NULL.
     planned := planned || jsonb_build_object('columns', (
         SELECT jsonb_agg(CASE WHEN i.layout #> ARRAY['columns', (n - 1)::text, 'nullable'] = 'true' THEN c || '{"nullable": true}' ELSE c END ORDER BY n)
         FROM jsonb_array_elements(planned -> 'columns') WITH ORDINALITY l (c, n)));
-    IF pgrank.structure(planned) <> pgrank.structure(i.layout) OR NOT pgrank.has_tables(i)
+    IF pgrank.storage_format(i.layout) = 1 OR pgrank.structure(planned) <> pgrank.structure(i.layout) OR NOT pgrank.has_tables(i)
        OR pgrank.has_outdated_types(i) OR pgrank.missing_btrees(i.name) <> '{}' THEN
         RETURN NULL;
     END IF;
@@ -216,5 +212,19 @@ BEGIN
         PERFORM pgrank.generate(id, with_tables => false);
     END IF;
     RETURN true;
+END
+$$;
+
+-- Has a version in an old storage format replaced. It goes on following its table meanwhile.
+CREATE OR REPLACE FUNCTION pgrank.renew_storage(id text, source jsonb) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    old pgrank.indexes;
+BEGIN
+    PERFORM pgrank.lock_index(pgrank.public_name(id));
+    old := pgrank.version(id);
+    IF pgrank.storage_format(old.layout) = 1 AND pgrank.is_in_service(old.layout) AND old.name IS NOT NULL AND (pgrank.replacement_of(id)).name IS NULL THEN
+        PERFORM pgrank.add_replacement(old, old.source_table, source, old.definition, pgrank.replan(old, source));
+    END IF;
 END
 $$;

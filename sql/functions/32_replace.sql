@@ -32,7 +32,7 @@ BEGIN
         layout := pgrank.bare_layout(planned, '{}');
     END IF;
     PERFORM pgrank.add_version(id, source_table, source, definition, layout || jsonb_build_object('version', jsonb_strip_nulls(jsonb_build_object(
-        'number', number, 'replaces', old.name,
+        'number', number, 'format', 2, 'replaces', old.name,
         'collation', CASE WHEN layout -> 'locale' = old.layout -> 'locale' THEN old.layout #>> '{version, collation}' ELSE '_default_' || number END))));
 
     UPDATE pgrank.indexes i SET layout = jsonb_set(i.layout, '{version}', i.layout -> 'version' || CASE

@@ -82,7 +82,7 @@ BEGIN
     -- An old snapshot may still see a dropped index of this name as ready, and must not take it for this one.
     PERFORM pgrank.add_version(
         CASE WHEN EXISTS (SELECT FROM pgrank.retired r WHERE r.index_name = defining.index_name) THEN pgrank.new_id(index_name) ELSE index_name END,
-        source ->> 'name', source, definition, pgrank.bare_layout(pgrank.plan_new(definition, source), '{}') || '{"version": {"number": 1}}');
+        source ->> 'name', source, definition, pgrank.bare_layout(pgrank.plan_new(definition, source), '{}') || '{"version": {"number": 1, "format": 2}}');
     RETURN index_name;
 END
 $$;

@@ -1,5 +1,5 @@
 -- Opens a function that takes a key: `entry` is its ranked row, and `root` that of its partition.
--- Needs in scope: id, key, own, partition
+-- Needs in scope: id, key, own, partition, slotted
 -- Needs in SQL: the key, as the function's first arguments
 #variable_conflict use_column
 DECLARE

@@ -5,11 +5,6 @@
 DECLARE
     probe record;
     cut record;
-    child bigint;
-    above bigint;
-    entries_before bigint;
-    ties_before bigint;
-    bucket_size bigint;
 BEGIN
     -- This is the call that must be fastest. Each statement and expression is set up anew in every
     -- transaction, at more than the cost of running it, so there are as few as can be.

@@ -1,5 +1,5 @@
 -- Opens a function that takes a partition: `probe` holds its columns, and `root` its tree's.
--- Needs in scope: id, own, partition
+-- Needs in scope: id, own, partition, slotted
 -- Needs in SQL: the partition, as the function's first arguments
 #variable_conflict use_column
 DECLARE

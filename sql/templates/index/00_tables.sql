@@ -33,27 +33,44 @@ CREATE TABLE {{own}}bucket (
     id bigint PRIMARY KEY,
     node bigint NOT NULL,
     head bigint,
+    slot integer NOT NULL,  -- its place in the node, from 1
     kind smallint NOT NULL,
     {{#sorted , }}{{column}} {{argument_type}}{{collate}}{{/sorted}}
 ) WITH ({{> vacuum}});
 CREATE UNIQUE INDEX {{prefix}}bucket_first ON {{own}}bucket ({{#partitioned}}{{.partition FORWARD}}, {{/partitioned}}kind) WHERE kind = 0;
 CREATE INDEX {{prefix}}bucket_cut ON {{own}}bucket ({{.value FORWARD}}, kind, {{.tie FORWARD}}) WHERE kind > 0;
 CREATE INDEX {{prefix}}bucket_head ON {{own}}bucket (head) WHERE head IS NOT NULL;
+CREATE INDEX {{prefix}}bucket_slot ON {{own}}bucket (node, slot);
 
--- entries[i] and ties[i] are running totals over children[1..i], which are buckets at height 1.
--- A tie is a distinct order value, counted in the bucket where a cut of kind 1 for it would fall.
+-- entries[i] and ties[i] are running totals over the children in slots 1 to i, which are buckets at height 1.
+-- A tie is a distinct order value, counted in the bucket where a cut of kind 1 for it would fall. Every
+-- update logs the whole row, so a node does not list its children, and those at height 1 are small.
+--
+-- While a snapshot is held, every version of a row stays. So every eighth write raises the generation,
+-- and a look-up that starts from the highest passes over a few versions at most.
 CREATE TABLE {{own}}node (
-    id bigint PRIMARY KEY,
+    id bigint,
     parent bigint,
-    height integer NOT NULL,
-    children bigint[] NOT NULL,
-    entries bigint[] NOT NULL,
-    ties bigint[] NOT NULL
+    generation bigint DEFAULT 0,
+    slot integer,  -- its place in the parent, from 1
+    height smallint NOT NULL,
+    writes smallint NOT NULL DEFAULT 0,  -- in this generation
+    entries integer[] NOT NULL,
+    ties integer[] NOT NULL,
+    PRIMARY KEY (id, generation)
 ) WITH ({{> vacuum}});
 ALTER TABLE {{own}}node
-    ALTER children SET STORAGE PLAIN, ALTER entries SET STORAGE PLAIN, ALTER ties SET STORAGE PLAIN,
-    ALTER children SET STATISTICS 0, ALTER entries SET STATISTICS 0, ALTER ties SET STATISTICS 0,
-    SET (fillfactor = 40);
+    ALTER entries SET STORAGE PLAIN, ALTER ties SET STORAGE PLAIN, ALTER entries SET STATISTICS 0, ALTER ties SET STATISTICS 0,
+    SET (fillfactor = 50);
+CREATE INDEX {{prefix}}node_slot ON {{own}}node (parent, slot, generation) WHERE parent IS NOT NULL;
+
+-- The nodes with their children in order, for changing the tree's shape and for checking it.
+CREATE VIEW {{own}}branch AS
+SELECT n.id, n.parent, n.height::integer,
+       CASE WHEN n.height = 1 THEN ARRAY(SELECT b.id FROM {{own}}bucket b WHERE b.node = n.id ORDER BY b.slot)
+            ELSE ARRAY(SELECT c.id FROM {{own}}node c WHERE c.parent = n.id ORDER BY c.slot) END AS children,
+       n.entries::bigint[], n.ties::bigint[]
+FROM {{own}}node n;
 
 CREATE SEQUENCE {{own}}ids CACHE 32 OWNED BY {{own}}node.id;
 

@@ -1,15 +1,17 @@
+{{#slotted}}
 -- Keeping buckets and nodes near their intended sizes. Totals are running ones, so a split adds
 -- elements to a node's arrays and a merge removes one; no other total changes.
 
 -- Writes a node back. One with too many or too few children is dealt out afresh, with a sibling if
 -- need be, which changes its parent in turn. The root keeps its id as the tree grows and shrinks.
-CREATE OR REPLACE FUNCTION {{own}}store(here {{own}}node) RETURNS void
+CREATE OR REPLACE FUNCTION {{own}}store(here {{own}}branch) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
-    above {{own}}node;
-    sibling {{own}}node;
-    piece {{own}}node;
+    above {{own}}branch;
+    sibling {{own}}branch;
+    piece {{own}}branch;
     width integer;
+    most integer;  -- children that a node of its height may have
     pieces integer;
     first integer;  -- `here` takes the place of above.children[first..last]
     last integer;
@@ -17,25 +19,26 @@ BEGIN
     LOOP
         width := cardinality(here.children);
         IF here.parent IS NULL AND here.height > 1 AND width = 1 THEN
-            DELETE FROM {{own}}node n WHERE n.id = here.children[1]
-            RETURNING here.id, NULL, n.height, n.children, n.entries, n.ties INTO STRICT here;
-            PERFORM {{own}}adopt(here);
+            SELECT n.* INTO STRICT piece FROM {{own}}branch n WHERE n.id = here.children[1];
+            DELETE FROM {{own}}node n WHERE n.id = piece.id;
+            here := ROW(here.id, NULL, piece.height, piece.children, piece.entries, piece.ties);
             CONTINUE;
         END IF;
-        EXIT WHEN width <= {{fanout}} AND (here.parent IS NULL OR width >= greatest({{fanout}} / 4, 2));
+        most := CASE WHEN here.height = 1 THEN {{leaf_fanout}} ELSE {{fanout}} END;
+        EXIT WHEN width <= most AND (here.parent IS NULL OR width >= greatest(most / 4, 2));
 
         IF here.parent IS NULL THEN
             above := ROW(here.id, NULL, here.height + 1, '{}', '{}', '{}');
             first := 1;
             last := 0;
         ELSE
-            SELECT n.* INTO STRICT above FROM {{own}}node n WHERE n.id = here.parent;
+            SELECT n.* INTO STRICT above FROM {{own}}branch n WHERE n.id = here.parent;
             first := array_position(above.children, here.id);
             last := first;
-            IF width <= {{fanout}} THEN
+            IF width <= most THEN
                 first := greatest(first - 1, 1);
                 last := first + 1;
-                SELECT n.* INTO STRICT sibling FROM {{own}}node n
+                SELECT n.* INTO STRICT sibling FROM {{own}}branch n
                 WHERE n.id = (array_remove(above.children[first:last], here.id))[1];
                 here := CASE WHEN here.id = above.children[first] THEN {{own}}join(here, sibling)
                              ELSE {{own}}join(sibling, here) END;
@@ -44,7 +47,7 @@ BEGIN
             DELETE FROM {{own}}node n WHERE n.id = ANY (above.children[first:last]);
         END IF;
 
-        pieces := CASE WHEN width <= {{fanout}} THEN 1 ELSE ceil(width / ({{fanout}} * 0.75)) END;
+        pieces := CASE WHEN width <= most THEN 1 ELSE ceil(width / (most * 0.75)) END;
         sibling := ROW(NULL, NULL, NULL, above.children[last + 1:], above.entries[last + 1:], above.ties[last + 1:]);
         above := ROW(above.id, above.parent, above.height,
                      above.children[:first - 1], above.entries[:first - 1], above.ties[:first - 1]);
@@ -54,7 +57,8 @@ BEGIN
             piece := ROW(nextval({{ids}}), above.id, here.height, here.children[first:last],
                          pgrank.plus(here.entries[first:last], -coalesce(here.entries[first - 1], 0)),
                          pgrank.plus(here.ties[first:last], -coalesce(here.ties[first - 1], 0)));
-            INSERT INTO {{own}}node VALUES (piece.*);
+            INSERT INTO {{own}}node (id, parent, slot, height, entries, ties)
+            VALUES (piece.id, piece.parent, cardinality(above.children) + 1, piece.height, piece.entries, piece.ties);
             PERFORM {{own}}adopt(piece);
             above.children := above.children || piece.id;
             above.entries := above.entries || pgrank.total(above.entries) + pgrank.total(piece.entries);
@@ -64,13 +68,12 @@ BEGIN
                     above.children || sibling.children, above.entries || sibling.entries, above.ties || sibling.ties);
     END LOOP;
 
-    UPDATE {{own}}node n
-    SET height = here.height, children = here.children, entries = here.entries, ties = here.ties
-    WHERE n.id = here.id;
+    UPDATE {{own}}node n SET height = here.height, entries = here.entries, ties = here.ties, {{> next_write}} WHERE n.id = here.id;
+    PERFORM {{own}}adopt(here);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION {{own}}join(a {{own}}node, b {{own}}node) RETURNS {{own}}node
+CREATE OR REPLACE FUNCTION {{own}}join(a {{own}}branch, b {{own}}branch) RETURNS {{own}}branch
 LANGUAGE plpgsql IMMUTABLE AS $body$
 BEGIN
     RETURN ROW(a.id, a.parent, a.height, a.children || b.children,
@@ -79,21 +82,23 @@ BEGIN
 END
 $body$;
 
--- Points a node's children at it.
-CREATE OR REPLACE FUNCTION {{own}}adopt(here {{own}}node) RETURNS void
+-- Gives a node's children their slots in it.
+CREATE OR REPLACE FUNCTION {{own}}adopt(here {{own}}branch) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF here.height = 1 THEN
-        UPDATE {{own}}bucket b SET node = here.id WHERE b.id = ANY (here.children);
+        UPDATE {{own}}bucket b SET node = here.id, slot = array_position(here.children, b.id)
+        WHERE b.id = ANY (here.children) AND (b.node, b.slot) IS DISTINCT FROM (here.id, array_position(here.children, b.id));
     ELSE
-        UPDATE {{own}}node n SET parent = here.id WHERE n.id = ANY (here.children);
+        UPDATE {{own}}node n SET parent = here.id, slot = array_position(here.children, n.id)
+        WHERE n.id = ANY (here.children) AND (n.parent, n.slot) IS DISTINCT FROM (here.id, array_position(here.children, n.id));
     END IF;
 END
 $body$;
 
 -- Cuts the bucket in one slot of a node at every `step`th of its entries, of which these are the samples.
 CREATE OR REPLACE FUNCTION {{own}}split(
-    cut {{own}}bucket, here {{own}}node, slot integer, samples {{own}}sample[], step bigint) RETURNS void
+    cut {{own}}bucket, here {{own}}branch, slot integer, samples {{own}}sample[], step bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     entry {{own}}sample := samples[1];
@@ -113,13 +118,13 @@ BEGIN
             tie := entry.nth_tie;
             head := nextval({{ids}});
             made := made + 1;
-            cuts[made] := ROW(head, here.id, NULL, 1, {{#sorted , }}entry.{{column}}{{/sorted}});
+            cuts[made] := ROW(head, here.id, NULL, slot + made, 1, {{#sorted , }}entry.{{column}}{{/sorted}});
             entries[made] := entries_before + entry.tie_start;
             ties[made] := ties_before + tie - 1;
         END IF;
         IF 2 * (entry.passed - entry.tie_start) >= step THEN
             made := made + 1;
-            cuts[made] := ROW(nextval({{ids}}), here.id, head, 2, {{#sorted , }}entry.{{column}}{{/sorted}});
+            cuts[made] := ROW(nextval({{ids}}), here.id, head, slot + made, 2, {{#sorted , }}entry.{{column}}{{/sorted}});
             entries[made] := entries_before + entry.passed;
             ties[made] := ties_before + tie;
         END IF;
@@ -138,7 +143,7 @@ CREATE OR REPLACE FUNCTION {{own}}tidy(bucket bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     cut {{own}}bucket;
-    here {{own}}node;
+    here {{own}}branch;
     slot integer;
     size bigint;
     step bigint;
@@ -147,8 +152,8 @@ BEGIN
     LOOP
         SELECT b.* INTO cut FROM {{own}}bucket b WHERE b.id = bucket;
         EXIT WHEN NOT FOUND;  -- merged away on behalf of a neighbour
-        SELECT n.* INTO STRICT here FROM {{own}}node n WHERE n.id = cut.node;
-        slot := array_position(here.children, bucket);
+        SELECT n.* INTO STRICT here FROM {{own}}branch n WHERE n.id = cut.node;
+        slot := cut.slot;
         size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
 
         IF size > {{bucket_max}} THEN
@@ -175,3 +180,4 @@ BEGIN
     END LOOP;
 END
 $body$;
+{{/slotted}}

@@ -1,3 +1,4 @@
+{{#slotted}}
 -- Checking the tree against the entries. Every rule concerns one node and its neighbours, so each
 -- page of nodes can be checked in a snapshot of its own. Nothing here may raise, whatever the damage.
 
@@ -6,7 +7,7 @@ CREATE OR REPLACE FUNCTION {{own}}leftmost(child bigint, height integer) RETURNS
 LANGUAGE plpgsql STABLE AS $body$
 BEGIN
     FOR level IN 2..least(height, 64) LOOP
-        child := (SELECT n.children[1] FROM {{own}}node n WHERE n.id = child);
+        child := (SELECT n.children[1] FROM {{own}}branch n WHERE n.id = child LIMIT 1);
     END LOOP;
     RETURN child;
 END
@@ -21,7 +22,7 @@ BEGIN
     FOR level IN 2..64 LOOP
         SELECT n.id, n.parent, (SELECT n.children[slot + 1] FROM generate_subscripts(n.children, 1) slot
                                 WHERE n.children[slot] = child LIMIT 1) AS sibling
-        INTO here FROM {{own}}node n WHERE n.id = above;
+        INTO here FROM (SELECT * FROM {{own}}branch n WHERE n.id = above LIMIT 1) n;
         IF NOT FOUND OR here.sibling IS NOT NULL THEN
             RETURN {{own}}leftmost(here.sibling, level);
         END IF;
@@ -38,31 +39,34 @@ LANGUAGE plpgsql STABLE {{> writer}} SET max_parallel_workers_per_gather = 0 AS 
 #variable_conflict use_column
 BEGIN
     WITH page AS MATERIALIZED (
-        SELECT n.* FROM (SELECT n.*, sum(cardinality(n.children)) OVER (ORDER BY n.id) - cardinality(n.children) AS slots_before
-                         FROM (SELECT n.* FROM {{own}}node n WHERE n.id >= coalesce(after + 1, '-9223372036854775808')
-                               ORDER BY n.id LIMIT 1000) n) n
+        SELECT b.*, n.slot
+        FROM (SELECT n.id, n.slot, sum(cardinality(n.entries)) OVER (ORDER BY n.id) - cardinality(n.entries) AS slots_before
+              FROM (SELECT n.* FROM {{own}}node n WHERE n.id >= coalesce(after + 1, '-9223372036854775808')
+                    ORDER BY n.id LIMIT 1000) n) n,
+             LATERAL (SELECT * FROM {{own}}branch b WHERE b.id = n.id LIMIT 1) b
         WHERE n.slots_before < 2000),
     slot AS MATERIALIZED (
-        SELECT n.id AS node, n.height, n.children[s] AS child,
+        SELECT n.id AS node, n.height, s AS place, n.children[s] AS child,
                n.entries[s]::numeric - CASE WHEN s > 1 THEN n.entries[s - 1] ELSE 0 END AS entries,
                n.ties[s]::numeric - CASE WHEN s > 1 THEN n.ties[s - 1] ELSE 0 END AS ties,
                CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], {{own}}following(n.id, n.parent)) END AS following
         FROM page n, generate_series(1, cardinality(n.children)) s),
     wrong AS (
-        -- A node hangs from its parent once. A root is named after its partition's first bucket.
+        -- A node is there once, and has a slot in its parent. A root is named after its partition's first bucket.
         SELECT n.id FROM page n
         WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND {{fanout}}
                AND array_dims(n.entries) = array_dims(n.children) AND array_dims(n.ties) = array_dims(n.children)
                AND CASE WHEN n.parent IS NULL
                         THEN pgrank.total(n.entries) > 0 AND {{own}}leftmost(n.children[1], n.height) = n.id
                              AND (SELECT b.kind = 0 AND b.head IS NULL FROM {{own}}bucket b WHERE b.id = n.id)
-                        ELSE (SELECT p.height::bigint - 1 = n.height AND (SELECT count(*) FROM unnest(p.children) c WHERE c = n.id) = 1
-                              FROM {{own}}node p WHERE p.id = n.parent) END) IS NOT TRUE
+                        ELSE (SELECT p.height - 1 = n.height AND n.slot BETWEEN 1 AND cardinality(p.entries)
+                              FROM {{own}}node p WHERE p.id = n.parent LIMIT 1) END
+               AND (SELECT count(*) FROM {{own}}node twin WHERE twin.id = n.id) = 1) IS NOT TRUE
         UNION
         -- A child's share of the running totals is all that the child counts.
         SELECT s.node FROM slot s
-        WHERE s.height > 1 AND (SELECT (n.parent, pgrank.total(n.entries), pgrank.total(n.ties)) = (s.node, s.entries, s.ties)
-                                FROM {{own}}node n WHERE n.id = s.child) IS NOT TRUE
+        WHERE s.height > 1 AND (SELECT (n.slot, pgrank.total(n.entries), pgrank.total(n.ties)) = (s.place, s.entries, s.ties)
+                                FROM {{own}}node n WHERE n.id = s.child LIMIT 1) IS NOT TRUE
         UNION
         -- The cuts ascend, and a bucket's share is what lies between its cut and the next.
         SELECT s.node FROM slot s
@@ -76,7 +80,7 @@ BEGIN
                   WHERE CASE next.kind WHEN 1 THEN {{e.order < next}} WHEN 2 THEN {{e.within < next}} ELSE true END
                   GROUP BY {{#order , }}e.{{column}}{{collate}}{{/order}}) e) counted
         WHERE s.height = 1 AND (
-            cut.node = s.node AND s.entries = counted.entries AND s.entries <= {{bucket_max}}
+            cut.slot = s.place AND s.entries = counted.entries AND s.entries <= {{bucket_max}}
             AND s.ties = counted.later_ties
                          + (cut.kind = 1 AND EXISTS (SELECT FROM {{own}}entry e WHERE e.ordered AND {{e.value = cut}} OFFSET 0))::integer
             AND (s.following IS NULL OR {{cut.partition = next}} AND CASE next.kind
@@ -88,12 +92,13 @@ BEGIN
     INTO last, wrong;
 END
 $body$;
+{{/slotted}}
 
 -- What no node can show: whether there are entries or buckets that no tree has.
 CREATE OR REPLACE FUNCTION {{own}}audit_totals() RETURNS boolean
 LANGUAGE sql STABLE AS $body$
     SELECT coalesce(sum(pgrank.total(n.entries)) FILTER (WHERE n.parent IS NULL), 0) = (SELECT count(*) FROM {{own}}entry e WHERE e.ordered)
-       AND coalesce(sum(cardinality(n.children)) FILTER (WHERE n.height = 1), 0) = (SELECT count(*) FROM {{own}}bucket)
+       AND coalesce(sum(cardinality(n.entries)) FILTER (WHERE n.height = 1), 0) = (SELECT count(*) FROM {{own}}bucket)
        AND NOT EXISTS (SELECT FROM {{own}}unsettled)
     FROM {{own}}node n
 $body$;

@@ -6,7 +6,7 @@ $body$);
 
 SELECT pgrank.define_view({{index_name}}, 'partitions', $body$
 SELECT {{#partition}}b.{{column}}::{{type}}{{collate}} AS {{identifier}}, {{/partition}}
-       root.entries[cardinality(root.entries)] AS {{size_name}}
+       root.entries[cardinality(root.entries)]{{#slotted}}::bigint{{/slotted}} AS {{size_name}}
 FROM {{own}}bucket b
 JOIN {{own}}node root USING (id)
 WHERE {{> guard}} AND b.kind = 0

@@ -1,5 +1,11 @@
+-- The planner can leave out a join to one aggregated row, so a query that uses no rank computes none.
 SELECT pgrank.define_view({{index_name}}, 'by_key', $body$
 SELECT r.rank, r.dense_rank, r.row_number, {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
-FROM {{own}}entry e, {{schema}}.rank_of({{#key , }}e.{{column}}{{/key}}) r
+FROM {{own}}entry e
+{{#slotted}}
+LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
+                   FROM {{schema}}.rank_of({{#key , }}e.{{column}}{{/key}}) r) r ON true
+{{/slotted}}
+{{^slotted}}, {{schema}}.rank_of({{#key , }}e.{{column}}{{/key}}) r{{/slotted}}
 WHERE {{> guard}} AND e.keyed AND e.ordered
 $body$);

@@ -56,6 +56,7 @@ CREATE TABLE board._bucket (
     id bigint PRIMARY KEY,
     node bigint NOT NULL,
     head bigint,
+    slot integer NOT NULL,
     kind smallint NOT NULL,
     c1 text COLLATE pg_catalog."default", c2 numeric
 ) WITH (

@@ -29,6 +29,7 @@ CREATE TABLE board._bucket (
     id bigint PRIMARY KEY,
     node bigint NOT NULL,
     head bigint,
+    slot integer NOT NULL,
     kind smallint NOT NULL,
     c1 bigint, c2 text COLLATE pg_catalog."default", c3 numeric, c4 bigint
 ) WITH (
@@ -59,121 +60,6 @@ BEGIN
     CREATE TYPE board._row AS (rank bigint, dense_rank bigint, row_number bigint, id bigint, team text, bonus numeric, score integer);
 EXCEPTION WHEN duplicate_object THEN
     NULL;
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board._rank_of(bigint) RETURNS SETOF board._row
-LANGUAGE plpgsql STABLE ROWS 1 AS $body$
-#variable_conflict use_column
-DECLARE
-    probe record;
-    cut record;
-    child bigint;
-    above bigint;
-    entries_before bigint;
-    ties_before bigint;
-    bucket_size bigint;
-BEGIN
-    SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
-    WHERE e.keyed AND ((e.c1) = (k.c1)) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-      AND e.ordered::integer = 1;
-    IF NOT FOUND THEN
-        RETURN;
-    END IF;
-SELECT b.* INTO cut FROM (
-(SELECT b.* FROM board._bucket b
- WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) <= (probe.c4)
- ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-UNION ALL
-(SELECT b.* FROM board._bucket b
- WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) > (array_remove(ARRAY[probe.c3::board._c3], NULL))
- ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1;
-IF NOT FOUND THEN
-    SELECT b.* INTO STRICT cut FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
-) b;
-ELSIF cut.kind = 2 THEN
-    IF ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
-        SELECT b.* INTO STRICT cut FROM (
-(SELECT b.* FROM board._bucket b
- WHERE b.kind = 2 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
-UNION ALL
-(SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
-LIMIT 1
-) b;
-    END IF;
-END IF;
-SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
-       , n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0)
-INTO STRICT child, above, entries_before, ties_before , bucket_size
-FROM board._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
-WHERE n.id = cut.node;
-WHILE above IS NOT NULL LOOP
-    SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
-    INTO STRICT child, above, entries_before, ties_before
-    FROM board._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
-    WHERE n.id = above;
-END LOOP;
-IF
-cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
-    RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-           ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
-           entries_before + count(*),
-           probe.c1, probe.c2, probe.c3, probe.c4
-    FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-UNION ALL
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-          LIMIT bucket_size) e
-    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
-ELSIF
-cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
-    RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-           ties_before + count(DISTINCT ((e.c3), (e.c4))) FILTER (WHERE NOT ((array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4))),
-           entries_before + count(*),
-           probe.c1, probe.c2, probe.c3, probe.c4
-    FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
- UNION ALL
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-UNION ALL
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-          LIMIT bucket_size) e
-    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
-ELSIF
-cut.kind = 0  THEN
-    RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-           ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
-           entries_before + count(*),
-           probe.c1, probe.c2, probe.c3, probe.c4
-    FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-          LIMIT bucket_size) e
-    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
-ELSIF cut.kind = 1 THEN
-    RETURN QUERY
-    SELECT entries_before + 1, ties_before + 1, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
-    FROM (
-        SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4)) AND (e.c1) <= (probe.c1)
-    ) e;
-ELSE
-    RETURN QUERY
-    SELECT board._before(cut.head) + 1, ties_before, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
-    FROM (SELECT * FROM (
-              (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
-               WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
-               ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-          ) e LIMIT 128) e
-    WHERE ((e.c1) <= (probe.c1));
-END IF;
 END
 $body$;
 
@@ -337,8 +223,144 @@ BEGIN
 END
 $body$;
 
+CREATE OR REPLACE FUNCTION board._rank_of(bigint) RETURNS SETOF board._row
+LANGUAGE plpgsql STABLE ROWS 1 AS $body$
+#variable_conflict use_column
+DECLARE
+    probe record;
+    cut record;
+BEGIN
+    SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
+    WHERE e.keyed AND ((e.c1) = (k.c1)) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+      AND e.ordered::integer = 1;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+SELECT b.*,
+coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
+coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
+n1.entries[b.slot] - coalesce(n1.entries[b.slot - 1], 0) AS size,
+n3.parent AS above, n3.slot AS place
+ INTO cut FROM (SELECT * FROM (
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) <= (probe.c4)
+ ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
+UNION ALL
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) > (array_remove(ARRAY[probe.c3::board._c3], NULL))
+ ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
+) b LIMIT 1) b
+CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
+ORDER BY n.generation DESC LIMIT 1
+) n1
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
+ORDER BY n.generation DESC LIMIT 1
+) n2 ON true
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
+ORDER BY n.generation DESC LIMIT 1
+) n3 ON true
+;
+IF NOT FOUND THEN
+    SELECT b.*, 0 AS entries_before, 0 AS ties_before, 128 AS size, NULL::bigint AS above, 0 AS place
+    INTO STRICT cut FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
+) b;
+ELSIF cut.kind = 2 OR cut.above IS NOT NULL THEN
+    IF cut.kind = 2 AND ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT b.*,
+coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
+coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
+n1.entries[b.slot] - coalesce(n1.entries[b.slot - 1], 0) AS size,
+n3.parent AS above, n3.slot AS place
+ INTO STRICT cut FROM (
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind = 2 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
+UNION ALL
+(SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
+LIMIT 1
+) b
+CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
+ORDER BY n.generation DESC LIMIT 1
+) n1
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
+ORDER BY n.generation DESC LIMIT 1
+) n2 ON true
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
+ORDER BY n.generation DESC LIMIT 1
+) n3 ON true
+;
+    END IF;
+    WHILE cut.above IS NOT NULL LOOP
+        SELECT n.parent, n.slot, cut.entries_before + coalesce(n.entries[cut.place - 1], 0), cut.ties_before + coalesce(n.ties[cut.place - 1], 0)
+        INTO STRICT cut.above, cut.place, cut.entries_before, cut.ties_before FROM board._node n WHERE n.id = cut.above
+ORDER BY n.generation DESC LIMIT 1
+;
+    END LOOP;
+END IF;
+IF
+cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
+    RETURN QUERY
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           cut.ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
+           cut.entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT cut.size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF
+cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
+    RETURN QUERY
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           cut.ties_before + count(DISTINCT ((e.c3), (e.c4))) FILTER (WHERE NOT ((array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4))),
+           cut.entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+ UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+UNION ALL
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT cut.size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF
+cut.kind = 0  THEN
+    RETURN QUERY
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           cut.ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
+           cut.entries_before + count(*),
+           probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+          LIMIT cut.size) e
+    WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
+ELSIF cut.kind = 1 THEN
+    RETURN QUERY
+    SELECT cut.entries_before + 1::bigint, cut.ties_before + 1::bigint, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (
+        SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4)) AND (e.c1) <= (probe.c1)
+    ) e;
+ELSE
+    RETURN QUERY
+    SELECT board._before(cut.head) + 1, cut.ties_before::bigint, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    FROM (SELECT * FROM (
+              (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
+               WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
+               ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+          ) e LIMIT 128) e
+    WHERE ((e.c1) <= (probe.c1));
+END IF;
+END
+$body$;
+
 CREATE OR REPLACE FUNCTION board._split(
-    cut board._bucket, here board._node, slot integer, samples board._sample[], step bigint) RETURNS void
+    cut board._bucket, here board._branch, slot integer, samples board._sample[], step bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     entry board._sample := samples[1];
@@ -357,13 +379,13 @@ BEGIN
             tie := entry.nth_tie;
             head := nextval('board._ids');
             made := made + 1;
-            cuts[made] := ROW(head, here.id, NULL, 1, entry.c1, entry.c2, entry.c3, entry.c4);
+            cuts[made] := ROW(head, here.id, NULL, slot + made, 1, entry.c1, entry.c2, entry.c3, entry.c4);
             entries[made] := entries_before + entry.tie_start;
             ties[made] := ties_before + tie - 1;
         END IF;
         IF 2 * (entry.passed - entry.tie_start) >= step THEN
             made := made + 1;
-            cuts[made] := ROW(nextval('board._ids'), here.id, head, 2, entry.c1, entry.c2, entry.c3, entry.c4);
+            cuts[made] := ROW(nextval('board._ids'), here.id, head, slot + made, 2, entry.c1, entry.c2, entry.c3, entry.c4);
             entries[made] := entries_before + entry.passed;
             ties[made] := ties_before + tie;
         END IF;
@@ -380,7 +402,7 @@ CREATE OR REPLACE FUNCTION board._tidy(bucket bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     cut board._bucket;
-    here board._node;
+    here board._branch;
     slot integer;
     size bigint;
     step bigint;
@@ -389,8 +411,8 @@ BEGIN
     LOOP
         SELECT b.* INTO cut FROM board._bucket b WHERE b.id = bucket;
         EXIT WHEN NOT FOUND;
-        SELECT n.* INTO STRICT here FROM board._node n WHERE n.id = cut.node;
-        slot := array_position(here.children, bucket);
+        SELECT n.* INTO STRICT here FROM board._branch n WHERE n.id = cut.node;
+        slot := cut.slot;
         size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
         IF size > 128 THEN
             step := ceil(size / ceil(size::numeric / 64));
@@ -454,8 +476,8 @@ DECLARE
     deltas pgrank.delta[];
 BEGIN
     WITH first AS (
-        INSERT INTO board._bucket (id, node, kind , c2)
-        SELECT id, id, 0 , c2
+        INSERT INTO board._bucket (id, node, slot, kind , c2)
+        SELECT id, id, 1, 0 , c2
         FROM (SELECT nextval('board._ids') AS id, probe.*
               FROM (SELECT m.c2 FROM unnest(moves) m WHERE m.diff > 0
                     GROUP BY m.c2, () HAVING count(*) > 0) probe
@@ -463,10 +485,10 @@ BEGIN
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) IS NULL) p
         RETURNING id)
-    INSERT INTO board._node SELECT id, NULL, 1, ARRAY[id], '{0}', '{0}' FROM first;
+    INSERT INTO board._node (id, height, entries, ties) SELECT id, 1, '{0}', '{0}' FROM first;
     WITH placed AS MATERIALIZED (
-        SELECT probe.diff, coalesce(inside.id, cut.id) AS bucket, coalesce(inside.node, cut.node) AS node,
-               CASE WHEN inside.id IS NULL THEN cut.id ELSE cut.head END AS home,
+        SELECT probe.diff, coalesce(inside.node, cut.node) AS node, coalesce(inside.slot, cut.slot) AS slot,
+               CASE WHEN inside.id IS NOT NULL THEN cut.head END AS head,
                CASE WHEN probe.gained = 0 THEN 0
                     WHEN EXISTS (SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4))
                                  OFFSET greatest(probe.gained, 0)) THEN 0
@@ -493,14 +515,13 @@ UNION ALL
 (SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
 LIMIT 1
 ) b WHERE cut.kind = 2 AND ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) OFFSET 0) inside ON true)
-    SELECT array_agg(ROW(coalesce(d.node, (SELECT b.node FROM board._bucket b WHERE b.id = d.bucket)),
-                         d.bucket, d.entries, d.ties)::pgrank.delta)
-    INTO deltas
-    FROM (SELECT bucket, max(node) AS node, sum(entries) AS entries, sum(ties) AS ties
-          FROM (SELECT bucket, node, diff AS entries, 0 AS ties FROM placed
+    SELECT array_agg(ROW(d.node, d.slot, d.entries, d.ties)::pgrank.delta) INTO deltas
+    FROM (SELECT node, slot, sum(entries) AS entries, sum(ties) AS ties
+          FROM (SELECT node, slot, diff AS entries, CASE WHEN head IS NULL THEN ties ELSE 0 END AS ties FROM placed
                 UNION ALL
-                SELECT home, NULL, 0, ties FROM placed WHERE ties <> 0) d
-          GROUP BY bucket) d
+                SELECT b.node, b.slot, 0, p.ties FROM placed p, LATERAL (SELECT * FROM board._bucket b WHERE b.id = p.head LIMIT 1) b
+                WHERE p.ties <> 0 AND p.head IS NOT NULL) d
+          GROUP BY node, slot) d
     WHERE d.entries <> 0 OR d.ties <> 0;
     PERFORM board._add(deltas);
 END
@@ -551,14 +572,14 @@ board._count_moves(moves)
     FOR large IN
         WITH part AS MATERIALIZED (SELECT nextval('board._ids') AS id, * FROM board._survey(64)),
         first AS (
-            INSERT INTO board._bucket AS b (id, node, kind , c2)
-            SELECT id, id, 0 , c2 FROM part),
+            INSERT INTO board._bucket AS b (id, node, slot, kind , c2)
+            SELECT id, id, 1, 0 , c2 FROM part),
         root AS (
-            INSERT INTO board._node SELECT id, NULL, 1, ARRAY[id], ARRAY[size], ARRAY[ties] FROM part)
+            INSERT INTO board._node (id, height, entries, ties) SELECT id, 1, ARRAY[size], ARRAY[ties] FROM part)
         SELECT id, samples FROM part WHERE size > 128
     LOOP
         PERFORM board._split(b, n, 1, large.samples, 64)
-        FROM board._bucket b, board._node n WHERE b.id = large.id AND n.id = large.id;
+        FROM board._bucket b, board._branch n WHERE b.id = large.id AND n.id = large.id;
     END LOOP;
 END
 $body$;
@@ -700,12 +721,14 @@ SET enable_parallel_append = off
 #variable_conflict use_column
 BEGIN
     WITH page AS MATERIALIZED (
-        SELECT n.* FROM (SELECT n.*, sum(cardinality(n.children)) OVER (ORDER BY n.id) - cardinality(n.children) AS slots_before
-                         FROM (SELECT n.* FROM board._node n WHERE n.id >= coalesce(after + 1, '-9223372036854775808')
-                               ORDER BY n.id LIMIT 1000) n) n
+        SELECT b.*, n.slot
+        FROM (SELECT n.id, n.slot, sum(cardinality(n.entries)) OVER (ORDER BY n.id) - cardinality(n.entries) AS slots_before
+              FROM (SELECT n.* FROM board._node n WHERE n.id >= coalesce(after + 1, '-9223372036854775808')
+                    ORDER BY n.id LIMIT 1000) n) n,
+             LATERAL (SELECT * FROM board._branch b WHERE b.id = n.id LIMIT 1) b
         WHERE n.slots_before < 2000),
     slot AS MATERIALIZED (
-        SELECT n.id AS node, n.height, n.children[s] AS child,
+        SELECT n.id AS node, n.height, s AS place, n.children[s] AS child,
                n.entries[s]::numeric - CASE WHEN s > 1 THEN n.entries[s - 1] ELSE 0 END AS entries,
                n.ties[s]::numeric - CASE WHEN s > 1 THEN n.ties[s - 1] ELSE 0 END AS ties,
                CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], board._following(n.id, n.parent)) END AS following
@@ -717,12 +740,13 @@ BEGIN
                AND CASE WHEN n.parent IS NULL
                         THEN pgrank.total(n.entries) > 0 AND board._leftmost(n.children[1], n.height) = n.id
                              AND (SELECT b.kind = 0 AND b.head IS NULL FROM board._bucket b WHERE b.id = n.id)
-                        ELSE (SELECT p.height::bigint - 1 = n.height AND (SELECT count(*) FROM unnest(p.children) c WHERE c = n.id) = 1
-                              FROM board._node p WHERE p.id = n.parent) END) IS NOT TRUE
+                        ELSE (SELECT p.height - 1 = n.height AND n.slot BETWEEN 1 AND cardinality(p.entries)
+                              FROM board._node p WHERE p.id = n.parent LIMIT 1) END
+               AND (SELECT count(*) FROM board._node twin WHERE twin.id = n.id) = 1) IS NOT TRUE
         UNION
         SELECT s.node FROM slot s
-        WHERE s.height > 1 AND (SELECT (n.parent, pgrank.total(n.entries), pgrank.total(n.ties)) = (s.node, s.entries, s.ties)
-                                FROM board._node n WHERE n.id = s.child) IS NOT TRUE
+        WHERE s.height > 1 AND (SELECT (n.slot, pgrank.total(n.entries), pgrank.total(n.ties)) = (s.place, s.entries, s.ties)
+                                FROM board._node n WHERE n.id = s.child LIMIT 1) IS NOT TRUE
         UNION
         SELECT s.node FROM slot s
         LEFT JOIN LATERAL (SELECT b.* FROM board._bucket b WHERE b.id = s.child LIMIT 1) cut ON true
@@ -753,7 +777,7 @@ SELECT * FROM (
                   WHERE CASE next.kind WHEN 1 THEN (CASE WHEN (coalesce((e.c3) = (next.c3), num_nulls(e.c3) = num_nulls(next.c3))) IS NOT TRUE THEN coalesce((e.c3) > (next.c3), num_nulls(e.c3) < num_nulls(next.c3)) ELSE (e.c4) < (next.c4) END) WHEN 2 THEN (CASE WHEN (coalesce((e.c3) = (next.c3), num_nulls(e.c3) = num_nulls(next.c3))) IS NOT TRUE THEN coalesce((e.c3) > (next.c3), num_nulls(e.c3) < num_nulls(next.c3)) WHEN ((e.c4) = (next.c4)) IS NOT TRUE THEN (e.c4) < (next.c4) ELSE (e.c1) < (next.c1) END) ELSE true END
                   GROUP BY e.c3, e.c4) e) counted
         WHERE s.height = 1 AND (
-            cut.node = s.node AND s.entries = counted.entries AND s.entries <= 128
+            cut.slot = s.place AND s.entries = counted.entries AND s.entries <= 128
             AND s.ties = counted.later_ties
                          + (cut.kind = 1 AND EXISTS (SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) OFFSET 0))::integer
             AND (s.following IS NULL OR ((ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[next.c2::board._c2] COLLATE pg_catalog."default")) AND CASE next.kind
@@ -779,7 +803,7 @@ $body$);
 
 SELECT pgrank.define_view('board', 'partitions', $body$
 SELECT b.c2::text COLLATE pg_catalog."default" AS team,
-       root.entries[cardinality(root.entries)] AS size
+       root.entries[cardinality(root.entries)]::bigint AS size
 FROM board._bucket b
 JOIN board._node root USING (id)
 WHERE
@@ -825,11 +849,6 @@ SET max_parallel_workers_per_gather = 0
 DECLARE
     probe record;
     cut record;
-    child bigint;
-    above bigint;
-    entries_before bigint;
-    ties_before bigint;
-    bucket_size bigint;
 BEGIN
     SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
     WHERE e.keyed AND ((e.c1) = (k.c1)) AND
@@ -843,7 +862,12 @@ NOT FOUND AND pgrank.is_superseded('board')
         END IF;
         RETURN;
     END IF;
-SELECT b.* INTO cut FROM (
+SELECT b.*,
+coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
+coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
+n1.entries[b.slot] - coalesce(n1.entries[b.slot - 1], 0) AS size,
+n3.parent AS above, n3.slot AS place
+ INTO cut FROM (SELECT * FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) <= (probe.c4)
  ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
@@ -851,53 +875,74 @@ UNION ALL
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) > (array_remove(ARRAY[probe.c3::board._c3], NULL))
  ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1;
+) b LIMIT 1) b
+CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
+ORDER BY n.generation DESC LIMIT 1
+) n1
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
+ORDER BY n.generation DESC LIMIT 1
+) n2 ON true
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
+ORDER BY n.generation DESC LIMIT 1
+) n3 ON true
+;
 IF NOT FOUND THEN
-    SELECT b.* INTO STRICT cut FROM (
+    SELECT b.*, 0 AS entries_before, 0 AS ties_before, 128 AS size, NULL::bigint AS above, 0 AS place
+    INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b;
-ELSIF cut.kind = 2 THEN
-    IF ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
-        SELECT b.* INTO STRICT cut FROM (
+ELSIF cut.kind = 2 OR cut.above IS NOT NULL THEN
+    IF cut.kind = 2 AND ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT b.*,
+coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
+coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
+n1.entries[b.slot] - coalesce(n1.entries[b.slot - 1], 0) AS size,
+n3.parent AS above, n3.slot AS place
+ INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind = 2 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
 UNION ALL
 (SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
 LIMIT 1
-) b;
+) b
+CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
+ORDER BY n.generation DESC LIMIT 1
+) n1
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
+ORDER BY n.generation DESC LIMIT 1
+) n2 ON true
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
+ORDER BY n.generation DESC LIMIT 1
+) n3 ON true
+;
     END IF;
+    WHILE cut.above IS NOT NULL LOOP
+        SELECT n.parent, n.slot, cut.entries_before + coalesce(n.entries[cut.place - 1], 0), cut.ties_before + coalesce(n.ties[cut.place - 1], 0)
+        INTO STRICT cut.above, cut.place, cut.entries_before, cut.ties_before FROM board._node n WHERE n.id = cut.above
+ORDER BY n.generation DESC LIMIT 1
+;
+    END LOOP;
 END IF;
-SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
-       , n.entries[s.passed + 1] - coalesce(n.entries[s.passed], 0)
-INTO STRICT child, above, entries_before, ties_before , bucket_size
-FROM board._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
-WHERE n.id = cut.node;
-WHILE above IS NOT NULL LOOP
-    SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
-    INTO STRICT child, above, entries_before, ties_before
-    FROM board._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
-    WHERE n.id = above;
-END LOOP;
 IF
 cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
     RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-           ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
-           entries_before + count(*),
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           cut.ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
+           cut.entries_before + count(*),
            probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-          LIMIT bucket_size) e
+          LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
 cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
     RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-           ties_before + count(DISTINCT ((e.c3), (e.c4))) FILTER (WHERE NOT ((array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4))),
-           entries_before + count(*),
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           cut.ties_before + count(DISTINCT ((e.c3), (e.c4))) FILTER (WHERE NOT ((array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4))),
+           cut.entries_before + count(*),
            probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
@@ -906,29 +951,29 @@ cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_re
 UNION ALL
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-          LIMIT bucket_size) e
+          LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
 cut.kind = 0  THEN
     RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
-           ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
-           entries_before + count(*),
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) > (probe.c3), num_nulls(e.c3) < num_nulls(probe.c3)) ELSE (e.c4) < (probe.c4) END)),
+           cut.ties_before + count(DISTINCT ((e.c3), (e.c4))) ,
+           cut.entries_before + count(*),
            probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
-          LIMIT bucket_size) e
+          LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF cut.kind = 1 THEN
     RETURN QUERY
-    SELECT entries_before + 1, ties_before + 1, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    SELECT cut.entries_before + 1::bigint, cut.ties_before + 1::bigint, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
     FROM (
         SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4)) AND (e.c1) <= (probe.c1)
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, ties_before, entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    SELECT board._before(cut.head) + 1, cut.ties_before::bigint, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
                WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -959,6 +1004,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -993,6 +1039,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1023,6 +1070,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1055,6 +1103,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1084,6 +1133,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1116,6 +1166,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1230,6 +1281,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1264,6 +1316,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1296,6 +1349,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1329,6 +1383,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1341,7 +1396,9 @@ $body$;
 
 SELECT pgrank.define_view('board', 'by_key', $body$
 SELECT r.rank, r.dense_rank, r.row_number, e.c1 AS id, e.c2 AS team, e.c3 AS bonus, e.c4 AS score
-FROM board._entry e, board.rank_of(e.c1) r
+FROM board._entry e
+LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
+                   FROM board.rank_of(e.c1) r) r ON true
 WHERE
 coalesce(nullif(
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')

@@ -21,6 +21,7 @@ CREATE TABLE board._bucket (
     id bigint PRIMARY KEY,
     node bigint NOT NULL,
     head bigint,
+    slot integer NOT NULL,
     kind smallint NOT NULL,
     c1 bigint, c2 bigint
 ) WITH (
@@ -33,20 +34,33 @@ CREATE INDEX _bucket_cut ON board._bucket ((c2) DESC NULLS FIRST, kind, (c1) ASC
 
 CREATE INDEX _bucket_head ON board._bucket (head) WHERE head IS NOT NULL;
 
+CREATE INDEX _bucket_slot ON board._bucket (node, slot);
+
 CREATE TABLE board._node (
-    id bigint PRIMARY KEY,
+    id bigint,
     parent bigint,
-    height integer NOT NULL,
-    children bigint[] NOT NULL,
-    entries bigint[] NOT NULL,
-    ties bigint[] NOT NULL
+    generation bigint DEFAULT 0,
+    slot integer,
+    height smallint NOT NULL,
+    writes smallint NOT NULL DEFAULT 0,
+    entries integer[] NOT NULL,
+    ties integer[] NOT NULL,
+    PRIMARY KEY (id, generation)
 ) WITH (
 autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = off
 );
 ALTER TABLE board._node
-    ALTER children SET STORAGE PLAIN, ALTER entries SET STORAGE PLAIN, ALTER ties SET STORAGE PLAIN,
-    ALTER children SET STATISTICS 0, ALTER entries SET STATISTICS 0, ALTER ties SET STATISTICS 0,
-    SET (fillfactor = 40);
+    ALTER entries SET STORAGE PLAIN, ALTER ties SET STORAGE PLAIN, ALTER entries SET STATISTICS 0, ALTER ties SET STATISTICS 0,
+    SET (fillfactor = 50);
+
+CREATE INDEX _node_slot ON board._node (parent, slot, generation) WHERE parent IS NOT NULL;
+
+CREATE VIEW board._branch AS
+SELECT n.id, n.parent, n.height::integer,
+       CASE WHEN n.height = 1 THEN ARRAY(SELECT b.id FROM board._bucket b WHERE b.node = n.id ORDER BY b.slot)
+            ELSE ARRAY(SELECT c.id FROM board._node c WHERE c.parent = n.id ORDER BY c.slot) END AS children,
+       n.entries::bigint[], n.ties::bigint[]
+FROM board._node n;
 
 CREATE SEQUENCE board._ids CACHE 32 OWNED BY board._node.id;
 
@@ -81,13 +95,16 @@ $body$;
 CREATE OR REPLACE FUNCTION board._before(bucket bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
-    child bigint := bucket;
-    above bigint := (SELECT b.node FROM board._bucket b WHERE b.id = bucket);
+    above bigint;
+    place integer;
     before bigint := 0;
 BEGIN
+    SELECT b.node, b.slot INTO above, place FROM board._bucket b WHERE b.id = bucket;
     WHILE above IS NOT NULL LOOP
-        SELECT n.id, n.parent, before + coalesce(n.entries[array_position(n.children, child) - 1], 0)
-        INTO STRICT child, above, before FROM board._node n WHERE n.id = above;
+        SELECT n.parent, n.slot, before + coalesce(n.entries[place - 1], 0)
+        INTO STRICT above, place, before FROM board._node n WHERE n.id = above
+ORDER BY n.generation DESC LIMIT 1
+;
     END LOOP;
     RETURN before;
 END
@@ -103,124 +120,19 @@ BEGIN
     entries := 0;
     ties := 0;
     LOOP
-        passed := CASE WHEN by_ties THEN width_bucket(nth - ties - 1, here.ties)
-                       ELSE width_bucket(nth - entries - 1, here.entries) END;
+        passed := CASE WHEN by_ties THEN width_bucket((nth - ties - 1)::integer, here.ties)
+                       ELSE width_bucket((nth - entries - 1)::integer, here.entries) END;
         entries := entries + coalesce(here.entries[passed], 0);
         ties := ties + coalesce(here.ties[passed], 0);
         EXIT WHEN here.height = 1;
-        SELECT n.* INTO STRICT here FROM board._node n WHERE n.id = here.children[passed + 1];
+        SELECT n.* INTO STRICT here FROM board._node n WHERE n.parent = here.id AND n.slot = passed + 1
+ORDER BY n.generation DESC LIMIT 1
+;
     END LOOP;
-    SELECT b.* INTO STRICT cut FROM board._bucket b WHERE b.id = here.children[passed + 1];
+    SELECT b.* INTO STRICT cut FROM board._bucket b WHERE b.node = here.id AND b.slot = passed + 1;
     IF cut.kind = 2 THEN
-        tie_rank := 1 + coalesce(entries - here.entries[passed] + here.entries[array_position(here.children, cut.head) - 1],
-                                 board._before(cut.head));
+        tie_rank := 1 + board._before(cut.head);
     END IF;
-END
-$body$;
-
-CREATE OR REPLACE FUNCTION board._rank_of(bigint) RETURNS SETOF board._row
-LANGUAGE plpgsql STABLE ROWS 1 AS $body$
-#variable_conflict use_column
-DECLARE
-    probe record;
-    cut record;
-    child bigint;
-    above bigint;
-    entries_before bigint;
-    ties_before bigint;
-    bucket_size bigint;
-BEGIN
-    SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
-    WHERE e.keyed AND ((e.c1) = (k.c1)) AND
-(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-      ;
-    IF NOT FOUND THEN
-        RETURN;
-    END IF;
-SELECT b.* INTO cut FROM (
-(SELECT b.* FROM board._bucket b
- WHERE b.kind > 0 AND (true) AND (b.c2) >= (probe.c2)
- ORDER BY (b.c2) ASC NULLS LAST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1;
-IF NOT FOUND THEN
-    SELECT b.* INTO STRICT cut FROM (
-(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
-) b;
-ELSIF cut.kind = 2 THEN
-    IF ((cut.c2) = (probe.c2)) AND ((probe.c1) < (cut.c1)) THEN
-        SELECT b.* INTO STRICT cut FROM (
-(SELECT b.* FROM board._bucket b
- WHERE b.kind = 2 AND ((b.c2) = (probe.c2)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
-UNION ALL
-(SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((b.c2) = (probe.c2)))
-LIMIT 1
-) b;
-    END IF;
-END IF;
-SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
-INTO STRICT child, above, entries_before, ties_before
-FROM board._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
-WHERE n.id = cut.node;
-WHILE above IS NOT NULL LOOP
-    SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
-    INTO STRICT child, above, entries_before, ties_before
-    FROM board._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
-    WHERE n.id = above;
-END LOOP;
-IF
-cut.kind = 1 AND NOT ((cut.c2) = (probe.c2)) THEN
-    RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
-           ties_before + count(DISTINCT ((e.c2))) ,
-           entries_before + count(*),
-           probe.c1, probe.c2
-    FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
-          ) e
-    WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
-ELSIF
-cut.kind = 2 AND NOT ((cut.c2) = (probe.c2)) THEN
-    RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
-           ties_before + count(DISTINCT ((e.c2))) FILTER (WHERE NOT ((e.c2) = (cut.c2))),
-           entries_before + count(*),
-           probe.c1, probe.c2
-    FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
- UNION ALL
-(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) < (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
-          ) e
-    WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
-ELSIF
-cut.kind = 0  THEN
-    RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
-           ties_before + count(DISTINCT ((e.c2))) ,
-           entries_before + count(*),
-           probe.c1, probe.c2
-    FROM (SELECT * FROM (SELECT * FROM (
-(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
-          ) e
-    WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
-ELSIF cut.kind = 1 THEN
-    RETURN QUERY
-    SELECT entries_before + 1, ties_before + 1, entries_before + count(*), probe.c1, probe.c2
-    FROM (
-        SELECT FROM board._entry e WHERE e.ordered AND ((e.c2) = (probe.c2)) AND (e.c1) <= (probe.c1)
-    ) e;
-ELSE
-    RETURN QUERY
-    SELECT board._before(cut.head) + 1, ties_before, entries_before + count(*), probe.c1, probe.c2
-    FROM (SELECT * FROM (
-              (SELECT e.c1, e.c2 FROM board._entry e
-               WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
-               ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-          ) e LIMIT 128) e
-    WHERE ((e.c1) <= (probe.c1));
-END IF;
 END
 $body$;
 
@@ -385,13 +297,140 @@ BEGIN
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._store(here board._node) RETURNS void
+CREATE OR REPLACE FUNCTION board._rank_of(bigint) RETURNS SETOF board._row
+LANGUAGE plpgsql STABLE ROWS 1 AS $body$
+#variable_conflict use_column
+DECLARE
+    probe record;
+    cut record;
+BEGIN
+    SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
+    WHERE e.keyed AND ((e.c1) = (k.c1)) AND
+(SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+      ;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+SELECT b.*,
+coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
+coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
+n3.parent AS above, n3.slot AS place
+ INTO cut FROM (SELECT * FROM (
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind > 0 AND (true) AND (b.c2) >= (probe.c2)
+ ORDER BY (b.c2) ASC NULLS LAST, b.kind DESC, (b.c1) DESC NULLS FIRST)
+) b LIMIT 1) b
+CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
+ORDER BY n.generation DESC LIMIT 1
+) n1
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
+ORDER BY n.generation DESC LIMIT 1
+) n2 ON true
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
+ORDER BY n.generation DESC LIMIT 1
+) n3 ON true
+;
+IF NOT FOUND THEN
+    SELECT b.*, 0 AS entries_before, 0 AS ties_before, NULL::bigint AS above, 0 AS place
+    INTO STRICT cut FROM (
+(SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
+) b;
+ELSIF cut.kind = 2 OR cut.above IS NOT NULL THEN
+    IF cut.kind = 2 AND ((cut.c2) = (probe.c2)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT b.*,
+coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
+coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
+n3.parent AS above, n3.slot AS place
+ INTO STRICT cut FROM (
+(SELECT b.* FROM board._bucket b
+ WHERE b.kind = 2 AND ((b.c2) = (probe.c2)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
+UNION ALL
+(SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((b.c2) = (probe.c2)))
+LIMIT 1
+) b
+CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
+ORDER BY n.generation DESC LIMIT 1
+) n1
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
+ORDER BY n.generation DESC LIMIT 1
+) n2 ON true
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
+ORDER BY n.generation DESC LIMIT 1
+) n3 ON true
+;
+    END IF;
+    WHILE cut.above IS NOT NULL LOOP
+        SELECT n.parent, n.slot, cut.entries_before + coalesce(n.entries[cut.place - 1], 0), cut.ties_before + coalesce(n.ties[cut.place - 1], 0)
+        INTO STRICT cut.above, cut.place, cut.entries_before, cut.ties_before FROM board._node n WHERE n.id = cut.above
+ORDER BY n.generation DESC LIMIT 1
+;
+    END LOOP;
+END IF;
+IF
+cut.kind = 1 AND NOT ((cut.c2) = (probe.c2)) THEN
+    RETURN QUERY
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
+           cut.ties_before + count(DISTINCT ((e.c2))) ,
+           cut.entries_before + count(*),
+           probe.c1, probe.c2
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+          ) e
+    WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
+ELSIF
+cut.kind = 2 AND NOT ((cut.c2) = (probe.c2)) THEN
+    RETURN QUERY
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
+           cut.ties_before + count(DISTINCT ((e.c2))) FILTER (WHERE NOT ((e.c2) = (cut.c2))),
+           cut.entries_before + count(*),
+           probe.c1, probe.c2
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+ UNION ALL
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) < (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+          ) e
+    WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
+ELSIF
+cut.kind = 0  THEN
+    RETURN QUERY
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
+           cut.ties_before + count(DISTINCT ((e.c2))) ,
+           cut.entries_before + count(*),
+           probe.c1, probe.c2
+    FROM (SELECT * FROM (SELECT * FROM (
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+          ) e
+    WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
+ELSIF cut.kind = 1 THEN
+    RETURN QUERY
+    SELECT cut.entries_before + 1::bigint, cut.ties_before + 1::bigint, cut.entries_before + count(*), probe.c1, probe.c2
+    FROM (
+        SELECT FROM board._entry e WHERE e.ordered AND ((e.c2) = (probe.c2)) AND (e.c1) <= (probe.c1)
+    ) e;
+ELSE
+    RETURN QUERY
+    SELECT board._before(cut.head) + 1, cut.ties_before::bigint, cut.entries_before + count(*), probe.c1, probe.c2
+    FROM (SELECT * FROM (
+              (SELECT e.c1, e.c2 FROM board._entry e
+               WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
+               ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+          ) e LIMIT 128) e
+    WHERE ((e.c1) <= (probe.c1));
+END IF;
+END
+$body$;
+
+CREATE OR REPLACE FUNCTION board._store(here board._branch) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
-    above board._node;
-    sibling board._node;
-    piece board._node;
+    above board._branch;
+    sibling board._branch;
+    piece board._branch;
     width integer;
+    most integer;
     pieces integer;
     first integer;
     last integer;
@@ -399,24 +438,25 @@ BEGIN
     LOOP
         width := cardinality(here.children);
         IF here.parent IS NULL AND here.height > 1 AND width = 1 THEN
-            DELETE FROM board._node n WHERE n.id = here.children[1]
-            RETURNING here.id, NULL, n.height, n.children, n.entries, n.ties INTO STRICT here;
-            PERFORM board._adopt(here);
+            SELECT n.* INTO STRICT piece FROM board._branch n WHERE n.id = here.children[1];
+            DELETE FROM board._node n WHERE n.id = piece.id;
+            here := ROW(here.id, NULL, piece.height, piece.children, piece.entries, piece.ties);
             CONTINUE;
         END IF;
-        EXIT WHEN width <= 160 AND (here.parent IS NULL OR width >= greatest(160 / 4, 2));
+        most := CASE WHEN here.height = 1 THEN 48 ELSE 160 END;
+        EXIT WHEN width <= most AND (here.parent IS NULL OR width >= greatest(most / 4, 2));
         IF here.parent IS NULL THEN
             above := ROW(here.id, NULL, here.height + 1, '{}', '{}', '{}');
             first := 1;
             last := 0;
         ELSE
-            SELECT n.* INTO STRICT above FROM board._node n WHERE n.id = here.parent;
+            SELECT n.* INTO STRICT above FROM board._branch n WHERE n.id = here.parent;
             first := array_position(above.children, here.id);
             last := first;
-            IF width <= 160 THEN
+            IF width <= most THEN
                 first := greatest(first - 1, 1);
                 last := first + 1;
-                SELECT n.* INTO STRICT sibling FROM board._node n
+                SELECT n.* INTO STRICT sibling FROM board._branch n
                 WHERE n.id = (array_remove(above.children[first:last], here.id))[1];
                 here := CASE WHEN here.id = above.children[first] THEN board._join(here, sibling)
                              ELSE board._join(sibling, here) END;
@@ -424,7 +464,7 @@ BEGIN
             END IF;
             DELETE FROM board._node n WHERE n.id = ANY (above.children[first:last]);
         END IF;
-        pieces := CASE WHEN width <= 160 THEN 1 ELSE ceil(width / (160 * 0.75)) END;
+        pieces := CASE WHEN width <= most THEN 1 ELSE ceil(width / (most * 0.75)) END;
         sibling := ROW(NULL, NULL, NULL, above.children[last + 1:], above.entries[last + 1:], above.ties[last + 1:]);
         above := ROW(above.id, above.parent, above.height,
                      above.children[:first - 1], above.entries[:first - 1], above.ties[:first - 1]);
@@ -434,7 +474,8 @@ BEGIN
             piece := ROW(nextval('board._ids'), above.id, here.height, here.children[first:last],
                          pgrank.plus(here.entries[first:last], -coalesce(here.entries[first - 1], 0)),
                          pgrank.plus(here.ties[first:last], -coalesce(here.ties[first - 1], 0)));
-            INSERT INTO board._node VALUES (piece.*);
+            INSERT INTO board._node (id, parent, slot, height, entries, ties)
+            VALUES (piece.id, piece.parent, cardinality(above.children) + 1, piece.height, piece.entries, piece.ties);
             PERFORM board._adopt(piece);
             above.children := above.children || piece.id;
             above.entries := above.entries || pgrank.total(above.entries) + pgrank.total(piece.entries);
@@ -443,13 +484,14 @@ BEGIN
         here := ROW(above.id, above.parent, above.height,
                     above.children || sibling.children, above.entries || sibling.entries, above.ties || sibling.ties);
     END LOOP;
-    UPDATE board._node n
-    SET height = here.height, children = here.children, entries = here.entries, ties = here.ties
-    WHERE n.id = here.id;
+    UPDATE board._node n SET height = here.height, entries = here.entries, ties = here.ties,
+writes = (n.writes + 1) % 8, generation = n.generation + n.writes / 7
+ WHERE n.id = here.id;
+    PERFORM board._adopt(here);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._join(a board._node, b board._node) RETURNS board._node
+CREATE OR REPLACE FUNCTION board._join(a board._branch, b board._branch) RETURNS board._branch
 LANGUAGE plpgsql IMMUTABLE AS $body$
 BEGIN
     RETURN ROW(a.id, a.parent, a.height, a.children || b.children,
@@ -458,19 +500,21 @@ BEGIN
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._adopt(here board._node) RETURNS void
+CREATE OR REPLACE FUNCTION board._adopt(here board._branch) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF here.height = 1 THEN
-        UPDATE board._bucket b SET node = here.id WHERE b.id = ANY (here.children);
+        UPDATE board._bucket b SET node = here.id, slot = array_position(here.children, b.id)
+        WHERE b.id = ANY (here.children) AND (b.node, b.slot) IS DISTINCT FROM (here.id, array_position(here.children, b.id));
     ELSE
-        UPDATE board._node n SET parent = here.id WHERE n.id = ANY (here.children);
+        UPDATE board._node n SET parent = here.id, slot = array_position(here.children, n.id)
+        WHERE n.id = ANY (here.children) AND (n.parent, n.slot) IS DISTINCT FROM (here.id, array_position(here.children, n.id));
     END IF;
 END
 $body$;
 
 CREATE OR REPLACE FUNCTION board._split(
-    cut board._bucket, here board._node, slot integer, samples board._sample[], step bigint) RETURNS void
+    cut board._bucket, here board._branch, slot integer, samples board._sample[], step bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     entry board._sample := samples[1];
@@ -489,13 +533,13 @@ BEGIN
             tie := entry.nth_tie;
             head := nextval('board._ids');
             made := made + 1;
-            cuts[made] := ROW(head, here.id, NULL, 1, entry.c1, entry.c2);
+            cuts[made] := ROW(head, here.id, NULL, slot + made, 1, entry.c1, entry.c2);
             entries[made] := entries_before + entry.tie_start;
             ties[made] := ties_before + tie - 1;
         END IF;
         IF 2 * (entry.passed - entry.tie_start) >= step THEN
             made := made + 1;
-            cuts[made] := ROW(nextval('board._ids'), here.id, head, 2, entry.c1, entry.c2);
+            cuts[made] := ROW(nextval('board._ids'), here.id, head, slot + made, 2, entry.c1, entry.c2);
             entries[made] := entries_before + entry.passed;
             ties[made] := ties_before + tie;
         END IF;
@@ -512,7 +556,7 @@ CREATE OR REPLACE FUNCTION board._tidy(bucket bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     cut board._bucket;
-    here board._node;
+    here board._branch;
     slot integer;
     size bigint;
     step bigint;
@@ -521,8 +565,8 @@ BEGIN
     LOOP
         SELECT b.* INTO cut FROM board._bucket b WHERE b.id = bucket;
         EXIT WHEN NOT FOUND;
-        SELECT n.* INTO STRICT here FROM board._node n WHERE n.id = cut.node;
-        slot := array_position(here.children, bucket);
+        SELECT n.* INTO STRICT here FROM board._branch n WHERE n.id = cut.node;
+        slot := cut.slot;
         size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
         IF size > 128 THEN
             step := ceil(size / ceil(size::numeric / 64));
@@ -582,8 +626,8 @@ DECLARE
     deltas pgrank.delta[];
 BEGIN
     WITH first AS (
-        INSERT INTO board._bucket (id, node, kind )
-        SELECT id, id, 0
+        INSERT INTO board._bucket (id, node, slot, kind )
+        SELECT id, id, 1, 0
         FROM (SELECT nextval('board._ids') AS id, probe.*
               FROM (SELECT  FROM unnest(moves) m WHERE m.diff > 0
                     GROUP BY () HAVING count(*) > 0) probe
@@ -591,10 +635,10 @@ BEGIN
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) IS NULL) p
         RETURNING id)
-    INSERT INTO board._node SELECT id, NULL, 1, ARRAY[id], '{0}', '{0}' FROM first;
+    INSERT INTO board._node (id, height, entries, ties) SELECT id, 1, '{0}', '{0}' FROM first;
     WITH placed AS MATERIALIZED (
-        SELECT probe.diff, coalesce(inside.id, cut.id) AS bucket, coalesce(inside.node, cut.node) AS node,
-               CASE WHEN inside.id IS NULL THEN cut.id ELSE cut.head END AS home,
+        SELECT probe.diff, coalesce(inside.node, cut.node) AS node, coalesce(inside.slot, cut.slot) AS slot,
+               CASE WHEN inside.id IS NOT NULL THEN cut.head END AS head,
                CASE WHEN probe.gained = 0 THEN 0
                     WHEN EXISTS (SELECT FROM board._entry e WHERE e.ordered AND ((e.c2) = (probe.c2))
                                  OFFSET greatest(probe.gained, 0)) THEN 0
@@ -617,14 +661,13 @@ UNION ALL
 (SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((b.c2) = (probe.c2)))
 LIMIT 1
 ) b WHERE cut.kind = 2 AND ((cut.c2) = (probe.c2)) OFFSET 0) inside ON true)
-    SELECT array_agg(ROW(coalesce(d.node, (SELECT b.node FROM board._bucket b WHERE b.id = d.bucket)),
-                         d.bucket, d.entries, d.ties)::pgrank.delta)
-    INTO deltas
-    FROM (SELECT bucket, max(node) AS node, sum(entries) AS entries, sum(ties) AS ties
-          FROM (SELECT bucket, node, diff AS entries, 0 AS ties FROM placed
+    SELECT array_agg(ROW(d.node, d.slot, d.entries, d.ties)::pgrank.delta) INTO deltas
+    FROM (SELECT node, slot, sum(entries) AS entries, sum(ties) AS ties
+          FROM (SELECT node, slot, diff AS entries, CASE WHEN head IS NULL THEN ties ELSE 0 END AS ties FROM placed
                 UNION ALL
-                SELECT home, NULL, 0, ties FROM placed WHERE ties <> 0) d
-          GROUP BY bucket) d
+                SELECT b.node, b.slot, 0, p.ties FROM placed p, LATERAL (SELECT * FROM board._bucket b WHERE b.id = p.head LIMIT 1) b
+                WHERE p.ties <> 0 AND p.head IS NOT NULL) d
+          GROUP BY node, slot) d
     WHERE d.entries <> 0 OR d.ties <> 0;
     PERFORM board._add(deltas);
 END
@@ -633,48 +676,44 @@ $body$;
 CREATE OR REPLACE FUNCTION board._add(deltas pgrank.delta[]) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
-    touched record;
-    here board._node;
-    above pgrank.delta[];
+    level record;
     untidy bigint[];
     emptied bigint[];
-    slot integer;
-    size bigint;
 BEGIN
     WHILE deltas IS NOT NULL LOOP
-        above := NULL;
-        FOR touched IN
-            SELECT d.node, array_agg(d.child) AS children, array_agg(d.entries) AS entries, array_agg(d.ties) AS ties,
-                   sum(d.entries)::bigint AS all_entries, sum(d.ties)::bigint AS all_ties
-            FROM unnest(deltas) d GROUP BY d.node
-        LOOP
+        WITH touched AS MATERIALIZED (
+            SELECT (SELECT n.ctid FROM board._node n WHERE n.id = d.node
+ORDER BY n.generation DESC LIMIT 1
+) AS tid,
+                   array_agg(d.child::integer) AS slots, array_agg(d.entries::integer) AS entries, array_agg(d.ties::integer) AS ties,
+                   sum(d.entries::integer) AS all_entries, sum(d.ties::integer) AS all_ties
+            FROM unnest(deltas) d GROUP BY d.node),
+        written AS (
             UPDATE board._node n
-            SET entries = pgrank.add_to_totals(n.entries, n.children, touched.children, touched.entries),
-                ties = pgrank.add_to_totals(n.ties, n.children, touched.children, touched.ties)
-            WHERE n.id = touched.node
-            RETURNING n.* INTO STRICT here;
-            IF here.height = 1 THEN
-                FOR i IN 1..cardinality(touched.children) LOOP
-                    slot := array_position(here.children, touched.children[i]);
-                    size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
-                    IF size > 128 OR size < 16 AND touched.entries[i] < 0 THEN
-                        untidy := untidy || touched.children[i];
-                    END IF;
-                END LOOP;
-            END IF;
-            IF here.parent IS NULL AND pgrank.total(here.entries) = 0 THEN
-                emptied := emptied || here.id;
-            ELSIF here.parent IS NOT NULL AND (touched.all_entries <> 0 OR touched.all_ties <> 0) THEN
-                above := above || ROW(here.parent, here.id, touched.all_entries, touched.all_ties)::pgrank.delta;
-            END IF;
-        END LOOP;
-        deltas := above;
+            SET entries = pgrank.add_at_slots(n.entries, t.slots, t.entries), ties = pgrank.add_at_slots(n.ties, t.slots, t.ties),
+writes = (n.writes + 1) % 8, generation = n.generation + n.writes / 7
+            FROM touched t WHERE n.ctid = t.tid
+            RETURNING n.id, n.parent, n.slot, n.height, n.entries AS totals, t.slots, t.entries, t.all_entries, t.all_ties)
+        SELECT array_agg(ROW(w.parent, w.slot, w.all_entries, w.all_ties)::pgrank.delta)
+                   FILTER (WHERE w.parent IS NOT NULL AND (w.all_entries <> 0 OR w.all_ties <> 0)) AS above,
+               array_agg(w.id) FILTER (WHERE w.parent IS NULL AND pgrank.total(w.totals) = 0) AS emptied,
+               ARRAY(SELECT (SELECT b.id FROM board._bucket b WHERE b.node = s.id AND b.slot = s.slot)
+                     FROM (SELECT w.id, w.totals, unnest(w.slots) AS slot, unnest(w.entries) AS gained FROM written w WHERE w.height = 1) s,
+                          LATERAL (SELECT s.totals[s.slot] - coalesce(s.totals[s.slot - 1], 0)) b (size)
+                     WHERE b.size > 128 OR b.size < 16 AND s.gained < 0) AS untidy,
+               count(*) = (SELECT count(*) FROM touched) AS complete
+        INTO level FROM written w;
+        IF NOT level.complete THEN
+            RAISE EXCEPTION 'a node of the tree is missing' USING ERRCODE = 'no_data_found';
+        END IF;
+        deltas := level.above;
+        untidy := untidy || level.untidy;
+        emptied := emptied || level.emptied;
     END LOOP;
     WHILE emptied IS NOT NULL LOOP
-        WITH gone AS (DELETE FROM board._node n WHERE n.id = ANY (emptied) RETURNING n.height, n.children),
-             buckets AS (DELETE FROM board._bucket b
-                         WHERE b.id = ANY (ARRAY(SELECT unnest(g.children) FROM gone g WHERE g.height = 1)))
-        SELECT array_agg(child) INTO emptied FROM gone g, unnest(g.children) child WHERE g.height > 1;
+        DELETE FROM board._bucket b WHERE b.node = ANY (emptied);
+        DELETE FROM board._node n WHERE n.id = ANY (emptied);
+        emptied := (SELECT array_agg(n.id) FROM board._node n WHERE n.parent = ANY (emptied));
     END LOOP;
     PERFORM board._tidy(bucket) FROM unnest(untidy) bucket;
 END
@@ -733,14 +772,14 @@ board._count_moves(moves)
     FOR large IN
         WITH part AS MATERIALIZED (SELECT nextval('board._ids') AS id, * FROM board._survey(64)),
         first AS (
-            INSERT INTO board._bucket AS b (id, node, kind )
-            SELECT id, id, 0  FROM part),
+            INSERT INTO board._bucket AS b (id, node, slot, kind )
+            SELECT id, id, 1, 0  FROM part),
         root AS (
-            INSERT INTO board._node SELECT id, NULL, 1, ARRAY[id], ARRAY[size], ARRAY[ties] FROM part)
+            INSERT INTO board._node (id, height, entries, ties) SELECT id, 1, ARRAY[size], ARRAY[ties] FROM part)
         SELECT id, samples FROM part WHERE size > 128
     LOOP
         PERFORM board._split(b, n, 1, large.samples, 64)
-        FROM board._bucket b, board._node n WHERE b.id = large.id AND n.id = large.id;
+        FROM board._bucket b, board._branch n WHERE b.id = large.id AND n.id = large.id;
     END LOOP;
 END
 $body$;
@@ -896,7 +935,7 @@ CREATE OR REPLACE FUNCTION board._leftmost(child bigint, height integer) RETURNS
 LANGUAGE plpgsql STABLE AS $body$
 BEGIN
     FOR level IN 2..least(height, 64) LOOP
-        child := (SELECT n.children[1] FROM board._node n WHERE n.id = child);
+        child := (SELECT n.children[1] FROM board._branch n WHERE n.id = child LIMIT 1);
     END LOOP;
     RETURN child;
 END
@@ -910,7 +949,7 @@ BEGIN
     FOR level IN 2..64 LOOP
         SELECT n.id, n.parent, (SELECT n.children[slot + 1] FROM generate_subscripts(n.children, 1) slot
                                 WHERE n.children[slot] = child LIMIT 1) AS sibling
-        INTO here FROM board._node n WHERE n.id = above;
+        INTO here FROM (SELECT * FROM board._branch n WHERE n.id = above LIMIT 1) n;
         IF NOT FOUND OR here.sibling IS NOT NULL THEN
             RETURN board._leftmost(here.sibling, level);
         END IF;
@@ -935,12 +974,14 @@ SET enable_parallel_append = off
 #variable_conflict use_column
 BEGIN
     WITH page AS MATERIALIZED (
-        SELECT n.* FROM (SELECT n.*, sum(cardinality(n.children)) OVER (ORDER BY n.id) - cardinality(n.children) AS slots_before
-                         FROM (SELECT n.* FROM board._node n WHERE n.id >= coalesce(after + 1, '-9223372036854775808')
-                               ORDER BY n.id LIMIT 1000) n) n
+        SELECT b.*, n.slot
+        FROM (SELECT n.id, n.slot, sum(cardinality(n.entries)) OVER (ORDER BY n.id) - cardinality(n.entries) AS slots_before
+              FROM (SELECT n.* FROM board._node n WHERE n.id >= coalesce(after + 1, '-9223372036854775808')
+                    ORDER BY n.id LIMIT 1000) n) n,
+             LATERAL (SELECT * FROM board._branch b WHERE b.id = n.id LIMIT 1) b
         WHERE n.slots_before < 2000),
     slot AS MATERIALIZED (
-        SELECT n.id AS node, n.height, n.children[s] AS child,
+        SELECT n.id AS node, n.height, s AS place, n.children[s] AS child,
                n.entries[s]::numeric - CASE WHEN s > 1 THEN n.entries[s - 1] ELSE 0 END AS entries,
                n.ties[s]::numeric - CASE WHEN s > 1 THEN n.ties[s - 1] ELSE 0 END AS ties,
                CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], board._following(n.id, n.parent)) END AS following
@@ -952,12 +993,13 @@ BEGIN
                AND CASE WHEN n.parent IS NULL
                         THEN pgrank.total(n.entries) > 0 AND board._leftmost(n.children[1], n.height) = n.id
                              AND (SELECT b.kind = 0 AND b.head IS NULL FROM board._bucket b WHERE b.id = n.id)
-                        ELSE (SELECT p.height::bigint - 1 = n.height AND (SELECT count(*) FROM unnest(p.children) c WHERE c = n.id) = 1
-                              FROM board._node p WHERE p.id = n.parent) END) IS NOT TRUE
+                        ELSE (SELECT p.height - 1 = n.height AND n.slot BETWEEN 1 AND cardinality(p.entries)
+                              FROM board._node p WHERE p.id = n.parent LIMIT 1) END
+               AND (SELECT count(*) FROM board._node twin WHERE twin.id = n.id) = 1) IS NOT TRUE
         UNION
         SELECT s.node FROM slot s
-        WHERE s.height > 1 AND (SELECT (n.parent, pgrank.total(n.entries), pgrank.total(n.ties)) = (s.node, s.entries, s.ties)
-                                FROM board._node n WHERE n.id = s.child) IS NOT TRUE
+        WHERE s.height > 1 AND (SELECT (n.slot, pgrank.total(n.entries), pgrank.total(n.ties)) = (s.place, s.entries, s.ties)
+                                FROM board._node n WHERE n.id = s.child LIMIT 1) IS NOT TRUE
         UNION
         SELECT s.node FROM slot s
         LEFT JOIN LATERAL (SELECT b.* FROM board._bucket b WHERE b.id = s.child LIMIT 1) cut ON true
@@ -984,7 +1026,7 @@ SELECT * FROM (
                   WHERE CASE next.kind WHEN 1 THEN ((e.c2) > (next.c2)) WHEN 2 THEN (CASE WHEN ((e.c2) = (next.c2)) IS NOT TRUE THEN (e.c2) > (next.c2) ELSE (e.c1) < (next.c1) END) ELSE true END
                   GROUP BY e.c2) e) counted
         WHERE s.height = 1 AND (
-            cut.node = s.node AND s.entries = counted.entries AND s.entries <= 128
+            cut.slot = s.place AND s.entries = counted.entries AND s.entries <= 128
             AND s.ties = counted.later_ties
                          + (cut.kind = 1 AND EXISTS (SELECT FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) OFFSET 0))::integer
             AND (s.following IS NULL OR (true) AND CASE next.kind
@@ -1000,7 +1042,7 @@ $body$;
 CREATE OR REPLACE FUNCTION board._audit_totals() RETURNS boolean
 LANGUAGE sql STABLE AS $body$
     SELECT coalesce(sum(pgrank.total(n.entries)) FILTER (WHERE n.parent IS NULL), 0) = (SELECT count(*) FROM board._entry e WHERE e.ordered)
-       AND coalesce(sum(cardinality(n.children)) FILTER (WHERE n.height = 1), 0) = (SELECT count(*) FROM board._bucket)
+       AND coalesce(sum(cardinality(n.entries)) FILTER (WHERE n.height = 1), 0) = (SELECT count(*) FROM board._bucket)
        AND NOT EXISTS (SELECT FROM board._unsettled)
     FROM board._node n
 $body$;
@@ -1021,7 +1063,7 @@ $body$);
 
 SELECT pgrank.define_view('board', 'partitions', $body$
 SELECT
-       root.entries[cardinality(root.entries)] AS size
+       root.entries[cardinality(root.entries)]::bigint AS size
 FROM board._bucket b
 JOIN board._node root USING (id)
 WHERE
@@ -1067,11 +1109,6 @@ SET max_parallel_workers_per_gather = 0
 DECLARE
     probe record;
     cut record;
-    child bigint;
-    above bigint;
-    entries_before bigint;
-    ties_before bigint;
-    bucket_size bigint;
 BEGIN
     SELECT e.* INTO probe FROM board._entry e, (SELECT $1 AS c1) k
     WHERE e.keyed AND ((e.c1) = (k.c1)) AND
@@ -1085,42 +1122,67 @@ NOT FOUND AND pgrank.is_superseded('board')
         END IF;
         RETURN;
     END IF;
-SELECT b.* INTO cut FROM (
+SELECT b.*,
+coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
+coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
+n3.parent AS above, n3.slot AS place
+ INTO cut FROM (SELECT * FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND (true) AND (b.c2) >= (probe.c2)
  ORDER BY (b.c2) ASC NULLS LAST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1;
+) b LIMIT 1) b
+CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
+ORDER BY n.generation DESC LIMIT 1
+) n1
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
+ORDER BY n.generation DESC LIMIT 1
+) n2 ON true
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
+ORDER BY n.generation DESC LIMIT 1
+) n3 ON true
+;
 IF NOT FOUND THEN
-    SELECT b.* INTO STRICT cut FROM (
+    SELECT b.*, 0 AS entries_before, 0 AS ties_before, NULL::bigint AS above, 0 AS place
+    INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b;
-ELSIF cut.kind = 2 THEN
-    IF ((cut.c2) = (probe.c2)) AND ((probe.c1) < (cut.c1)) THEN
-        SELECT b.* INTO STRICT cut FROM (
+ELSIF cut.kind = 2 OR cut.above IS NOT NULL THEN
+    IF cut.kind = 2 AND ((cut.c2) = (probe.c2)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT b.*,
+coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
+coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
+n3.parent AS above, n3.slot AS place
+ INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind = 2 AND ((b.c2) = (probe.c2)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
 UNION ALL
 (SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((b.c2) = (probe.c2)))
 LIMIT 1
-) b;
+) b
+CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
+ORDER BY n.generation DESC LIMIT 1
+) n1
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
+ORDER BY n.generation DESC LIMIT 1
+) n2 ON true
+LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
+ORDER BY n.generation DESC LIMIT 1
+) n3 ON true
+;
     END IF;
+    WHILE cut.above IS NOT NULL LOOP
+        SELECT n.parent, n.slot, cut.entries_before + coalesce(n.entries[cut.place - 1], 0), cut.ties_before + coalesce(n.ties[cut.place - 1], 0)
+        INTO STRICT cut.above, cut.place, cut.entries_before, cut.ties_before FROM board._node n WHERE n.id = cut.above
+ORDER BY n.generation DESC LIMIT 1
+;
+    END LOOP;
 END IF;
-SELECT n.id, n.parent, coalesce(n.entries[s.passed], 0), coalesce(n.ties[s.passed], 0)
-INTO STRICT child, above, entries_before, ties_before
-FROM board._node n, LATERAL (SELECT array_position(n.children, cut.id) - 1 AS passed) s
-WHERE n.id = cut.node;
-WHILE above IS NOT NULL LOOP
-    SELECT n.id, n.parent, entries_before + coalesce(n.entries[s.passed], 0), ties_before + coalesce(n.ties[s.passed], 0)
-    INTO STRICT child, above, entries_before, ties_before
-    FROM board._node n, LATERAL (SELECT array_position(n.children, child) - 1 AS passed) s
-    WHERE n.id = above;
-END LOOP;
 IF
 cut.kind = 1 AND NOT ((cut.c2) = (probe.c2)) THEN
     RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
-           ties_before + count(DISTINCT ((e.c2))) ,
-           entries_before + count(*),
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
+           cut.ties_before + count(DISTINCT ((e.c2))) ,
+           cut.entries_before + count(*),
            probe.c1, probe.c2
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
@@ -1130,9 +1192,9 @@ cut.kind = 1 AND NOT ((cut.c2) = (probe.c2)) THEN
 ELSIF
 cut.kind = 2 AND NOT ((cut.c2) = (probe.c2)) THEN
     RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
-           ties_before + count(DISTINCT ((e.c2))) FILTER (WHERE NOT ((e.c2) = (cut.c2))),
-           entries_before + count(*),
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
+           cut.ties_before + count(DISTINCT ((e.c2))) FILTER (WHERE NOT ((e.c2) = (cut.c2))),
+           cut.entries_before + count(*),
            probe.c1, probe.c2
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
@@ -1144,9 +1206,9 @@ cut.kind = 2 AND NOT ((cut.c2) = (probe.c2)) THEN
 ELSIF
 cut.kind = 0  THEN
     RETURN QUERY
-    SELECT entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
-           ties_before + count(DISTINCT ((e.c2))) ,
-           entries_before + count(*),
+    SELECT cut.entries_before + 1 + count(*) FILTER (WHERE ((e.c2) > (probe.c2))),
+           cut.ties_before + count(DISTINCT ((e.c2))) ,
+           cut.entries_before + count(*),
            probe.c1, probe.c2
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
@@ -1155,13 +1217,13 @@ cut.kind = 0  THEN
     WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
 ELSIF cut.kind = 1 THEN
     RETURN QUERY
-    SELECT entries_before + 1, ties_before + 1, entries_before + count(*), probe.c1, probe.c2
+    SELECT cut.entries_before + 1::bigint, cut.ties_before + 1::bigint, cut.entries_before + count(*), probe.c1, probe.c2
     FROM (
         SELECT FROM board._entry e WHERE e.ordered AND ((e.c2) = (probe.c2)) AND (e.c1) <= (probe.c1)
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, ties_before, entries_before + count(*), probe.c1, probe.c2
+    SELECT board._before(cut.head) + 1, cut.ties_before::bigint, cut.entries_before + count(*), probe.c1, probe.c2
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2 FROM board._entry e
                WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -1191,6 +1253,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1224,6 +1287,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1253,6 +1317,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1284,6 +1349,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1312,6 +1378,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1343,6 +1410,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1452,6 +1520,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1485,6 +1554,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1516,6 +1586,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1548,6 +1619,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
+ORDER BY n.generation DESC LIMIT 1
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1560,7 +1632,9 @@ $body$;
 
 SELECT pgrank.define_view('board', 'by_key', $body$
 SELECT r.rank, r.dense_rank, r.row_number, e.c1 AS id, e.c2 AS score
-FROM board._entry e, board.rank_of(e.c1) r
+FROM board._entry e
+LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
+                   FROM board.rank_of(e.c1) r) r ON true
 WHERE
 coalesce(nullif(
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
