@@ -33,8 +33,7 @@ func TestReleasedIndexFollowsMigrationsUnderReaders(t *testing.T) {
 	e.released().buildOnce(scoreboard)
 	e.target.exec(`CREATE VIEW scores AS SELECT rank, score FROM board.ranked`)
 	e.start()
-	e.target.waitUntil(`to_regclass('pgrank.verified') IS NOT NULL`)
-	e.waitUntilVerified()
+	e.waitUntilRenewed()
 
 	// A replacement leaves the ranked row as it is, declared types and all.
 	prepared := e.target.keepAsking(eitherWay, `(SELECT count(name) FROM board.top(3)) = 3`)

@@ -101,6 +101,8 @@ func TestOldSenderChangesThatTheReleaseLostAreRepaired(t *testing.T) {
 	for range 2 {
 		e.run("run", "--once")
 		e.compareRanks(scoreboard)
-		states.expect("board", "stale", "ready")
+		if states.expect("board", "stale"); e.versionOf("board") != 2 {
+			t.Fatal("the index was not replaced exactly once")
+		}
 	}
 }

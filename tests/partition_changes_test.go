@@ -125,9 +125,10 @@ func TestReleasedIndexFollowsChangesToPartitions(t *testing.T) {
 	e := newEnv(t)
 	e.source.exec(fmt.Sprintf(dividedPlayers, 120))
 	e.released().buildOnce(scoreboard)
-	e.run("run", "--once")
 	states := e.logStates()
+	_, endReport := e.target.hold(`TABLE board.entries`) // which keeps the released version in service
 	e.start()
+	e.waitUntilReplacing("board")
 
 	e.source.exec(`CREATE TABLE rest PARTITION OF players FOR VALUES FROM (100000) TO (200000); INSERT INTO players VALUES (100000, 'first', 7)`)
 	e.catchUp()
@@ -135,6 +136,8 @@ func TestReleasedIndexFollowsChangesToPartitions(t *testing.T) {
 	states.expect("board")
 
 	e.source.exec(`DROP TABLE low`)
+	e.waitForState("board", "stale")
+	endReport()
 	e.catchUp()
 	e.compareRanks(scoreboard)
 }

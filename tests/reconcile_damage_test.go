@@ -57,8 +57,8 @@ func (e *env) column(d definition, name string) string {
 // miscount makes the first total wrong in some nodes of league 2, which leaves the nodes above them right.
 func (v *vandal) miscount(d definition) {
 	nodes := v.shuffled(fmt.Sprintf(`
-		SELECT n.id FROM %[1]s._node n JOIN %[1]s._bucket b ON b.id = n.children[1]
-		WHERE n.height = 1 AND cardinality(n.children) > 1 AND b.%[2]s = 2 ORDER BY 1`, d.name, v.column(d, "league")))
+		SELECT n.id FROM %[1]s._node n JOIN %[1]s._bucket b ON (b.node, b.slot) = (n.id, 1)
+		WHERE n.height = 1 AND cardinality(n.entries) > 1 AND b.%[2]s = 2 ORDER BY 1`, d.name, v.column(d, "league")))
 	v.done.BadCounts += v.each(nodes, `UPDATE `+d.name+`._node SET entries[1] = entries[1] + 1 WHERE id = %s`)
 	v.done.BadCounts += v.each(nodes, `UPDATE `+d.name+`._node SET ties[1] = ties[1] - 1 WHERE id = %s`)
 }
@@ -147,21 +147,25 @@ func TestAuditAgreesWithARecount(t *testing.T) {
 		"_entry": e.target.rows(`SELECT c1 FROM board._entry ORDER BY 1`),
 	}
 	conn, verdicts := e.target.connect(), map[bool]int{}
-	for range 250 {
+	for range 300 {
 		damage := strings.NewReplacer(
 			"NODE", pick(random, ids["_node"]...).String(), "OTHER", pick(random, ids["_node"]...).String(),
 			"BUCKET", pick(random, ids["_bucket"]...).String(), "ENTRY", pick(random, ids["_entry"]...).String(),
 			"SLOT", itoa(1+random.IntN(2)), "STEP", pick(random, "1", "-1", "20"),
 		).Replace(pick(random,
-			`UPDATE board._node SET entries[SLOT] = entries[SLOT] + STEP WHERE id = NODE AND SLOT <= cardinality(children)`,
-			`UPDATE board._node SET ties[SLOT] = ties[SLOT] + STEP WHERE id = NODE AND SLOT <= cardinality(children)`,
-			`UPDATE board._node SET children = children[2:2] || children[:1] || children[3:] WHERE id = NODE`,
-			`UPDATE board._node SET children[SLOT] = BUCKET WHERE id = NODE`,
-			`UPDATE board._node SET children = children[2:] WHERE id = NODE`,
+			`UPDATE board._node SET entries[SLOT] = entries[SLOT] + STEP WHERE id = NODE AND SLOT <= cardinality(entries)`,
+			`UPDATE board._node SET ties[SLOT] = ties[SLOT] + STEP WHERE id = NODE AND SLOT <= cardinality(ties)`,
+			`UPDATE board._node SET slot = 3 - slot WHERE parent = NODE AND slot < 3`,
+			`UPDATE board._node SET slot = slot + STEP WHERE id = NODE`,
+			`UPDATE board._node SET entries = entries[2:] WHERE id = NODE`,
+			`UPDATE board._node SET generation = generation + STEP WHERE id = NODE`,
+			`UPDATE board._bucket SET slot = 3 - slot WHERE node = NODE AND slot < 3`,
+			`UPDATE board._bucket SET slot = slot + STEP WHERE id = BUCKET`,
 			`UPDATE board._node SET parent = nullif(OTHER::bigint * (SLOT - 1), 0) WHERE id = NODE`,
 			`UPDATE board._node SET height = height + STEP WHERE id = NODE`,
 			`DELETE FROM board._node WHERE id = NODE`,
-			`INSERT INTO board._node SELECT -id, parent, height, children, entries, ties FROM board._node WHERE id = NODE`,
+			`INSERT INTO board._node SELECT -id, parent, generation, slot, height, writes, entries, ties FROM board._node WHERE id = NODE`,
+			`INSERT INTO board._node SELECT id, parent, generation + STEP, slot, height, writes, entries, ties FROM board._node WHERE id = NODE`,
 			`UPDATE board._bucket SET node = NODE WHERE id = BUCKET`,
 			`UPDATE board._bucket SET head = CASE WHEN SLOT = 1 THEN coalesce(head, id) + 1 END WHERE id = BUCKET`,
 			`UPDATE board._bucket SET kind = 3 - kind WHERE id = BUCKET AND kind > 0`,
@@ -169,7 +173,7 @@ func TestAuditAgreesWithARecount(t *testing.T) {
 			`UPDATE board._bucket SET c2 = 9 WHERE id = BUCKET`,
 			`UPDATE board._bucket SET c3 = c3 + STEP WHERE id = BUCKET`,
 			`DELETE FROM board._bucket WHERE id = BUCKET`,
-			`INSERT INTO board._bucket SELECT -id, node, NULL, 1, c1, c2, 1000 FROM board._bucket WHERE id = BUCKET`,
+			`INSERT INTO board._bucket SELECT -id, node, NULL, slot, 1, c1, c2, 1000 FROM board._bucket WHERE id = BUCKET`,
 			`UPDATE board._entry SET c3 = c3 + STEP WHERE c1 = ENTRY`,
 			`UPDATE board._entry SET c2 = STEP WHERE c1 = ENTRY`,
 			`DELETE FROM board._entry WHERE c1 = ENTRY`))

@@ -60,6 +60,62 @@ func TestReadsTouchFewPages(t *testing.T) {
 	}
 }
 
+func TestByKeyComputesOnlyTheRanksThatAreUsed(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 2000)
+	e.buildOnce(scoreboard)
+	e.target.exec(`ANALYZE`)
+
+	for query, want := range map[string]int{
+		`SELECT count(*) FROM board.by_key`:                                   0,
+		`SELECT id, name FROM board.by_key WHERE score > 5 ORDER BY name`:     0,
+		`SELECT * FROM board.by_key ORDER BY score DESC, id LIMIT 10`:         10,
+		`SELECT rank, dense_rank, row_number FROM board.by_key WHERE id = 17`: 1,
+	} {
+		session := e.target.connect()
+		_, err := session.Exec(t.Context(), `BEGIN; SET LOCAL track_functions = pl; `+query)
+		must(t, err)
+		var calls int
+		must(t, session.QueryRow(t.Context(), `SELECT coalesce(pg_stat_get_xact_function_calls('board.rank_of'::regproc), 0)`).Scan(&calls))
+		if calls != want {
+			t.Errorf("%s computed %d ranks, want %d", query, calls, want)
+		}
+	}
+}
+
+// No version of a node can be cleared away meanwhile, and a read must not pass over them all.
+func TestReadsStayCheapUnderAHeldSnapshot(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	e.fillScores("players", 5000)
+	e.buildOnce(scoreboard)
+	_, release := e.target.hold(`SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1`)
+	defer release()
+
+	session := e.target.connect()
+	pages := func() (sum int) {
+		for _, read := range []string{`board.rank_of(1)`, `board.top(1)`, `board.rank_for(50)`} {
+			measureRead(t, session, read) // a new plan reads the catalog
+			_, n := measureRead(t, session, read)
+			sum += n
+		}
+		return sum
+	}
+	before := pages()
+	// As a thousand batches would, this writes the first leaf and the root. It changes no total.
+	e.target.exec(`
+		SELECT board._add(ARRAY[ROW(b.node, b.slot, 0, 0)::pgrank.delta]), board._store(root)
+		FROM board._bucket b JOIN board._branch root USING (id), generate_series(1, 1000) WHERE b.kind = 0`)
+	if kept := value[int](e.target, `SELECT pg_relation_size('board._node') / 8192`); kept < 50 {
+		t.Fatalf("the nodes take only %d pages", kept)
+	}
+	if after := pages(); after > before+30 {
+		t.Errorf("three reads touched %d pages, and %d before the writes", after, before)
+	}
+}
+
 // Enough for a few buckets of the default size.
 const maxPagesForARead = 500
 

@@ -15,6 +15,8 @@ type tree struct {
 	entries, buckets, height int
 }
 
+const widestLeaf = 64
+
 type node struct {
 	ID                      int64
 	Parent                  int64 // 0 for a root
@@ -58,7 +60,18 @@ func (e *env) recountTree(d definition) (tree, error) {
 	must(e.t, e.target.pool.QueryRow(e.t.Context(),
 		`SELECT layout -> 'bucket_size', layout -> 'fanout' FROM pgrank.in_service($1)`, d.name).Scan(&t.bucketSize, &t.fanout))
 	for _, n := range structs[node](e.target, `SELECT id, coalesce(parent, 0), height, children, entries, ties FROM `+e.own(d.name)+`branch`) {
+		if _, twice := t.nodes[n.ID]; twice {
+			return t, fmt.Errorf("node %d is there twice", n.ID)
+		}
 		t.nodes[n.ID] = n
+	}
+	const misplaced = `
+		SELECT count(*) FROM (SELECT slot, row_number() OVER (PARTITION BY node ORDER BY slot) FROM %[1]sbucket
+		                      UNION ALL
+		                      SELECT slot, row_number() OVER (PARTITION BY parent ORDER BY slot) FROM %[1]snode WHERE parent IS NOT NULL) c
+		WHERE slot IS DISTINCT FROM row_number`
+	if n := value[int](e.target, fmt.Sprintf(misplaced, e.own(d.name))); n > 0 {
+		return t, fmt.Errorf("%d children are not in the slots from 1 on", n)
 	}
 	err := t.check(e.places(d))
 	return t, err
@@ -160,7 +173,11 @@ func recount(places []place) ([]bucket, error) {
 func (t *tree) walk(id, parent int64, height int, buckets *[]bucket) (entries, ties int64, err error) {
 	n, found := t.nodes[id]
 	delete(t.nodes, id)
-	width, narrowest := len(n.Children), max(t.fanout/4, 2)
+	widest := t.fanout
+	if height == 1 {
+		widest = min(widest, widestLeaf)
+	}
+	width, narrowest := len(n.Children), max(widest/4, 2)
 	if parent == 0 {
 		narrowest = min(height, 2)
 	}
@@ -169,7 +186,7 @@ func (t *tree) walk(id, parent int64, height int, buckets *[]bucket) (entries, t
 		return 0, 0, fmt.Errorf("node %d is missing, or has two parents", id)
 	case n.Parent != parent || n.Height != height || height < 1:
 		return 0, 0, fmt.Errorf("node %+v should have parent %d and height %d", n, parent, height)
-	case width < narrowest || width > t.fanout || len(n.Entries) != width || len(n.Ties) != width:
+	case width < narrowest || width > widest || len(n.Entries) != width || len(n.Ties) != width:
 		return 0, 0, fmt.Errorf("node %+v has the wrong width", n)
 	}
 	for i, child := range n.Children {

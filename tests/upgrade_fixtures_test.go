@@ -42,15 +42,15 @@ func (e *env) storeEverything(reader string) {
 }
 
 // objects describes all that pgrank has made in the target, with its rights, a line for each thing. It leaves out
-// _definition, whose layout says which release planned it, and _rows, which an upgrade keeps for the calls under way.
+// _definition, whose layout says which release planned it, and names a second version as if it were the first.
 func (e *env) objects() []string {
 	e.t.Helper()
 	const query = `
 		WITH ours AS (SELECT oid FROM pg_namespace WHERE nspname = 'pgrank' OR nspname IN (SELECT name FROM pgrank.status)),
 		relation AS (SELECT * FROM pg_class WHERE relnamespace IN (TABLE ours))
-		SELECT ARRAY(SELECT replace(line, (SELECT slot FROM pgrank.installation), 'SLOT') FROM (
+		SELECT ARRAY(SELECT regexp_replace(replace(line, (SELECT slot FROM pgrank.installation), 'SLOT'), '(?<=_)v2_|pg_[0-9a-f]{8}_', '', 'g') FROM (
 			SELECT concat_ws(' ', pg_get_functiondef(oid), proowner::regrole, proacl) FROM pg_proc
-			WHERE pronamespace IN (TABLE ours) AND proname NOT IN ('_definition', '_rows')
+			WHERE pronamespace IN (TABLE ours) AND proname <> '_definition'
 			UNION ALL SELECT concat_ws(' ', oid::regclass, relkind, relowner::regrole, relacl, reloptions, pg_get_viewdef(oid), pg_get_indexdef(oid)) FROM relation
 			UNION ALL SELECT concat_ws(' ', attrelid::regclass, attnum, attname, format_type(atttypid, atttypmod), attnotnull)
 			          FROM pg_attribute WHERE attrelid IN (SELECT oid FROM relation) AND attnum > 0
@@ -106,7 +106,16 @@ func (d *database) hold(script string) (pid string, release func()) {
 	}
 }
 
-func (e *env) waitUntilVerified() {
+// waitUntilRenewed waits until every index that the release stored has been replaced, and every cache compared.
+func (e *env) waitUntilRenewed() {
 	e.t.Helper()
-	e.target.waitUntil(`NOT EXISTS (SELECT name FROM pgrank.status EXCEPT SELECT name FROM pgrank.verified)`)
+	e.target.waitUntil(`to_regclass('pgrank.verified') IS NOT NULL`)
+	e.target.waitUntil(`NOT EXISTS (SELECT name FROM pgrank.consumers EXCEPT SELECT name FROM pgrank.verified)`)
+}
+
+// waitUntilReplacing waits until the daemon has started to replace an index that the release stored.
+func (e *env) waitUntilReplacing(name string) {
+	e.t.Helper()
+	e.target.waitUntil(`to_regclass('pgrank.verified') IS NOT NULL`)
+	e.target.waitUntil(`(pgrank.replacement_of('` + name + `')).name IS NOT NULL`)
 }

@@ -55,12 +55,13 @@ func checkUpgrade(t *testing.T, create func() *env, install, upgrade func(*env))
 	waitForLog(t, daemon, "msg=running")
 	endReport()
 	stopWriting()
-	e.waitUntilVerified()
+	e.waitUntilRenewed()
 	e.run("run", "--once") // which has the polled index swept
 	stopReading()
 
 	for _, d := range storedShapes {
 		e.compareRanks(d)
+		e.waitForOneVersion(d.name)
 	}
 	e.expectCached("profiles", "id", "TABLE players")
 	if !value[bool](reader, `SELECT pgrank.wait_for($1::text::pg_lsn, $2)`, e.mark(), patience) {
@@ -153,21 +154,63 @@ func TestUpgradeGoesOnPastWhatIsInItsWay(t *testing.T) {
 	e.compareRanks(doubled)
 }
 
-func TestWhatTheReleaseStoredIsComparedOnce(t *testing.T) {
+func TestWhatTheReleaseStoredIsRenewedOnce(t *testing.T) {
 	t.Parallel()
 	takesLong(t)
-	e := newEnv(t)
+	e := newEnv(t).withRedis()
 	e.fillScores("players", 50)
-	sound := scoreboardOf("sound", "players")
-	e.released().buildOnce(scoreboard, sound)
+	e.released().run("cache", "create", "profiles", "--table", "players")
+	e.released().buildOnce(scoreboard)
 	e.target.exec(`UPDATE board.entries SET name = 'misread' WHERE id = 7`)
-	states := e.logStates()
+	e.forbidRepairs()
 
-	expectWords(t, e.run("run", "--once").Stderr, "found drift")
+	expectWords(t, e.run("run", "--once").Stderr, "replacing it", "comparing it")
 	e.compareRanks(scoreboard)
-	states.expect("board", "stale", "ready")
-	states.expect("sound")
+	e.checkTree(scoreboard)
+	e.expectCached("profiles", "id", "TABLE players")
 	if log := e.run("run", "--once").Stderr; log != "" {
 		t.Errorf("the next run logged:\n%s", log)
 	}
+}
+
+// A report that has the views locked holds the switch up, for as long as the test needs the old format.
+func TestReleasedStorageFollowsAndAnswersUntilItIsReplaced(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	e := newEnv(t)
+	e.deepTrees()
+	e.fillScores("players", 200)
+	definitions := []definition{
+		scoreboard,
+		{name: "tied", table: "players", key: "id", selects: "id % 2 AS side, score % 3 AS level, nullif(id % 4, 0) AS bonus", partitionBy: "side", orderBy: "level DESC, bonus"},
+	}
+	e.released().buildOnce(definitions...)
+	e.forbidRepairs()
+	_, endReport := e.target.hold(`TABLE board.entries; TABLE tied.entries`)
+	stopReading := e.target.keepQuerying(`SELECT * FROM board.rank_of(1)`, `SELECT * FROM tied.by_rank(1, 5, 9)`, `SELECT * FROM tied.by_key WHERE id = 1`)
+	e.start()
+	e.waitUntilReplacing("tied")
+
+	e.source.exec(`
+		INSERT INTO players SELECT id, 'newcomer', id % 7 FROM generate_series(1001, 1100) id;
+		DELETE FROM players WHERE id BETWEEN 20 AND 120; UPDATE players SET score = 3 WHERE id % 5 = 0`)
+	e.catchUp()
+	for _, d := range definitions {
+		if e.compare(d); e.versionOf(d.name) != 1 {
+			t.Fatalf("%s was replaced under the report", d.name)
+		}
+	}
+	e.run("reconcile")
+
+	stopWriting := e.keepScoring(200, "players")
+	endReport()
+	e.waitUntilRenewed()
+	stopWriting()
+	e.catchUp()
+	for _, d := range definitions {
+		e.waitForOneVersion(d.name)
+		e.compare(d)
+		e.checkTree(d)
+	}
+	stopReading()
 }

@@ -11,7 +11,7 @@ import (
 // Unlike [List] and [Find], the functions of this file that read its newer tables need this release's catalog.
 
 // Unverified returns the IDs of the consumers whose rows were stored by a release that could get them
-// wrong unnoticed, and have not been compared with their tables since.
+// wrong unnoticed, and have not been replaced, or compared with their tables, since.
 func Unverified(ctx context.Context, target *pgx.Conn) (names []string, _ error) {
 	const query = `SELECT ARRAY(SELECT name FROM pgrank.consumers WHERE filled_as_of IS NOT NULL EXCEPT SELECT name FROM pgrank.verified)`
 

@@ -78,6 +78,11 @@ func (c Consumer) NoteNames(ctx context.Context, source, target *pgx.Conn) error
 	return c.withDescription(ctx, source, target, `SELECT pgrank.note_names(name, $2) FROM pgrank.indexes WHERE name = $1`)
 }
 
+// RenewStorage has an index replaced if it is in an old storage format, and has no replacement yet.
+func (c Consumer) RenewStorage(ctx context.Context, source, target *pgx.Conn) error {
+	return c.withDescription(ctx, source, target, `SELECT pgrank.renew_storage($1, $2)`)
+}
+
 // withDescription runs a statement on the target that takes the consumer's ID, and the description of its tables.
 func (c Consumer) withDescription(ctx context.Context, source, target *pgx.Conn, query string) error {
 	located, err := c.Locate(ctx, source, "")

@@ -25,13 +25,15 @@ func Once(ctx context.Context, o Options, wanted func(catalog.Consumer) bool) ([
 	consumers, err := (&request{wanted: wanted}).run(ctx, o)
 	if err != nil {
 		return nil, err
-	} else if err := o.dropRetiredSoon(ctx); err != nil {
+	}
+	renewed, err := o.renewUpgraded(ctx, wanted, o.streamUntilPresent)
+	if err == nil && len(renewed) > 0 {
+		consumers, err = (&request{wanted: wanted}).run(ctx, o) // builds the replacements, and repairs what a comparison found
+	}
+	if err != nil {
 		return nil, err
 	}
-	if compared, err := o.verifyUpgraded(ctx, wanted, o.streamUntilPresent); err != nil || !compared {
-		return consumers, err
-	}
-	return (&request{wanted: wanted}).run(ctx, o) // repairs what the comparison found
+	return consumers, o.dropRetiredSoon(ctx)
 }
 
 // streamUntilPresent is the awaiter of a command, which does the streaming unless a daemon is running.

@@ -69,10 +69,10 @@ func Repair(ctx context.Context, o Options, subject catalog.Consumer, reason str
 	return catalog.Find(ctx, target, catalog.Any, subject.Name)
 }
 
-// checkOnSchedule first compares what an older release stored. It then checks each streamed consumer when
+// checkOnSchedule first renews what an older release stored. It then checks each streamed consumer when
 // that is due, and leaves one that has drifted to be repaired. The poller reconciles the others.
 func (o Options) checkOnSchedule(ctx context.Context) error {
-	if err := o.verifyAll(ctx); err != nil || o.ReconcileEvery == nil || *o.ReconcileEvery == 0 {
+	if err := o.renewAll(ctx); err != nil || o.ReconcileEvery == nil || *o.ReconcileEvery == 0 {
 		return err
 	}
 	conns, err := o.Connect(ctx)

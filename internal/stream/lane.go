@@ -23,10 +23,6 @@ import (
 // counting off until the commit, so fewer commits are much less work.
 const catchUpSpan = 30 * time.Second
 
-// rest is how long changes gather after a commit, unless somebody is waiting for them. A batch has a
-// cost of its own, and writes each node of the tree once however many changes it has.
-const rest = 20 * time.Millisecond
-
 // A lane writes the loads of one queue, on a pair of connections.
 type lane struct {
 	*Config
@@ -42,6 +38,7 @@ type lane struct {
 	loads       int       // taken so far
 	heartbeat   time.Time // when every consumer is next written, with changes or without
 	quiet       quietPace
+	rest        restPace
 	wanted      time.Time // when some writer next wants a batch; zero for never
 	tx          *transactionOnTarget
 	firstCommit logical.LSN // no transaction commits before this position
@@ -83,7 +80,7 @@ func (l *lane) next(ctx context.Context) (load, error) {
 		if l.tx == nil {
 			select {
 			case <-l.queue.urgent:
-			case <-time.After(rest):
+			case <-time.After(l.restLength()):
 			case <-ctx.Done():
 			}
 		}
@@ -107,12 +104,20 @@ func (l *lane) next(ctx context.Context) (load, error) {
 	}
 }
 
+// restLength ends a long rest early for a writer that wants a batch.
+func (l *lane) restLength() time.Duration {
+	if l.wanted.IsZero() {
+		return l.rest.length()
+	}
+	return min(l.rest.length(), max(time.Until(l.wanted), shortestRest))
+}
+
 // leastWait keeps an overdue heartbeat from spinning while a source transaction is being read.
 func (l *lane) leastWait() time.Duration {
 	if l.heartbeat.IsZero() {
 		return 0
 	}
-	return rest
+	return shortestRest
 }
 
 // apply writes a load, and commits unless more belongs in the same transaction. A consumer with no
@@ -213,6 +218,10 @@ func (l *lane) begin(ctx context.Context, next load) (err error) {
 	} else {
 		l.tx = &transactionOnTarget{begun: time.Now()}
 		l.tx.Tx, err = l.conns.Target.BeginTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN; " + limit})
+		// A cache leaves no dead rows to speak of.
+		if err == nil && slices.ContainsFunc(next.shares, func(s share) bool { return s.writer.Transactional() }) {
+			err = l.rest.watchHorizon(ctx, l.tx)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("begin a batch: %w", err)
@@ -291,8 +300,8 @@ func (l *lane) commit(ctx context.Context) error {
 		}
 		w.commits++
 	}
-	if changed {
-		l.Counters.Batch(time.Since(l.tx.begun))
+	if l.rest.took = time.Since(l.tx.begun); changed {
+		l.Counters.Batch(l.rest.took)
 	}
 	l.tx = nil
 	return nil

@@ -60,3 +60,10 @@ BEGIN
     RETURN totals;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION pgrank.miss_node() RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RAISE EXCEPTION 'a node of the tree is missing' USING ERRCODE = 'no_data_found', HINT = '"replicator reconcile --repair" makes the tree afresh.';
+END
+$$;

@@ -155,9 +155,9 @@ RETURN CASE WHEN schemas = '[]' THEN '{}'
 CREATE OR REPLACE FUNCTION pgrank.check_terms(layout jsonb, bucket_size integer, fanout integer) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF bucket_size NOT BETWEEN 2 AND 1024 OR fanout NOT BETWEEN 4 AND 256 THEN
+    IF bucket_size NOT BETWEEN 2 AND 1024 OR fanout NOT BETWEEN 4 AND 480 THEN
         PERFORM pgrank.refuse('invalid_parameter_value', 'pgrank.bucket_size or pgrank.fanout is out of range',
-            'The first may be 2 to 1024, and the second 4 to 256.');
+            'The first may be 2 to 1024, and the second 4 to 480.');
     ELSIF jsonb_array_length((layout -> 'key') || (layout -> 'partition_by') || (layout -> 'order_by') || (layout -> 'tie_break')) > 31
           OR layout -> 'aggregates' <> 'null' AND jsonb_array_length((layout -> 'key') || (layout -> 'identity')) > 31 THEN
         PERFORM pgrank.refuse('too_many_columns', 'the definition names too many columns',

@@ -179,7 +179,8 @@ BEGIN
         'kinds', (SELECT jsonb_agg(jsonb_build_object('kind', k, 'at_start', k = 0, 'at_value', k = 1, 'in_tie', k = 2))
                   FROM unnest('{1, 2, 0}'::integer[]) k),  -- the commonest first
         'fetched', array_to_string(ARRAY(SELECT 'e.' || (c ->> 'column') FROM jsonb_array_elements(scope -> 'sorted') c), ', '),
-        'fetching_all', '[{"fetched": "e.*"}]'::jsonb,
+        'fetching_all', jsonb_build_array(jsonb_build_object('fetched', (
+            SELECT string_agg('e.' || (c ->> 'column'), ', ') FROM jsonb_array_elements(pgrank.columns_of(sort || (layout -> 'outputs'), layout)) c))),
         'partitioned', part <> '[]',
         'any_nullable', scope -> 'sort' @> '[{"nullable": true}]',
         'including', coalesce('INCLUDE (' || nullif(pgrank.included_columns(scope), '') || ')', ''),
@@ -195,7 +196,7 @@ BEGIN
         'bucket_max', 2 * bucket_size,
         'bucket_min', greatest(bucket_size / 4, 1),
         'slotted', pgrank.storage_format(layout) > 1,
-        'leaf_fanout', least((layout -> 'fanout')::integer, 48),
+        'leaf_fanout', least((layout -> 'fanout')::integer, 64),
         'fanout', layout -> 'fanout');
     RETURN CASE WHEN layout ? 'query' THEN scope || pgrank.scope_query(id, layout, scope) ELSE scope END;
 END

@@ -27,6 +27,10 @@ DECLARE
     number CONSTANT integer := 1 + greatest(pgrank.version_number(old.layout), (SELECT max(pgrank.owning_version(o.name)) FROM pgrank.objects(index_name) o));
     layout jsonb := pgrank.bare_layout(planned, pgrank.declared_outputs(planned, old.layout));
 BEGIN
+    IF pgrank.storage_format(old.layout) = 1 AND planned -> 'fanout' = '160' THEN  -- that format's default, for slots three times as large
+        planned := planned || '{"fanout": 480}';
+        layout := layout || '{"fanout": 480}';
+    END IF;
     -- The ranked row keeps declared types only where a reader or a user's view would notice their loss.
     IF pgrank.signature(layout) <> pgrank.signature(old.layout) AND NOT pgrank.has_dependents(index_name) THEN
         layout := pgrank.bare_layout(planned, '{}');

@@ -12,7 +12,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     layout CONSTANT jsonb := pgrank.plan_version(definition, source,
         coalesce(nullif(current_setting('pgrank.bucket_size', true), '')::integer, 64),
-        coalesce(nullif(current_setting('pgrank.fanout', true), '')::integer, 160));  -- two versions of such a node fit in a page
+        coalesce(nullif(current_setting('pgrank.fanout', true), '')::integer, 480));  -- two versions of such a node fit in a page
 BEGIN
     PERFORM pgrank.review_definition(definition, source, layout);
     RETURN layout || pgrank.record_names(layout, definition, source, '[]');

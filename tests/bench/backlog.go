@@ -70,7 +70,7 @@ func (k backlog) measure(ctx context.Context, l *lab) (result, error) {
 	return result{
 		work: fmt.Sprintf("Catching up %s updates of %s keys, %d in a transaction", count(l.changes), k.keys.name, k.perTransaction),
 		ours: rate(l.changes, ours),
-		peer: "built-in subscription into an indexed copy", theirs: rate(l.changes, theirs),
+		peer: subscriptionPeer, theirs: rate(l.changes, theirs),
 		goal: k.goal,
 	}, peer.verify(ctx)
 }

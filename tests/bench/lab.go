@@ -67,15 +67,28 @@ type database struct {
 func (l *lab) newServer(ctx context.Context) (database, error) {
 	server, err := pgtemp.Start(ctx,
 		"shared_buffers="+l.sharedBuffers, "work_mem=64MB", "maintenance_work_mem=256MB",
-		// Measurements take their checkpoints themselves, before the clock starts.
-		"max_wal_size=16GB", "checkpoint_timeout=1h",
 		// By default an enabled subscription can wait 5 s for its worker.
 		"wal_retrieve_retry_interval=10ms")
 	if err != nil {
 		return database{}, err
 	}
 	l.closers = append(l.closers, server.Close)
-	return l.newDatabase(ctx, server)
+	d, err := l.newDatabase(ctx, server)
+	if err != nil {
+		return database{}, err
+	}
+	// Measurements take their checkpoints themselves, before the clock starts.
+	return d, d.configure(ctx, "max_wal_size = '16GB'", "checkpoint_timeout = '1h'")
+}
+
+// configure changes settings of the server, and takes a checkpoint.
+func (d database) configure(ctx context.Context, settings ...string) error {
+	for _, setting := range settings {
+		if err := d.run(ctx, "ALTER SYSTEM SET "+setting); err != nil {
+			return err
+		}
+	}
+	return d.run(ctx, "SELECT pg_reload_conf()", "CHECKPOINT")
 }
 
 func (l *lab) newDatabase(ctx context.Context, server *pgtemp.Server) (database, error) {

@@ -5,9 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -78,42 +75,13 @@ func (l *lab) cpuUnderLoad(ctx context.Context, b board, span time.Duration) (cp
 	if _, err := l.pgbench(ctx, b, steadyRate, 2*time.Second); err != nil {
 		return 0, 0, err
 	}
-	before, err := b.cpuOf(ctx, daemon.PID())
+	before, err := b.cpuOf(ctx, ourSessions, daemon.PID())
 	if err != nil {
 		return 0, 0, err
 	}
 	if changes, err = l.pgbench(ctx, b, steadyRate, span); err != nil {
 		return 0, 0, err
 	}
-	after, err := b.cpuOf(ctx, daemon.PID())
-	for pid, spent := range after {
-		cpu += spent - before[pid]
-	}
-	return cpu, changes, errors.Join(err, b.sync(ctx))
-}
-
-// cpuOf returns the CPU time so far of a daemon and of each of its server processes. It needs Linux.
-func (b board) cpuOf(ctx context.Context, daemon int) (map[int]time.Duration, error) {
-	const query = `SELECT ARRAY(SELECT pid FROM pg_stat_activity WHERE application_name = 'pgrank')`
-	const userTicks, systemTicks, tick = 11, 12, 10 * time.Millisecond // among the fields of stat after the name
-
-	spent, pids := make(map[int]time.Duration), []int{daemon}
-	for _, d := range []database{b.source, b.target} {
-		var sessions []int
-		if err := d.QueryRow(ctx, query).Scan(&sessions); err != nil {
-			return nil, err
-		}
-		pids = append(pids, sessions...)
-	}
-	for _, pid := range pids {
-		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		if err != nil {
-			return nil, err
-		}
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		user, _ := strconv.Atoi(fields[userTicks])
-		system, _ := strconv.Atoi(fields[systemTicks])
-		spent[pid] = time.Duration(user+system) * tick
-	}
-	return spent, nil
+	after, err := b.cpuOf(ctx, ourSessions, daemon.PID())
+	return cpuBetween(before, after), changes, errors.Join(err, b.sync(ctx))
 }

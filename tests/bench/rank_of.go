@@ -29,7 +29,7 @@ func rankOf(ctx context.Context, l *lab) (results []result, _ error) {
 		if curve = append(curve, t); rows >= l.rows {
 			ours := duration(t.rankOf)
 			results = append(results,
-				result{"`rank_of`, " + count(rows), "primary-key look-up", ours, duration(t.lookUp), atMost(3)},
+				result{"`rank_of`, " + count(rows), "primary-key look-up", ours, duration(t.lookUp), atMost(2)},
 				result{"The same", "`count(*)` on an index", ours, duration(t.count), faster(float64(rows) / 10_000)},
 				result{"The same", "Redis `ZREVRANK`", ours, duration(t.sorted), goal{}})
 		}

@@ -47,16 +47,21 @@ func (s subscriber) subscribe(ctx context.Context) error {
 
 // catchUp returns once the end of the backlog is visible in the copy.
 func (s subscriber) catchUp(ctx context.Context) error {
+	if err := s.replica.run(ctx, "ALTER SUBSCRIPTION peer ENABLE"); err != nil {
+		return err
+	}
+	return s.await(ctx, endOfBacklogArrived)
+}
+
+// await returns once a query on the copy gives true.
+func (s subscriber) await(ctx context.Context, query string) error {
 	// A worker that fails is restarted for ever, and says so only in the server's log.
 	ctx, cancel := context.WithTimeout(ctx, time.Hour)
 	defer cancel()
 
-	if err := s.replica.run(ctx, "ALTER SUBSCRIPTION peer ENABLE"); err != nil {
-		return err
-	}
 	for poll := time.Tick(10 * time.Millisecond); ; <-poll {
 		var arrived bool
-		if err := s.replica.QueryRow(ctx, endOfBacklogArrived).Scan(&arrived); err != nil {
+		if err := s.replica.QueryRow(ctx, query).Scan(&arrived); err != nil {
 			return fmt.Errorf("wait for the subscription: %w", err)
 		}
 		if arrived {

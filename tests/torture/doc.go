@@ -2,7 +2,7 @@
 // players, and holds the indexes to their defining queries throughout, and a cache to its table.
 //
 // One index is slow now and then, and so comes and goes between lanes. Another is a join with a
-// window of time. The lasting indexes are replaced in turn.
+// window of time. The lasting indexes are replaced in turn. The first starts as the last release stored it.
 //
 // Nothing may repair an index meanwhile: scheduled reconciling is off, and an index that does not go
 // straight from pending through building to ready fails the run.

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pgrank/pgrank/tests/internal/replicator"
 )
 
 var (
@@ -55,18 +57,28 @@ type roster struct {
 	replaced     int // times that a lasting index has been given another definition
 }
 
-func (r *run) setUpGame() {
+func (r *run) setUpGame(released replicator.Binary) {
 	r.exec(r.source, gameSQL)
 	r.exec(r.source, playSQL)
 	r.exec(r.source, dawdleSQL)
 	r.exec(r.target, dawdleSQL)
 	r.exec(r.source, `CALL seat_players($1)`, seats)
 	r.exec(r.source, `ANALYZE players`)
-	for range shapes {
+	r.storeByRelease(released)
+	for range shapes[1:] {
 		r.createIndex()
 	}
 	r.command("cache", "create", "profiles", "--table", "players")
 	r.exec(r.target, logStatesSQL)
+}
+
+// storeByRelease has the last release build the first index. The log of states has only its replacement.
+func (r *run) storeByRelease(released replicator.Binary) {
+	current := r.binary
+	defer func() { r.binary = current }()
+	r.binary = released.Like(current)
+	r.createIndex()
+	r.command("run", "--once")
 }
 
 func (r *run) define(i index, flags ...string) {

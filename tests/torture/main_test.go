@@ -42,11 +42,15 @@ func TestTorture(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	released, err := replicator.BuildReleased(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
 	for i, placement := range []string{"together", "apart"} {
 		t.Run(placement, func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, uint64(i)))
-			newRun(t, binary, placement == "apart").torture(random, (*faultCount+i)/2)
+			newRun(t, binary, placement == "apart").torture(random, released, (*faultCount+i)/2)
 		})
 	}
 }
@@ -82,19 +86,24 @@ const oneVersionEach = `
 	                = ARRAY[pgrank.version_number(i.layout)])
 	FROM pgrank.indexes i`
 
-func (r *run) torture(random *rand.Rand, count int) {
+const releasedStorageServes = `SELECT bool_or(pgrank.storage_format(layout) = 1) FROM pgrank.indexes`
+
+func (r *run) torture(random *rand.Rand, released replicator.Binary, count int) {
 	plan := newPlan(random, count)
-	r.setUpGame()
+	r.setUpGame(released)
 	r.startLoad(random)
 	r.t.Cleanup(r.killDaemons)
 
-	duringBuilds := 0
+	duringBuilds, duringRenewal := 0, 0
 	for i, s := range plan {
 		r.staff(s)
 		r.await(s)
 		building := s.moment != atOnce && r.building() // the last fault may have left a dead build's slot
 		if building {
 			duringBuilds++
+		}
+		if r.holds(r.target, releasedStorageServes) {
+			duringRenewal++
 		}
 		r.t.Logf("%s fault %d: %s (daemons: %d, building: %t)", time.Now().Format("15:04:05.000"), i+1, s, len(r.daemons.running), building)
 		s.inflict(r, s)
@@ -117,6 +126,10 @@ func (r *run) torture(random *rand.Rand, count int) {
 	commits, reads := r.load.commits.Load(), r.load.reads.Load()
 	r.t.Logf("survived %d faults, %d of them during builds; %d indexes built, %d replaced, %d commits, %d reads checked",
 		count, duringBuilds, r.indexes.created, r.indexes.replaced, commits, reads)
+	r.t.Logf("%d faults came before the index that the release stored had been replaced", duringRenewal)
+	if r.holds(r.target, releasedStorageServes) {
+		r.t.Error("that index never was")
+	}
 	lanes := r.logged("in a lane of its own")
 	r.t.Logf("an index was given a lane of its own %d times, and caught up from the WAL %d times", lanes, r.logged("will catch up from the WAL"))
 	if lanes == 0 && count >= 10 {

@@ -5,16 +5,11 @@
 CREATE OR REPLACE FUNCTION {{own}}before(bucket bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
-    above bigint;
-    place integer;
-    before bigint := 0;
+    cut record;
 BEGIN
-    SELECT b.node, b.slot INTO above, place FROM {{own}}bucket b WHERE b.id = bucket;
-    WHILE above IS NOT NULL LOOP
-        SELECT n.parent, n.slot, before + coalesce(n.entries[place - 1], 0)
-        INTO STRICT above, place, before FROM {{own}}node n WHERE n.id = above {{> newest}};
-    END LOOP;
-    RETURN before;
+    SELECT {{> uncounted_cut}} INTO STRICT cut FROM {{own}}bucket b WHERE b.id = bucket;
+    {{> climb}}
+    RETURN cut.entries_before;
 END
 $body$;
 
@@ -35,7 +30,10 @@ BEGIN
         entries := entries + coalesce(here.entries[passed], 0);
         ties := ties + coalesce(here.ties[passed], 0);
         EXIT WHEN here.height = 1;
-        SELECT n.* INTO STRICT here FROM {{own}}node n WHERE n.parent = here.id AND n.slot = passed + 1 {{> newest}};
+        SELECT n.* INTO here FROM {{own}}node n WHERE n.parent = here.id AND n.slot = passed + 1 {{> newest}};
+        IF NOT FOUND THEN
+            PERFORM pgrank.miss_node();
+        END IF;
     END LOOP;
     SELECT b.* INTO STRICT cut FROM {{own}}bucket b WHERE b.node = here.id AND b.slot = passed + 1;
     IF cut.kind = 2 THEN

@@ -54,7 +54,7 @@ DECLARE
 BEGIN
     WHILE deltas IS NOT NULL LOOP
         WITH touched AS MATERIALIZED (
-            SELECT (SELECT n.ctid FROM {{own}}node n WHERE n.id = d.node {{> newest}}) AS tid,
+            SELECT (SELECT n.ctid FROM {{own}}node n WHERE n.id = d.node {{> newest}} LIMIT 1) AS tid,
                    array_agg(d.child::integer) AS slots, array_agg(d.entries::integer) AS entries, array_agg(d.ties::integer) AS ties,
                    sum(d.entries::integer) AS all_entries, sum(d.ties::integer) AS all_ties
             FROM unnest(deltas) d GROUP BY d.node),
@@ -73,7 +73,7 @@ BEGIN
                count(*) = (SELECT count(*) FROM touched) AS complete
         INTO level FROM written w;
         IF NOT level.complete THEN
-            RAISE EXCEPTION 'a node of the tree is missing' USING ERRCODE = 'no_data_found';
+            PERFORM pgrank.miss_node();
         END IF;
         deltas := level.above;
         untidy := untidy || level.untidy;

@@ -54,7 +54,7 @@ BEGIN
     wrong AS (
         -- A node is there once, and has a slot in its parent. A root is named after its partition's first bucket.
         SELECT n.id FROM page n
-        WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND {{fanout}}
+        WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND CASE n.height WHEN 1 THEN {{leaf_fanout}} ELSE {{fanout}} END
                AND array_dims(n.entries) = array_dims(n.children) AND array_dims(n.ties) = array_dims(n.children)
                AND CASE WHEN n.parent IS NULL
                         THEN pgrank.total(n.entries) > 0 AND {{own}}leftmost(n.children[1], n.height) = n.id

@@ -63,6 +63,39 @@ EXCEPTION WHEN duplicate_object THEN
 END
 $body$;
 
+CREATE OR REPLACE FUNCTION board._before(bucket bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $body$
+DECLARE
+    cut record;
+BEGIN
+    SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before , NULL::bigint AS size
+ INTO STRICT cut FROM board._bucket b WHERE b.id = bucket;
+LOOP
+    SELECT n.parent, n.slot,
+           cut.entries_before + coalesce(n.entries[
+cut.slot
+ - 1], 0), cut.ties_before + coalesce(n.ties[
+cut.slot
+ - 1], 0)
+           , coalesce(cut.size, n.entries[
+cut.slot
+] - coalesce(n.entries[
+cut.slot
+ - 1], 0))
+    INTO cut.node, cut.slot, cut.entries_before, cut.ties_before , cut.size
+    FROM board._node n WHERE n.id = cut.node
+ORDER BY n.generation DESC
+;
+    EXIT WHEN cut.node IS NULL;
+END LOOP;
+IF NOT FOUND THEN
+    PERFORM pgrank.miss_node();
+END IF;
+    RETURN cut.entries_before;
+END
+$body$;
+
 CREATE OR REPLACE FUNCTION board._range(root board._node, first bigint, last bigint, max_rows bigint, reverse boolean)
 RETURNS SETOF board._row
 LANGUAGE plpgsql STABLE AS $body$
@@ -93,9 +126,9 @@ BEGIN
     row_number := before.entries;
     IF cut.kind = 1 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
@@ -110,11 +143,11 @@ UNION ALL
     END IF;
     IF cut.kind = 2 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
  UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
@@ -129,7 +162,7 @@ UNION ALL
     END IF;
     IF cut.kind = 0 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
@@ -237,12 +270,9 @@ BEGIN
     IF NOT FOUND THEN
         RETURN;
     END IF;
-SELECT b.*,
-coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
-coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
-n1.entries[b.slot] - coalesce(n1.entries[b.slot - 1], 0) AS size,
-n3.parent AS above, n3.slot AS place
- INTO cut FROM (SELECT * FROM (
+SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before , NULL::bigint AS size
+ INTO cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) <= (probe.c4)
  ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
@@ -250,53 +280,46 @@ UNION ALL
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) > (array_remove(ARRAY[probe.c3::board._c3], NULL))
  ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1) b
-CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
-ORDER BY n.generation DESC LIMIT 1
-) n1
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
-ORDER BY n.generation DESC LIMIT 1
-) n2 ON true
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
-ORDER BY n.generation DESC LIMIT 1
-) n3 ON true
-;
+) b;
 IF NOT FOUND THEN
-    SELECT b.*, 0 AS entries_before, 0 AS ties_before, 128 AS size, NULL::bigint AS above, 0 AS place
-    INTO STRICT cut FROM (
+    SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before , NULL::bigint AS size
+ INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b;
-ELSIF cut.kind = 2 OR cut.above IS NOT NULL THEN
-    IF cut.kind = 2 AND ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
-        SELECT b.*,
-coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
-coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
-n1.entries[b.slot] - coalesce(n1.entries[b.slot - 1], 0) AS size,
-n3.parent AS above, n3.slot AS place
+ELSIF cut.kind = 2 THEN
+    IF ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before , NULL::bigint AS size
  INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind = 2 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
 UNION ALL
 (SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
 LIMIT 1
-) b
-CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
-ORDER BY n.generation DESC LIMIT 1
-) n1
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
-ORDER BY n.generation DESC LIMIT 1
-) n2 ON true
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
-ORDER BY n.generation DESC LIMIT 1
-) n3 ON true
-;
+) b;
     END IF;
-    WHILE cut.above IS NOT NULL LOOP
-        SELECT n.parent, n.slot, cut.entries_before + coalesce(n.entries[cut.place - 1], 0), cut.ties_before + coalesce(n.ties[cut.place - 1], 0)
-        INTO STRICT cut.above, cut.place, cut.entries_before, cut.ties_before FROM board._node n WHERE n.id = cut.above
-ORDER BY n.generation DESC LIMIT 1
+END IF;
+LOOP
+    SELECT n.parent, n.slot,
+           cut.entries_before + coalesce(n.entries[
+cut.slot
+ - 1], 0), cut.ties_before + coalesce(n.ties[
+cut.slot
+ - 1], 0)
+           , coalesce(cut.size, n.entries[
+cut.slot
+] - coalesce(n.entries[
+cut.slot
+ - 1], 0))
+    INTO cut.node, cut.slot, cut.entries_before, cut.ties_before , cut.size
+    FROM board._node n WHERE n.id = cut.node
+ORDER BY n.generation DESC
 ;
-    END LOOP;
+    EXIT WHEN cut.node IS NULL;
+END LOOP;
+IF NOT FOUND THEN
+    PERFORM pgrank.miss_node();
 END IF;
 IF
 cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
@@ -309,7 +332,8 @@ cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_re
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL)))
+                         LIMIT 128) e
           LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
@@ -325,7 +349,8 @@ cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_re
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL)))
+                         LIMIT 128) e
           LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
@@ -337,18 +362,19 @@ cut.kind = 0  THEN
            probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL)))
+                         LIMIT 128) e
           LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF cut.kind = 1 THEN
     RETURN QUERY
-    SELECT cut.entries_before + 1::bigint, cut.ties_before + 1::bigint, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    SELECT cut.entries_before + 1, cut.ties_before + 1, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
     FROM (
         SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4)) AND (e.c1) <= (probe.c1)
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, cut.ties_before::bigint, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    SELECT board._before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
                WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -735,7 +761,7 @@ BEGIN
         FROM page n, generate_series(1, cardinality(n.children)) s),
     wrong AS (
         SELECT n.id FROM page n
-        WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND 160
+        WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND CASE n.height WHEN 1 THEN 64 ELSE 480 END
                AND array_dims(n.entries) = array_dims(n.children) AND array_dims(n.ties) = array_dims(n.children)
                AND CASE WHEN n.parent IS NULL
                         THEN pgrank.total(n.entries) > 0 AND board._leftmost(n.children[1], n.height) = n.id
@@ -862,12 +888,9 @@ NOT FOUND AND pgrank.is_superseded('board')
         END IF;
         RETURN;
     END IF;
-SELECT b.*,
-coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
-coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
-n1.entries[b.slot] - coalesce(n1.entries[b.slot - 1], 0) AS size,
-n3.parent AS above, n3.slot AS place
- INTO cut FROM (SELECT * FROM (
+SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before , NULL::bigint AS size
+ INTO cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) <= (probe.c4)
  ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
@@ -875,53 +898,46 @@ UNION ALL
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[b.c3::board._c3], NULL)) > (array_remove(ARRAY[probe.c3::board._c3], NULL))
  ORDER BY (ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") DESC NULLS FIRST, (array_remove(ARRAY[b.c3::board._c3], NULL)) ASC NULLS FIRST, (b.c4) DESC NULLS FIRST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1) b
-CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
-ORDER BY n.generation DESC LIMIT 1
-) n1
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
-ORDER BY n.generation DESC LIMIT 1
-) n2 ON true
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
-ORDER BY n.generation DESC LIMIT 1
-) n3 ON true
-;
+) b;
 IF NOT FOUND THEN
-    SELECT b.*, 0 AS entries_before, 0 AS ties_before, 128 AS size, NULL::bigint AS above, 0 AS place
-    INTO STRICT cut FROM (
+    SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before , NULL::bigint AS size
+ INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b;
-ELSIF cut.kind = 2 OR cut.above IS NOT NULL THEN
-    IF cut.kind = 2 AND ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
-        SELECT b.*,
-coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
-coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
-n1.entries[b.slot] - coalesce(n1.entries[b.slot - 1], 0) AS size,
-n3.parent AS above, n3.slot AS place
+ELSIF cut.kind = 2 THEN
+    IF ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before , NULL::bigint AS size
  INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind = 2 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
 UNION ALL
 (SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[b.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (b.c4) = (probe.c4)))
 LIMIT 1
-) b
-CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
-ORDER BY n.generation DESC LIMIT 1
-) n1
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
-ORDER BY n.generation DESC LIMIT 1
-) n2 ON true
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
-ORDER BY n.generation DESC LIMIT 1
-) n3 ON true
-;
+) b;
     END IF;
-    WHILE cut.above IS NOT NULL LOOP
-        SELECT n.parent, n.slot, cut.entries_before + coalesce(n.entries[cut.place - 1], 0), cut.ties_before + coalesce(n.ties[cut.place - 1], 0)
-        INTO STRICT cut.above, cut.place, cut.entries_before, cut.ties_before FROM board._node n WHERE n.id = cut.above
-ORDER BY n.generation DESC LIMIT 1
+END IF;
+LOOP
+    SELECT n.parent, n.slot,
+           cut.entries_before + coalesce(n.entries[
+cut.slot
+ - 1], 0), cut.ties_before + coalesce(n.ties[
+cut.slot
+ - 1], 0)
+           , coalesce(cut.size, n.entries[
+cut.slot
+] - coalesce(n.entries[
+cut.slot
+ - 1], 0))
+    INTO cut.node, cut.slot, cut.entries_before, cut.ties_before , cut.size
+    FROM board._node n WHERE n.id = cut.node
+ORDER BY n.generation DESC
 ;
-    END LOOP;
+    EXIT WHEN cut.node IS NULL;
+END LOOP;
+IF NOT FOUND THEN
+    PERFORM pgrank.miss_node();
 END IF;
 IF
 cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (cut.c4) = (probe.c4)) THEN
@@ -934,7 +950,8 @@ cut.kind = 1 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_re
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL)))
+                         LIMIT 128) e
           LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
@@ -950,7 +967,8 @@ cut.kind = 2 AND NOT ((array_remove(ARRAY[cut.c3::board._c3], NULL)) = (array_re
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL)))
+                         LIMIT 128) e
           LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
@@ -962,18 +980,19 @@ cut.kind = 0  THEN
            probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
-) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL))) LIMIT 128) e
+) e WHERE ((array_remove(ARRAY[e.c3::board._c3], NULL)) >= (array_remove(ARRAY[probe.c3::board._c3], NULL)))
+                         LIMIT 128) e
           LIMIT cut.size) e
     WHERE (CASE WHEN (coalesce((e.c3) = (probe.c3), num_nulls(e.c3) = num_nulls(probe.c3))) IS NOT TRUE THEN coalesce((e.c3) >= (probe.c3), num_nulls(e.c3) <= num_nulls(probe.c3)) WHEN ((e.c4) = (probe.c4)) IS NOT TRUE THEN (e.c4) <= (probe.c4) ELSE (e.c1) <= (probe.c1) END);
 ELSIF cut.kind = 1 THEN
     RETURN QUERY
-    SELECT cut.entries_before + 1::bigint, cut.ties_before + 1::bigint, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    SELECT cut.entries_before + 1, cut.ties_before + 1, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
     FROM (
         SELECT FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[probe.c3::board._c3], NULL)) AND (e.c4) = (probe.c4)) AND (e.c1) <= (probe.c1)
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, cut.ties_before::bigint, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    SELECT board._before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
                WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -1004,7 +1023,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1039,7 +1058,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1070,7 +1089,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1103,7 +1122,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1133,7 +1152,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1166,7 +1185,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1209,9 +1228,9 @@ BEGIN
     row_number := before.entries;
     IF cut.kind = 1 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
@@ -1226,11 +1245,11 @@ UNION ALL
     END IF;
     IF cut.kind = 2 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
  UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) > (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) < (array_remove(ARRAY[cut.c3::board._c3], NULL)) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
@@ -1245,7 +1264,7 @@ UNION ALL
     END IF;
     IF cut.kind = 0 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((array_remove(ARRAY[entry.c3::board._c3], NULL)) = (array_remove(ARRAY[tie.c3::board._c3], NULL)) AND (entry.c4) = (tie.c4)) THEN
@@ -1281,7 +1300,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1316,7 +1335,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1349,7 +1368,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1383,7 +1402,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND ((ARRAY[b.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[probe.c2::board._c2] COLLATE pg_catalog."default")))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1396,13 +1415,12 @@ $body$;
 
 SELECT pgrank.define_view('board', 'by_key', $body$
 SELECT r.rank, r.dense_rank, r.row_number, e.c1 AS id, e.c2 AS team, e.c3 AS bonus, e.c4 AS score
-FROM board._entry e
-LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
-                   FROM board.rank_of(e.c1) r) r ON true
-WHERE
+FROM (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE
 coalesce(nullif(
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
  AND current_setting('pgrank.link_shapes', true) IS NULL, false),
          (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND e.keyed AND e.ordered
+ AND e.keyed AND e.ordered) e
+LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
+                   FROM board.rank_of(e.c1) r) r ON true
 $body$);

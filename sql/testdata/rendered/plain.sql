@@ -95,18 +95,28 @@ $body$;
 CREATE OR REPLACE FUNCTION board._before(bucket bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
-    above bigint;
-    place integer;
-    before bigint := 0;
+    cut record;
 BEGIN
-    SELECT b.node, b.slot INTO above, place FROM board._bucket b WHERE b.id = bucket;
-    WHILE above IS NOT NULL LOOP
-        SELECT n.parent, n.slot, before + coalesce(n.entries[place - 1], 0)
-        INTO STRICT above, place, before FROM board._node n WHERE n.id = above
-ORDER BY n.generation DESC LIMIT 1
+    SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before
+ INTO STRICT cut FROM board._bucket b WHERE b.id = bucket;
+LOOP
+    SELECT n.parent, n.slot,
+           cut.entries_before + coalesce(n.entries[
+cut.slot
+ - 1], 0), cut.ties_before + coalesce(n.ties[
+cut.slot
+ - 1], 0)
+    INTO cut.node, cut.slot, cut.entries_before, cut.ties_before
+    FROM board._node n WHERE n.id = cut.node
+ORDER BY n.generation DESC
 ;
-    END LOOP;
-    RETURN before;
+    EXIT WHEN cut.node IS NULL;
+END LOOP;
+IF NOT FOUND THEN
+    PERFORM pgrank.miss_node();
+END IF;
+    RETURN cut.entries_before;
 END
 $body$;
 
@@ -125,9 +135,12 @@ BEGIN
         entries := entries + coalesce(here.entries[passed], 0);
         ties := ties + coalesce(here.ties[passed], 0);
         EXIT WHEN here.height = 1;
-        SELECT n.* INTO STRICT here FROM board._node n WHERE n.parent = here.id AND n.slot = passed + 1
-ORDER BY n.generation DESC LIMIT 1
+        SELECT n.* INTO here FROM board._node n WHERE n.parent = here.id AND n.slot = passed + 1
+ORDER BY n.generation DESC
 ;
+        IF NOT FOUND THEN
+            PERFORM pgrank.miss_node();
+        END IF;
     END LOOP;
     SELECT b.* INTO STRICT cut FROM board._bucket b WHERE b.node = here.id AND b.slot = passed + 1;
     IF cut.kind = 2 THEN
@@ -166,7 +179,7 @@ BEGIN
     row_number := before.entries;
     IF cut.kind = 1 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((entry.c2) = (tie.c2)) THEN
@@ -181,9 +194,9 @@ BEGIN
     END IF;
     IF cut.kind = 2 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
  UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) < (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) < (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((entry.c2) = (tie.c2)) THEN
@@ -198,7 +211,7 @@ BEGIN
     END IF;
     IF cut.kind = 0 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((entry.c2) = (tie.c2)) THEN
@@ -311,60 +324,47 @@ BEGIN
     IF NOT FOUND THEN
         RETURN;
     END IF;
-SELECT b.*,
-coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
-coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
-n3.parent AS above, n3.slot AS place
- INTO cut FROM (SELECT * FROM (
+SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before
+ INTO cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND (true) AND (b.c2) >= (probe.c2)
  ORDER BY (b.c2) ASC NULLS LAST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1) b
-CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
-ORDER BY n.generation DESC LIMIT 1
-) n1
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
-ORDER BY n.generation DESC LIMIT 1
-) n2 ON true
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
-ORDER BY n.generation DESC LIMIT 1
-) n3 ON true
-;
+) b;
 IF NOT FOUND THEN
-    SELECT b.*, 0 AS entries_before, 0 AS ties_before, NULL::bigint AS above, 0 AS place
-    INTO STRICT cut FROM (
+    SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before
+ INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b;
-ELSIF cut.kind = 2 OR cut.above IS NOT NULL THEN
-    IF cut.kind = 2 AND ((cut.c2) = (probe.c2)) AND ((probe.c1) < (cut.c1)) THEN
-        SELECT b.*,
-coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
-coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
-n3.parent AS above, n3.slot AS place
+ELSIF cut.kind = 2 THEN
+    IF ((cut.c2) = (probe.c2)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before
  INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind = 2 AND ((b.c2) = (probe.c2)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
 UNION ALL
 (SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((b.c2) = (probe.c2)))
 LIMIT 1
-) b
-CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
-ORDER BY n.generation DESC LIMIT 1
-) n1
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
-ORDER BY n.generation DESC LIMIT 1
-) n2 ON true
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
-ORDER BY n.generation DESC LIMIT 1
-) n3 ON true
-;
+) b;
     END IF;
-    WHILE cut.above IS NOT NULL LOOP
-        SELECT n.parent, n.slot, cut.entries_before + coalesce(n.entries[cut.place - 1], 0), cut.ties_before + coalesce(n.ties[cut.place - 1], 0)
-        INTO STRICT cut.above, cut.place, cut.entries_before, cut.ties_before FROM board._node n WHERE n.id = cut.above
-ORDER BY n.generation DESC LIMIT 1
+END IF;
+LOOP
+    SELECT n.parent, n.slot,
+           cut.entries_before + coalesce(n.entries[
+cut.slot
+ - 1], 0), cut.ties_before + coalesce(n.ties[
+cut.slot
+ - 1], 0)
+    INTO cut.node, cut.slot, cut.entries_before, cut.ties_before
+    FROM board._node n WHERE n.id = cut.node
+ORDER BY n.generation DESC
 ;
-    END LOOP;
+    EXIT WHEN cut.node IS NULL;
+END LOOP;
+IF NOT FOUND THEN
+    PERFORM pgrank.miss_node();
 END IF;
 IF
 cut.kind = 1 AND NOT ((cut.c2) = (probe.c2)) THEN
@@ -375,7 +375,8 @@ cut.kind = 1 AND NOT ((cut.c2) = (probe.c2)) THEN
            probe.c1, probe.c2
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+) e WHERE ((e.c2) >= (probe.c2))
+                         ) e
           ) e
     WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
@@ -389,7 +390,8 @@ cut.kind = 2 AND NOT ((cut.c2) = (probe.c2)) THEN
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
  UNION ALL
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) < (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+) e WHERE ((e.c2) >= (probe.c2))
+                         ) e
           ) e
     WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
@@ -401,18 +403,19 @@ cut.kind = 0  THEN
            probe.c1, probe.c2
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+) e WHERE ((e.c2) >= (probe.c2))
+                         ) e
           ) e
     WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
 ELSIF cut.kind = 1 THEN
     RETURN QUERY
-    SELECT cut.entries_before + 1::bigint, cut.ties_before + 1::bigint, cut.entries_before + count(*), probe.c1, probe.c2
+    SELECT cut.entries_before + 1, cut.ties_before + 1, cut.entries_before + count(*), probe.c1, probe.c2
     FROM (
         SELECT FROM board._entry e WHERE e.ordered AND ((e.c2) = (probe.c2)) AND (e.c1) <= (probe.c1)
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, cut.ties_before::bigint, cut.entries_before + count(*), probe.c1, probe.c2
+    SELECT board._before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2 FROM board._entry e
                WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -443,7 +446,7 @@ BEGIN
             here := ROW(here.id, NULL, piece.height, piece.children, piece.entries, piece.ties);
             CONTINUE;
         END IF;
-        most := CASE WHEN here.height = 1 THEN 48 ELSE 160 END;
+        most := CASE WHEN here.height = 1 THEN 64 ELSE 480 END;
         EXIT WHEN width <= most AND (here.parent IS NULL OR width >= greatest(most / 4, 2));
         IF here.parent IS NULL THEN
             above := ROW(here.id, NULL, here.height + 1, '{}', '{}', '{}');
@@ -683,8 +686,8 @@ BEGIN
     WHILE deltas IS NOT NULL LOOP
         WITH touched AS MATERIALIZED (
             SELECT (SELECT n.ctid FROM board._node n WHERE n.id = d.node
-ORDER BY n.generation DESC LIMIT 1
-) AS tid,
+ORDER BY n.generation DESC
+ LIMIT 1) AS tid,
                    array_agg(d.child::integer) AS slots, array_agg(d.entries::integer) AS entries, array_agg(d.ties::integer) AS ties,
                    sum(d.entries::integer) AS all_entries, sum(d.ties::integer) AS all_ties
             FROM unnest(deltas) d GROUP BY d.node),
@@ -704,7 +707,7 @@ writes = (n.writes + 1) % 8, generation = n.generation + n.writes / 7
                count(*) = (SELECT count(*) FROM touched) AS complete
         INTO level FROM written w;
         IF NOT level.complete THEN
-            RAISE EXCEPTION 'a node of the tree is missing' USING ERRCODE = 'no_data_found';
+            PERFORM pgrank.miss_node();
         END IF;
         deltas := level.above;
         untidy := untidy || level.untidy;
@@ -988,7 +991,7 @@ BEGIN
         FROM page n, generate_series(1, cardinality(n.children)) s),
     wrong AS (
         SELECT n.id FROM page n
-        WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND 160
+        WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND CASE n.height WHEN 1 THEN 64 ELSE 480 END
                AND array_dims(n.entries) = array_dims(n.children) AND array_dims(n.ties) = array_dims(n.children)
                AND CASE WHEN n.parent IS NULL
                         THEN pgrank.total(n.entries) > 0 AND board._leftmost(n.children[1], n.height) = n.id
@@ -1122,60 +1125,47 @@ NOT FOUND AND pgrank.is_superseded('board')
         END IF;
         RETURN;
     END IF;
-SELECT b.*,
-coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
-coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
-n3.parent AS above, n3.slot AS place
- INTO cut FROM (SELECT * FROM (
+SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before
+ INTO cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind > 0 AND (true) AND (b.c2) >= (probe.c2)
  ORDER BY (b.c2) ASC NULLS LAST, b.kind DESC, (b.c1) DESC NULLS FIRST)
-) b LIMIT 1) b
-CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
-ORDER BY n.generation DESC LIMIT 1
-) n1
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
-ORDER BY n.generation DESC LIMIT 1
-) n2 ON true
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
-ORDER BY n.generation DESC LIMIT 1
-) n3 ON true
-;
+) b;
 IF NOT FOUND THEN
-    SELECT b.*, 0 AS entries_before, 0 AS ties_before, NULL::bigint AS above, 0 AS place
-    INTO STRICT cut FROM (
+    SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before
+ INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b;
-ELSIF cut.kind = 2 OR cut.above IS NOT NULL THEN
-    IF cut.kind = 2 AND ((cut.c2) = (probe.c2)) AND ((probe.c1) < (cut.c1)) THEN
-        SELECT b.*,
-coalesce(n1.entries[b.slot - 1], 0) + coalesce(n2.entries[n1.slot - 1], 0) + coalesce(n3.entries[n2.slot - 1], 0) AS entries_before,
-coalesce(n1.ties[b.slot - 1], 0) + coalesce(n2.ties[n1.slot - 1], 0) + coalesce(n3.ties[n2.slot - 1], 0) AS ties_before,
-n3.parent AS above, n3.slot AS place
+ELSIF cut.kind = 2 THEN
+    IF ((cut.c2) = (probe.c2)) AND ((probe.c1) < (cut.c1)) THEN
+        SELECT
+b.*, 0::bigint AS entries_before, 0::bigint AS ties_before
  INTO STRICT cut FROM (
 (SELECT b.* FROM board._bucket b
  WHERE b.kind = 2 AND ((b.c2) = (probe.c2)) AND (b.c1) <= (probe.c1) ORDER BY (b.c1) DESC NULLS FIRST)
 UNION ALL
 (SELECT b.* FROM board._bucket b WHERE b.kind = 1 AND ((b.c2) = (probe.c2)))
 LIMIT 1
-) b
-CROSS JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = b.node
-ORDER BY n.generation DESC LIMIT 1
-) n1
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n1.parent
-ORDER BY n.generation DESC LIMIT 1
-) n2 ON true
-LEFT JOIN LATERAL (SELECT n.parent, n.slot, n.entries, n.ties FROM board._node n WHERE n.id = n2.parent
-ORDER BY n.generation DESC LIMIT 1
-) n3 ON true
-;
+) b;
     END IF;
-    WHILE cut.above IS NOT NULL LOOP
-        SELECT n.parent, n.slot, cut.entries_before + coalesce(n.entries[cut.place - 1], 0), cut.ties_before + coalesce(n.ties[cut.place - 1], 0)
-        INTO STRICT cut.above, cut.place, cut.entries_before, cut.ties_before FROM board._node n WHERE n.id = cut.above
-ORDER BY n.generation DESC LIMIT 1
+END IF;
+LOOP
+    SELECT n.parent, n.slot,
+           cut.entries_before + coalesce(n.entries[
+cut.slot
+ - 1], 0), cut.ties_before + coalesce(n.ties[
+cut.slot
+ - 1], 0)
+    INTO cut.node, cut.slot, cut.entries_before, cut.ties_before
+    FROM board._node n WHERE n.id = cut.node
+ORDER BY n.generation DESC
 ;
-    END LOOP;
+    EXIT WHEN cut.node IS NULL;
+END LOOP;
+IF NOT FOUND THEN
+    PERFORM pgrank.miss_node();
 END IF;
 IF
 cut.kind = 1 AND NOT ((cut.c2) = (probe.c2)) THEN
@@ -1186,7 +1176,8 @@ cut.kind = 1 AND NOT ((cut.c2) = (probe.c2)) THEN
            probe.c1, probe.c2
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+) e WHERE ((e.c2) >= (probe.c2))
+                         ) e
           ) e
     WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
@@ -1200,7 +1191,8 @@ cut.kind = 2 AND NOT ((cut.c2) = (probe.c2)) THEN
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
  UNION ALL
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) < (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+) e WHERE ((e.c2) >= (probe.c2))
+                         ) e
           ) e
     WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
 ELSIF
@@ -1212,18 +1204,19 @@ cut.kind = 0  THEN
            probe.c1, probe.c2
     FROM (SELECT * FROM (SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
-) e WHERE ((e.c2) >= (probe.c2)) LIMIT 128) e
+) e WHERE ((e.c2) >= (probe.c2))
+                         ) e
           ) e
     WHERE (CASE WHEN ((e.c2) = (probe.c2)) IS NOT TRUE THEN (e.c2) >= (probe.c2) ELSE (e.c1) <= (probe.c1) END);
 ELSIF cut.kind = 1 THEN
     RETURN QUERY
-    SELECT cut.entries_before + 1::bigint, cut.ties_before + 1::bigint, cut.entries_before + count(*), probe.c1, probe.c2
+    SELECT cut.entries_before + 1, cut.ties_before + 1, cut.entries_before + count(*), probe.c1, probe.c2
     FROM (
         SELECT FROM board._entry e WHERE e.ordered AND ((e.c2) = (probe.c2)) AND (e.c1) <= (probe.c1)
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, cut.ties_before::bigint, cut.entries_before + count(*), probe.c1, probe.c2
+    SELECT board._before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2 FROM board._entry e
                WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -1253,7 +1246,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1287,7 +1280,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1317,7 +1310,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1349,7 +1342,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1378,7 +1371,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1410,7 +1403,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1453,7 +1446,7 @@ BEGIN
     row_number := before.entries;
     IF cut.kind = 1 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((entry.c2) = (tie.c2)) THEN
@@ -1468,9 +1461,9 @@ BEGIN
     END IF;
     IF cut.kind = 2 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
  UNION ALL
-(SELECT e.* FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) < (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) < (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((entry.c2) = (tie.c2)) THEN
@@ -1485,7 +1478,7 @@ BEGIN
     END IF;
     IF cut.kind = 0 THEN
         FOR entry IN SELECT * FROM (
-(SELECT e.* FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
+(SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
 ) e LIMIT first - 1 - before.entries + max_rows LOOP
             row_number := row_number + 1;
             IF rank IS NULL OR NOT ((entry.c2) = (tie.c2)) THEN
@@ -1520,7 +1513,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1554,7 +1547,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1586,7 +1579,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1619,7 +1612,7 @@ SELECT n.* INTO root FROM board._node n WHERE n.id = (SELECT b.id FROM (
 (SELECT b.* FROM board._bucket b WHERE b.kind = 0 AND (true))
 ) b) AND
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
-ORDER BY n.generation DESC LIMIT 1
+ORDER BY n.generation DESC
 ;
     IF
 NOT FOUND AND pgrank.is_superseded('board')
@@ -1632,13 +1625,12 @@ $body$;
 
 SELECT pgrank.define_view('board', 'by_key', $body$
 SELECT r.rank, r.dense_rank, r.row_number, e.c1 AS id, e.c2 AS score
-FROM board._entry e
-LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
-                   FROM board.rank_of(e.c1) r) r ON true
-WHERE
+FROM (SELECT e.c1, e.c2 FROM board._entry e WHERE
 coalesce(nullif(
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
  AND current_setting('pgrank.link_shapes', true) IS NULL, false),
          (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND e.keyed AND e.ordered
+ AND e.keyed AND e.ordered) e
+LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
+                   FROM board.rank_of(e.c1) r) r ON true
 $body$);

@@ -15,9 +15,14 @@ func BuildReleased(ctx context.Context, dir string) (Binary, error) {
 		set -e
 		cd "$(git rev-parse --show-toplevel)"
 		tree=$PWD/bin/_released/$(cat RELEASED)
-		git archive --output "$1/released.tar" "$(cat RELEASED)"
-		mkdir -p "$tree" "$1/released"
-		tar -C "$tree" -xf "$1/released.tar"
+		mkdir -p bin/_released "$1/released"
+		if [ ! -d "$tree" ]; then # another package's tests may be doing the same
+			part=$(mktemp -d bin/_released/part.XXXXXX)
+			git archive --prefix "$(cat RELEASED)/" --output "$part/tar" "$(cat RELEASED)"
+			tar -C "$part" -xf "$part/tar"
+			mv "$part/$(cat RELEASED)" bin/_released/ 2>/dev/null || [ -d "$tree" ]
+			rm -r "$part"
+		fi
 		printf %s "$tree"`
 
 	tree, err := exec.CommandContext(ctx, "sh", "-c", export, "sh", dir).CombinedOutput()
