@@ -96,7 +96,7 @@ func TestReadsStayCheapUnderAHeldSnapshot(t *testing.T) {
 
 	session := e.target.connect()
 	pages := func() (sum int) {
-		for _, read := range []string{`board.rank_of(1)`, `board.top(1)`, `board.rank_for(50)`} {
+		for _, read := range []string{`board.rank_of(1)`, `board.top(1)`, `board.rank_for(50)`, `board.partitions`} {
 			measureRead(t, session, read) // a new plan reads the catalog
 			_, n := measureRead(t, session, read)
 			sum += n
@@ -112,7 +112,7 @@ func TestReadsStayCheapUnderAHeldSnapshot(t *testing.T) {
 		t.Fatalf("the nodes take only %d pages", kept)
 	}
 	if after := pages(); after > before+30 {
-		t.Errorf("three reads touched %d pages, and %d before the writes", after, before)
+		t.Errorf("the reads touched %d pages, and %d before the writes", after, before)
 	}
 }
 

@@ -1,4 +1,4 @@
--- Arithmetic on a node's running totals.
+-- Arithmetic on a node's running totals, and the error for a node that is not there.
 
 CREATE OR REPLACE FUNCTION pgrank.total(totals bigint[]) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

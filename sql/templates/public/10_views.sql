@@ -8,7 +8,8 @@ SELECT pgrank.define_view({{index_name}}, 'partitions', $body$
 SELECT {{#partition}}b.{{column}}::{{type}}{{collate}} AS {{identifier}}, {{/partition}}
        root.entries[cardinality(root.entries)]{{#slotted}}::bigint{{/slotted}} AS {{size_name}}
 FROM {{own}}bucket b
-JOIN {{own}}node root USING (id)
+{{#slotted}}CROSS JOIN LATERAL (SELECT n.entries FROM {{own}}node n WHERE n.id = b.id {{> newest}} LIMIT 1) root{{/slotted}}
+{{^slotted}}JOIN {{own}}node root USING (id){{/slotted}}
 WHERE {{> guard}} AND b.kind = 0
 $body$);
 
