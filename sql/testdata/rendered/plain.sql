@@ -1068,7 +1068,9 @@ SELECT pgrank.define_view('board', 'partitions', $body$
 SELECT
        root.entries[cardinality(root.entries)]::bigint AS size
 FROM board._bucket b
-JOIN board._node root USING (id)
+CROSS JOIN LATERAL (SELECT n.entries FROM board._node n WHERE n.id = b.id
+ORDER BY n.generation DESC
+ LIMIT 1) root
 WHERE
 coalesce(nullif(
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
