@@ -61,7 +61,7 @@ func (g generator) orNull() generator {
 
 var (
 	// awkwardText holds what quoting of rows, arrays or COPY could get wrong.
-	awkwardText = oneOf("", " ", "NULL", `\N`, `\.`, `a\b`, `"`, "it's", "(1,2)", "{x}", "a,b", "two\nlines", "\ttab", "$$", "%s", "順位", "🏆")
+	awkwardText = oneOf("", " ", "NULL", `\N`, `\.`, `a\b`, `"`, "it's", "(1,2)", "{x}", "a,b", "two\nlines", "dos\r\n", "\ttab", "$$", "%s", "順位", "🏆")
 	floats      = numbered("%d.25", 40).or(2, oneOf("NaN", "Infinity", "-Infinity", "0", "-0", "0.1", "0.30000000000000004", "1e-30", "-3e38"))
 	// Most of these numerics are equal to another that prints differently.
 	numerics = numbered("%d.0", 12).or(2, numbered("%d.00", 12)).or(5, oneOf("NaN", "-0.5", "9007199254740992", "9007199254740993"))

@@ -13,6 +13,10 @@ import (
 // copy is the comparison with nothing, for which the rows may come in any order. It reads one batch
 // while it writes another.
 func (f *fill) copy(ctx context.Context, input int) error {
+	loader, err := f.writer.newLoader(ctx, f.tx, input)
+	if err != nil {
+		return err
+	}
 	full := make(chan *batches.Changes)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -28,7 +32,7 @@ func (f *fill) copy(ctx context.Context, input int) error {
 	})
 	group.Go(func() error {
 		for inserts := range full {
-			if err := f.writer.load(ctx, f.tx, input, inserts); err != nil {
+			if err := loader.load(ctx, f.tx, inserts); err != nil {
 				return err
 			} else if err := f.keep(ctx); err != nil {
 				return err

@@ -4,27 +4,12 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/pgrank/pgrank/batches"
 )
 
 // beginRefill starts a build or a repair of an input. It reports whether there are no rows to compare with.
 func (w *Writer) beginRefill(ctx context.Context, tx pgx.Tx, input int) (empty bool, err error) {
 	err = tx.QueryRow(ctx, "SELECT "+w.InputObject(w.Inputs[input], "begin_refill")+"()").Scan(&empty)
 	return empty, err
-}
-
-// load adds rows where beginRefill found none. It can fail with [ErrRowTooLarge].
-func (w *Writer) load(ctx context.Context, tx pgx.Tx, input int, inserts *batches.Changes) error {
-	statement := "SELECT " + w.InputObject(w.Inputs[input], "load") + "($1)"
-	records, err := changeRecords(w.Inputs[input], inserts)
-	if err == nil {
-		_, err = tx.Exec(ctx, statement, records)
-	}
-	if err != nil {
-		return &batchError{err, input, inserts, records, statement}
-	}
-	return nil
 }
 
 // uncount drops the tree, so that the refill ends by deriving it and the groups afresh.

@@ -26,6 +26,12 @@ LANGUAGE sql {{> writer}} {{#user_functions}}{{> as_user}}{{/user_functions}}{{^
     WITH new_rows AS (SELECT * FROM {{> changes}})
     {{> insert_rows}};
 {{#user_functions}}END{{/user_functions}}{{^user_functions}}$body${{/user_functions}};
+
+-- The COPY that does the same faster, or NULL if something has to be computed for each row.
+CREATE OR REPLACE FUNCTION {{own}}copy_statement() RETURNS text
+LANGUAGE sql AS $body$
+    SELECT CASE WHEN NOT {{derives}} THEN 'COPY ' || {{input_name}} || ' ({{#held , }}{{column}}{{/held}}) FROM STDIN' END;
+$body$;
 {{/inputs}}
 
 {{#input}}
