@@ -1,5 +1,5 @@
 # Prometheus alert rules for `replicator run --listen`, scraped as the job "pgrank".
-# docs/operations.md says what to do about each state.
+# docs/troubleshooting.md says what to do about each state.
 groups:
   - name: pgrank
     rules:
