@@ -44,6 +44,7 @@ func TestArgumentsOutOfRange(t *testing.T) {
 	} {
 		e.target.refuses(invalidParameterValue, "SELECT * FROM board."+call)
 	}
+	expectWords(t, e.target.refuses(invalidParameterValue, `SELECT board.percentile('gold', 90)`), "from rank 1", "top tenth")
 
 	extremes := strings.NewReplacer("MIN", "'-9223372036854775808'", "MAX", "9223372036854775807")
 	for call, want := range map[string]int{

@@ -114,3 +114,27 @@ func (e *env) expectColumnsOfDefiningQuery(d definition) {
 		}
 	}
 }
+
+func TestPublicObjectsHaveCommentsAndKeepTheUsers(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 3)
+	e.create(scoreboard)
+	e.target.exec(`COMMENT ON VIEW board.partitions IS 'ours'`)
+	for _, replace := range []string{
+		`SELECT`,
+		`SELECT pgrank.create_index('board', 'players', 'score', select_list => 'name, id % 2 AS odd', or_replace => true)`,
+	} {
+		e.target.exec(replace)
+		if bare := e.target.rows(`
+			SELECT name FROM pgrank.objects('board')
+			WHERE name !~ '^_' AND CASE kind WHEN 'VIEW' THEN obj_description(to_regclass(identity), 'pg_class')
+			                                 ELSE obj_description(to_regprocedure(identity), 'pg_proc') END IS NULL`); len(bare) > 0 {
+			t.Errorf("after %s, these have no comment: %s", replace, bare)
+		}
+	}
+	expectWords(t, value[string](e.target, `SELECT obj_description('board'::regnamespace, 'pg_namespace')`), `\df board.[a-z]*`)
+	if got := value[string](e.target, `SELECT obj_description('board.partitions'::regclass, 'pg_class')`); got != "ours" {
+		t.Errorf("the user's comment has become %q", got)
+	}
+}

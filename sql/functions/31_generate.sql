@@ -37,6 +37,7 @@ BEGIN
     PERFORM pgrank.define_retries(version) WHERE serving;
     PERFORM pgrank.secure(home, kept);
     PERFORM pgrank.retire_routines(home, routines);
+    PERFORM pgrank.add_comments(home) WHERE serving;
 END
 $$;
 

@@ -47,7 +47,7 @@ BEGIN
 END
 $$;
 
--- Puts a filled replacement into service. The caller has locked the positions of both versions.
+-- Puts a replacement into service: a filled one, or a pending one in place of another. The caller has locked the positions of both versions.
 CREATE OR REPLACE FUNCTION pgrank.switch_version(id text, scripts jsonb, patience interval) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET jit = off AS $$
 DECLARE
@@ -72,7 +72,8 @@ BEGIN
     UPDATE pgrank.indexes i SET layout = i.layout || jsonb_build_object('version', coalesce(i.layout -> 'version', '{}') || '{"retired": true}')
     WHERE i.name = old.name;
     INSERT INTO pgrank.retired (index_name, number) VALUES (index_name, pgrank.version_number(old.layout));
-    UPDATE pgrank.indexes i SET state = 'ready', error = NULL, layout = i.layout #- '{version, replaces}' WHERE i.name = id;
+    UPDATE pgrank.indexes i SET state = CASE i.state WHEN 'pending' THEN 'pending' ELSE 'ready' END, error = NULL, layout = i.layout #- '{version, replaces}'
+    WHERE i.name = id;
 
     -- Replacing a function blocks nobody, so the views are locked as late as can be.
     IF in_place THEN
@@ -94,6 +95,7 @@ BEGIN
     PERFORM pgrank.run_rendered(value, key) FROM (SELECT * FROM jsonb_each_text(scripts) ORDER BY key COLLATE "C") s;
     PERFORM pgrank.define_retries(new);
     PERFORM pgrank.secure(index_name, kept);
+    PERFORM pgrank.add_comments(index_name);
     EXECUTE coalesce(grants, '');
     FOR o IN SELECT * FROM jsonb_to_recordset(changed) AS c (class regclass, object oid, name text) ORDER BY c.class::text LOOP
         PERFORM pgrank.forward(index_name, o.class, o.object, o.name);

@@ -121,6 +121,22 @@ LANGUAGE sql AS $$
     FROM pgrank.installation WHERE NOT target_is_source
 $$;
 
+-- Switches to a replacement at once if no daemon has begun to build either version. So migrations that are
+-- replayed into a new database leave the views and functions of the last definition.
+CREATE OR REPLACE FUNCTION pgrank.skip_unbuilt(index_name text) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    old CONSTANT text := (pgrank.in_service(index_name)).name;
+    new CONSTANT text := (pgrank.replacement_of(old)).name;
+BEGIN
+    IF (SELECT count(*) = 2 FROM (
+            SELECT FROM pgrank.positions p JOIN pgrank.consumers i USING (name)
+            WHERE name IN (old, new) AND i.state = 'pending' AND p.writer IS NULL FOR UPDATE SKIP LOCKED) unbuilt) THEN
+        PERFORM pgrank.switch_version(new, pgrank.public_scripts(new), patience => NULL);
+    END IF;
+END
+$$;
+
 -- The definition is read as the caller's session would read it.
 CREATE OR REPLACE FUNCTION pgrank.create_index(
     name text, source_table text DEFAULT NULL, order_by text DEFAULT NULL, partition_by text DEFAULT NULL, tie_break text DEFAULT NULL,
@@ -136,8 +152,10 @@ DECLARE
         'having', having_clause, 'partition_by', partition_by, 'order_by', order_by, 'tie_break', tie_break, 'capture', capture,
         'time_zone', time_zone, 'refresh_every', extract(epoch FROM refresh_every),
         'bypass_rls', bypass_rls, 'if_not_exists', if_not_exists, 'or_replace', or_replace);
+    defined record;
 BEGIN
     PERFORM pgrank.require_source('Use "replicator index create".');
-    PERFORM pgrank.fulfil(pgrank.describe_names(session, pgrank.requested_names(session, request)), request);
+    SELECT * INTO defined FROM pgrank.fulfil(pgrank.describe_names(session, pgrank.requested_names(session, request)), request);
+    PERFORM pgrank.skip_unbuilt(defined.index_name) WHERE defined.outcome = 'replacing';
 END
 $$;

@@ -46,10 +46,14 @@ BEGIN
         RAISE EXCEPTION 'rank index "%" has failed: %', name, known.error
             USING ERRCODE = 'object_not_in_prerequisite_state',
                   HINT = format('Remove the cause. The daemon tries again by itself, and at once after "replicator index rebuild %I".', name);
+    ELSIF known.name = index_name THEN
+        IF pgrank.is_certainly_empty(known) THEN
+            RETURN true;
+        END IF;
     END IF;
     RAISE EXCEPTION 'rank index "%" is not built yet', name
         USING ERRCODE = 'object_not_in_prerequisite_state',
-              HINT = '"replicator run" builds it. The view pgrank.status shows its state.';
+              HINT = format('"replicator run" builds it, and the view pgrank.status shows its state. In a test, call pgrank.refresh(%L) after writing.', name);
 END
 $$;
 

@@ -1317,7 +1317,8 @@ NOT FOUND AND pgrank.is_superseded('board')
     END IF;
     IF (fraction BETWEEN 0 AND 1) IS NOT TRUE THEN
         RAISE EXCEPTION 'fraction is %, but must be between 0 and 1', coalesce(fraction::text, 'NULL')
-            USING ERRCODE = 'invalid_parameter_value', HINT = 'The 90th percentile is 0.9.';
+            USING ERRCODE = 'invalid_parameter_value',
+                  HINT = 'It counts from rank 1, in the index''s order: 0.1 is the last row of the top tenth, and 0.5 the median.';
     END IF;
     RETURN QUERY SELECT * FROM board._range(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
 END
