@@ -69,13 +69,13 @@ var releaseName = regexp.MustCompile(`Installs pgrank (\d+\.([0-9a-f]+)) `)
 // function and has a different template.
 func olderRelease(script string) *strings.Replacer {
 	return strings.NewReplacer(releaseName.FindStringSubmatch(script)[2], "01d",
-		"FUNCTION pgrank.refresh(", "FUNCTION pgrank.retired(", "The 90th percentile", "The ninth decile")
+		"FUNCTION pgrank.refresh(", "FUNCTION pgrank.retired(", "the top tenth", "the first decile")
 }
 
 // expectThisRelease tells it from olderRelease, in the schema pgrank and in the index board.
 func (e *env) expectThisRelease() {
 	e.t.Helper()
-	expectWords(e.t, e.target.refuses(invalidParameterValue, `SELECT board.percentile(90)`), "The 90th percentile")
+	expectWords(e.t, e.target.refuses(invalidParameterValue, `SELECT board.percentile(90)`), "the top tenth")
 	e.target.exec(`BEGIN; SELECT pgrank.refresh('board'); ROLLBACK`)
 }
 

@@ -116,7 +116,7 @@ func TestLinkRaisesWhatTheIndexDoes(t *testing.T) {
 	e.source.cannotReadBoard(notInPrerequisiteState)
 	e.run("run", "--once")
 	e.source.readsBoard()
-	expectWords(t, e.source.refuses(invalidParameterValue, `SELECT board.percentile('gold', 90)`), "fraction is 90", "0.9")
+	expectWords(t, e.source.refuses(invalidParameterValue, `SELECT board.percentile('gold', 90)`), "fraction is 90", "the top tenth")
 	e.source.refuses(notInPrerequisiteState, `INSERT INTO board.entries (id) VALUES (7)`)
 
 	// A session outlives its connection to the target.
