@@ -1,0 +1,1 @@
+SELECT pgrank.create_index('board', 'players', 'score DESC', select_list => 'name');
