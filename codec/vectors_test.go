@@ -212,12 +212,15 @@ func TestVectors(t *testing.T) {
 			}
 		}
 	}
-	wanted := []any{wayNull, wayRaw, wayText, wayUUID, firstSame, "value"}
+	wanted := []string{"value"}
+	for _, way := range []int{wayNull, wayRaw, wayText, wayUUID, firstSame} {
+		wanted = append(wanted, fmt.Sprint(way))
+	}
 	for _, k := range []kind{kindNumeric, kindDate, kindTime, kindTimestamp, kindTimestampTZ} {
 		wanted = append(wanted, fmt.Sprint("number ", k), fmt.Sprint("range ", k))
 	}
 	for _, way := range wanted {
-		if !seen[fmt.Sprint(way)] {
+		if !seen[way] {
 			t.Errorf("no vector has a cell that is written in the way %v", way)
 		}
 	}
