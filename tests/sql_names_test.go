@@ -138,3 +138,21 @@ func TestPublicObjectsHaveCommentsAndKeepTheUsers(t *testing.T) {
 		t.Errorf("the user's comment has become %q", got)
 	}
 }
+
+func TestPatternInTheSchemasCommentListsOnlyPublicFunctions(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.fillScores("players", 0)
+	e.create(scoreboard)
+	listed, err := e.target.psql("\\pset format unaligned\n\\pset tuples_only\n\\df board.[a-z]*")
+	must(t, err)
+	var names []string
+	for line := range strings.Lines(listed) {
+		name, _, _ := strings.Cut(strings.TrimPrefix(line, "board|"), "|")
+		names = append(names, name)
+	}
+	want := value[[]string](e.target, `SELECT ARRAY(SELECT name FROM unnest(pgrank.public_functions()) name ORDER BY name COLLATE "C")`)
+	if !slices.Equal(names, want) {
+		t.Errorf("psql listed %q, want %q", names, want)
+	}
+}
