@@ -103,7 +103,7 @@ func (l *mainLane) regroup(ctx context.Context, woundUp bool) (empty bool, _ err
 	err := l.backlog.locked(ctx, func() {
 		for _, consumer := range slices.Clone(l.queue.consumers) {
 			if consumer.commits > 1 {
-				c.main.progressed.Store(true)
+				c.main.noteProgress(consumer)
 			}
 			switch alone := len(l.queue.consumers) == 1; {
 			case woundUp:

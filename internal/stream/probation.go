@@ -7,6 +7,9 @@ import "time"
 type probation struct {
 	length time.Duration
 	until  time.Time
+	// The while begins only once the consumer has committed alone. Or else, on a busy server, the consumers could take
+	// turns to undo a long transaction, each back in company before any had stored a thing.
+	unproven bool
 }
 
 const (
@@ -20,8 +23,16 @@ func (p *probation) renew(now time.Time) {
 		p.length = 0
 	}
 	p.length = min(max(2*p.length, shortestProbation), longestProbation)
-	p.until = now.Add(p.length)
+	p.until, p.unproven = now.Add(p.length), true
 }
+
+func (p *probation) committed(now time.Time) {
+	if p.unproven {
+		p.until, p.unproven = now.Add(p.length), false
+	}
+}
+
+func (p *probation) lasts(now time.Time) bool { return p.unproven || now.Before(p.until) }
 
 func (m *Main) putOnProbation(c *consumer) {
 	m.Log.Info("it is slow, and goes on in a lane of its own", string(c.claim.Kind), c.claim.Name)
@@ -31,6 +42,16 @@ func (m *Main) putOnProbation(c *consumer) {
 		m.slow[c.claim.ID] = new(probation)
 	}
 	m.slow[c.claim.ID].renew(time.Now())
+}
+
+// noteProgress follows a transaction of a consumer that has got past its first batch, which is often empty.
+func (m *Main) noteProgress(c *consumer) {
+	m.progressed.Store(true)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if p := m.slow[c.claim.ID]; p != nil {
+		p.committed(time.Now())
+	}
 }
 
 // extendProbation follows a slow transaction of a consumer that is alone in its lane.
@@ -48,7 +69,7 @@ func (m *Main) endProbation(c *consumer) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if p := m.slow[c.claim.ID]; p != nil {
-		p.until = time.Now()
+		p.until, p.unproven = time.Now(), false
 	}
 }
 
@@ -56,5 +77,5 @@ func (m *Main) onProbation(c *consumer) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	p := m.slow[c.claim.ID]
-	return p != nil && time.Now().Before(p.until)
+	return p != nil && p.lasts(time.Now())
 }
