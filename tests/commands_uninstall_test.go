@@ -39,7 +39,7 @@ func TestUninstallNeedsTheLocksOfOneIndexOnly(t *testing.T) {
 	}
 	e.run("link")
 	e.source.leaveRoomForLocks(100)
-	e.target.leaveRoomForLocks(500)
+	e.target.leaveRoomForLocks(750) // the schema pgrank takes more than an index does
 
 	for _, d := range []*database{e.source, e.target} {
 		d.refuses(outOfMemory, `DROP SCHEMA `+strings.Join(schemas, ", ")+` CASCADE`)
@@ -59,8 +59,8 @@ func TestUninstallChangesNothingIfTheCatalogIsInUse(t *testing.T) {
 	for object, script := range map[string]string{
 		"VIEW board":       `CREATE VIEW board AS TABLE pgrank.status`, // named as an index is
 		"TABLE deltas":     `CREATE TABLE deltas (delta pgrank.delta)`,
-		"TABLE totals":     `CREATE TABLE totals (total bigint DEFAULT pgrank.total('{}'))`,
-		"FUNCTION initial": `CREATE FUNCTION initial() RETURNS bigint RETURN pgrank.total('{}')`,
+		"TABLE totals":     `CREATE TABLE totals (total bigint DEFAULT pgrank.total('{}'::bigint[]))`,
+		"FUNCTION initial": `CREATE FUNCTION initial() RETURNS bigint RETURN pgrank.total('{}'::bigint[])`,
 	} {
 		e.target.exec(script)
 		e.expectRefusal(1, []string{"uninstall", "--yes"}, "depend on the schema pgrank", strings.Fields(object)[1])

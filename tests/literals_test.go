@@ -95,8 +95,9 @@ func TestLiteralsAreReadByTheSourcesDefaults(t *testing.T) {
 		_, err := rank.Create(t.Context(), session, tx, d)
 		return err
 	}))
-	const same = `SELECT (a.capture, a.definition, a.layout) = ('wal', b.definition, b.layout) FROM pgrank.indexes a, pgrank.indexes b
-	              WHERE (a.name, b.name) = ('called', 'board0')`
+	// The request's fields are as each caller gave them, with the index's name.
+	const same = `SELECT (a.capture, a.definition, a.layout #- '{request, fields}') = ('wal', b.definition, b.layout #- '{request, fields}')
+	              FROM pgrank.indexes a, pgrank.indexes b WHERE (a.name, b.name) = ('called', 'board0')`
 	if d.Polled() || !value[bool](e.target, same) {
 		t.Errorf("rank.Create differs from the command: %s", e.target.rows(`SELECT name, capture, definition, layout FROM pgrank.indexes`))
 	}

@@ -191,7 +191,8 @@ func TestMovesOfSeveralBatchesAreCountedTogether(t *testing.T) {
 	teams := definition{name: "teams", table: "players", groupBy: "score / 2 AS level", selects: "sum(id) AS ids, max(id) AS last", orderBy: "ids"}
 	e.buildOnce(scoreboard, teams)
 	e.forbidRepairs()
-	deferrals, buckets := e.countWrites("board._unsettled"), e.countWrites("board._bucket")
+	const rootID = `SELECT id FROM board._bucket WHERE kind = 0` // a recount makes every bucket anew
+	deferrals, root := e.countWrites("board._unsettled"), value[int](e.target, rootID)
 
 	e.source.exec(`
 		UPDATE players SET score = score + 200 WHERE id <= 1500;
@@ -202,7 +203,7 @@ func TestMovesOfSeveralBatchesAreCountedTogether(t *testing.T) {
 		e.compareRanks(d)
 		e.checkTree(d)
 	}
-	if deferrals() < 4 || buckets() > 200 {
-		t.Errorf("%d writes of moves and %d of buckets: want several batches put off, and no recount", deferrals(), buckets())
+	if recounted := value[int](e.target, rootID) != root; deferrals() < 4 || recounted {
+		t.Errorf("%d writes of moves, recounted %t: want several batches put off, and no recount", deferrals(), recounted)
 	}
 }
