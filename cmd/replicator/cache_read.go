@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/pgrank/pgrank/cache"
+	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 )
 
@@ -24,7 +24,7 @@ func (s *servers) withReader(ctx context.Context, typed string, work func(*cache
 	}
 	reader := cache.NewReader(keys.Client(), typed)
 	if _, err := reader.AsOf(ctx); errors.Is(err, cache.ErrUnavailable) {
-		reader = cache.NewReader(keys.Client(), identifier(typed))
+		reader = cache.NewReader(keys.Client(), database.Identifier(typed))
 	}
 	switch err := work(reader); {
 	case errors.Is(err, cache.ErrUnavailable):
@@ -36,20 +36,6 @@ func (s *servers) withReader(ctx context.Context, typed string, work func(*cache
 	default:
 		return err
 	}
-}
-
-// identifier reads a name by SQL's rules of case and quoting.
-func identifier(typed string) string {
-	typed = strings.TrimSpace(typed)
-	if len(typed) > 2 && typed[0] == '"' && typed[len(typed)-1] == '"' {
-		return strings.ReplaceAll(typed[1:len(typed)-1], `""`, `"`)
-	}
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			r += 'a' - 'A'
-		}
-		return r
-	}, typed)
 }
 
 func cacheGetCommand(servers *servers) *cobra.Command {
@@ -74,10 +60,7 @@ func cacheGetCommand(servers *servers) *cobra.Command {
 			})
 		},
 	})
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return fmt.Errorf("%w.\nPut -- before a key that starts with a minus sign", err)
-	})
-	return cmd
+	return takingValues(cmd, "key")
 }
 
 type cacheStats struct{ cache.Stats }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pgrank/pgrank/rank"
 )
@@ -91,6 +92,7 @@ func rootCommand() *cobra.Command {
 		Example: examples(
 			"replicator index create board --table players --order-by 'score DESC' --select name",
 			"replicator run &",
+			"replicator top board",
 			"psql -c 'SELECT * FROM board.top(10)'"),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -102,8 +104,8 @@ func rootCommand() *cobra.Command {
 
 	root.AddCommand(
 		demoCommand(), checkCommand(&servers), indexCommand(&servers), cacheCommand(&servers), runCommand(&servers),
-		statusCommand(&servers), reconcileCommand(&servers), offsetsCommand(&servers), slotCommand(&servers),
-		linkCommand(&servers), sqlCommand(), uninstallCommand(&servers), versionCommand())
+		topCommand(&servers), rankCommand(&servers), statusCommand(&servers), reconcileCommand(&servers), offsetsCommand(&servers),
+		slotCommand(&servers), linkCommand(&servers), sqlCommand(), uninstallCommand(&servers), versionCommand())
 	addCompletion(root, &servers)
 	return root
 }
@@ -126,3 +128,14 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 }
 
 func examples(lines ...string) string { return "  " + strings.Join(lines, "\n  ") }
+
+// takingValues is for a command whose arguments can be negative numbers, which read as flags.
+func takingValues(cmd *cobra.Command, what string) *cobra.Command {
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if _, unknown := errors.AsType[*pflag.NotExistError](err); !unknown {
+			return err
+		}
+		return fmt.Errorf("%w.\nPut -- before a %s that starts with a minus sign", err, what)
+	})
+	return cmd
+}

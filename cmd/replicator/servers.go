@@ -3,11 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"slices"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgrank/pgrank/internal/admin/manage"
+	"github.com/pgrank/pgrank/internal/board"
 	"github.com/pgrank/pgrank/internal/database"
 	"github.com/pgrank/pgrank/internal/store/cache/keyspace"
 	"github.com/pgrank/pgrank/rank"
@@ -67,4 +71,29 @@ func (s *servers) list(ctx context.Context, kind rank.Kind) ([]rank.Info, error)
 	}
 	all, err := client.List(ctx)
 	return slices.DeleteFunc(all, func(i rank.Info) bool { return kind != "" && i.Kind != kind }), err
+}
+
+// withTarget is for the commands that a role with no more than "index grant" can run.
+func (s *servers) withTarget(ctx context.Context, work func(*pgx.Conn) error) error {
+	addresses, err := s.addresses()
+	if err != nil {
+		return err
+	}
+	target, err := addresses.Target.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer database.Close(target)
+	return work(target)
+}
+
+// readBoard is [board.Read], with the exit codes of its errors.
+func (s *servers) readBoard(ctx context.Context, name string, limits board.Limits, look func(board.Board) error) error {
+	err := s.withTarget(ctx, func(target *pgx.Conn) error { return board.Read(ctx, target, name, limits, look) })
+	if _, wrong := errors.AsType[*board.InputError](err); wrong {
+		return usageError(err)
+	} else if _, absent := errors.AsType[*board.NoEntryError](err); absent {
+		return problem(err)
+	}
+	return err
 }
