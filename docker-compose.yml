@@ -2,6 +2,8 @@
 #
 #   docker compose up --wait
 #   docker compose exec postgres psql -U postgres game -c 'SELECT * FROM board.top(10)'
+#
+# The board is at http://localhost:9187/, as "docker compose logs replicator" says.
 name: pgrank
 
 x-replicator: &replicator
@@ -45,7 +47,8 @@ services:
 
   replicator:
     <<: *replicator
-    command: [run, --listen, ":9187"]
+    # The boards have no login. Only the 127.0.0.1 under ports keeps other machines from them.
+    command: [run, --listen, ":9187", --browse, --browse-host, "localhost:${REPLICATOR_PORT:-9187}"]
     ports: ["127.0.0.1:${REPLICATOR_PORT:-9187}:9187"]
     depends_on:
       create-index: {condition: service_completed_successfully}

@@ -21,15 +21,22 @@ func demoCommand() *cobra.Command {
 		Example: examples("replicator demo --duration 1m"),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return demo.Run(cmd.Context(), demo.Options{Out: os.Stdout, Terminal: isTerminal(os.Stdout), Duration: duration, Follow: followDemo})
+			page, err := listenFlags{address: "127.0.0.1:0", browse: true}.listen()
+			if err != nil {
+				return err
+			}
+			defer page.listener.Close()
+			return demo.Run(cmd.Context(), demo.Options{
+				Out: os.Stdout, Terminal: isTerminal(os.Stdout), Duration: duration, Page: page.url(), Follow: page.followDemo,
+			})
 		},
 	}
 	cmd.Flags().DurationVar(&duration, "duration", 0, "how long to play (default until Ctrl-C, or a few seconds off a terminal)")
 	return cmd
 }
 
-// followDemo does what "index create" and "run" would, quietly.
-func followDemo(ctx context.Context, url string, indexes []rank.Definition) error {
+// followDemo does what "index create" and "run --browse" would, quietly.
+func (e *endpoint) followDemo(ctx context.Context, url string, indexes []rank.Definition) error {
 	throwaway := &servers{source: url, target: url}
 	client, err := throwaway.client()
 	if err != nil {
@@ -47,5 +54,5 @@ func followDemo(ctx context.Context, url string, indexes []rank.Definition) erro
 			return err
 		}
 	}
-	return daemon.Run(ctx, options)
+	return e.serveDuring(ctx, throwaway, options, daemon.Run)
 }

@@ -2,46 +2,51 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"net"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pgrank/pgrank/internal/catalog"
 	"github.com/pgrank/pgrank/internal/daemon"
-	"github.com/pgrank/pgrank/internal/monitor"
 	"github.com/pgrank/pgrank/rank"
 )
 
 func runCommand(servers *servers) *cobra.Command {
 	var flags daemonFlags
 	var once bool
-	var listen string
+	var served listenFlags
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Build the indexes and caches, and keep them current",
 		Long: "Build the indexes and keep them current. The daemon makes its own publication and slot, and notices\n" +
 			"indexes that are created or dropped while it runs. A second daemon waits as a standby.",
 		Example: examples("replicator run", "replicator run --listen localhost:9187 --log-format json", "replicator run --once --memory 64MiB",
-			"replicator run --reconcile-every 6h --poll-every 5s"),
+			"replicator run --listen localhost:9187 --browse", "replicator run --reconcile-every 6h --poll-every 5s"),
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := flags.options(servers)
 			if err != nil {
 				return err
 			}
-			return serving(cmd.Context(), listen, options, func(ctx context.Context) error {
-				if once {
+			work := daemon.Run
+			if once {
+				work = func(ctx context.Context, options daemon.Options) error {
 					return runOnce(ctx, options, func(catalog.Consumer) bool { return true })
 				}
-				return daemon.Run(ctx, options)
-			})
+			}
+			endpoint, err := served.listen()
+			if err != nil {
+				return err
+			} else if endpoint == nil {
+				return work(cmd.Context(), options)
+			}
+			return endpoint.serveDuring(cmd.Context(), servers, options, work)
 		},
 	}
 	cmd.Flags().BoolVar(&once, "once", false, "build, repair, apply all that is committed, and exit: 3 unless every index is then ready")
-	cmd.Flags().StringVar(&listen, "listen", "", "serve /metrics, /healthz and /readyz at this `address`, as in localhost:9187")
+	cmd.Flags().StringVar(&served.address, "listen", "", "serve a page of the indexes, /metrics, /healthz and /readyz at this `address`, as in localhost:9187")
+	cmd.Flags().BoolVar(&served.browse, "browse", false, "add the indexes' rows to that page, which has no login")
+	cmd.Flags().StringSliceVar(&served.hosts, "browse-host", nil,
+		"a host `name` that the page may be opened under, which also lets --browse listen beyond loopback (default only localhost)")
 	cmd.Flags().StringVar(&flags.memory, "memory", "", "memory for batches, as in 64MiB (default a quarter of what is available, up to 256MiB)")
 	cmd.Flags().StringVar(&flags.reconcileEvery, "reconcile-every", "",
 		"how often to reconcile every index and repair its drift, or 0 for never (default only the polled ones, every 10s or more)")
@@ -52,30 +57,6 @@ func runCommand(servers *servers) *cobra.Command {
 		"how long a server may be silent before the daemon reconnects, and the daemon before a standby takes over")
 	cmd.Flags().StringVar(&flags.logFormat, "log-format", defaultFlags.logFormat, "text or json")
 	return cmd
-}
-
-// serving runs work beside the monitoring endpoints, or with no address alone. A bare port is on loopback.
-func serving(ctx context.Context, address string, options daemon.Options, work func(context.Context) error) error {
-	if address = strings.TrimSpace(address); address == "" {
-		return work(ctx)
-	} else if !strings.Contains(address, ":") {
-		address = "localhost:" + address
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return usageError(fmt.Errorf("%w.\nGive --listen an address of this machine and a free port, as in localhost:9187", err))
-	}
-	options.Log.Info("serving metrics and health checks", "address", listener.Addr().String())
-
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return monitor.Serve(ctx, listener, options.Addresses, options.Counters) })
-	group.Go(func() error {
-		defer stop()
-		return work(ctx)
-	})
-	return group.Wait()
 }
 
 func runOnce(ctx context.Context, options daemon.Options, wanted func(catalog.Consumer) bool) error {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/pgrank/pgrank/internal/catalog"
 )
@@ -47,6 +48,12 @@ func (c *Counters) Drift(of catalog.Consumer, found int64) { series(c.drift, of)
 
 // Built counts a job that has made a consumer ready.
 func (c *Counters) Built(of catalog.Consumer) { series(c.builds, of).Inc() }
+
+func (c *Counters) changesRead(of catalog.Consumer) float64 {
+	var metric dto.Metric
+	_ = series(c.read, of).Write(&metric) // which cannot fail for a counter
+	return metric.GetCounter().GetValue()
+}
 
 func series(counters *prometheus.CounterVec, of catalog.Consumer) prometheus.Counter {
 	return counters.WithLabelValues(of.Name, string(of.Kind))

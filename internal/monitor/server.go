@@ -12,18 +12,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/pgrank/pgrank/internal/catalog"
-	"github.com/pgrank/pgrank/internal/database"
 )
 
-// surveyTimeout is well within the ten seconds that Prometheus waits for a scrape.
-const surveyTimeout = 5 * time.Second
-
-// Serve answers /metrics, /healthz and /readyz until ctx ends, and closes the listener.
-func Serve(ctx context.Context, listener net.Listener, addresses database.Addresses, counters *Counters) error {
-	s := &surveyor{ctx: ctx, addresses: addresses, counters: counters}
+// Serve answers /metrics, /healthz and /readyz until ctx ends, and closes the listener. Other paths go to pages.
+func Serve(ctx context.Context, listener net.Listener, s *Surveyor, pages http.Handler) error {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
@@ -31,6 +25,7 @@ func Serve(ctx context.Context, listener net.Listener, addresses database.Addres
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
+	mux.Handle("GET /", pages)
 	server := http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -39,33 +34,12 @@ func Serve(ctx context.Context, listener net.Listener, addresses database.Addres
 	return nil
 }
 
-// A surveyor takes one survey at a time, however many ask.
-type surveyor struct {
-	ctx       context.Context
-	addresses database.Addresses
-	counters  *Counters
-	calls     singleflight.Group
-}
-
-func (s *surveyor) survey() (Survey, error) {
-	survey, err, _ := s.calls.Do("", func() (any, error) {
-		ctx, cancel := context.WithTimeout(s.ctx, surveyTimeout)
-		defer cancel()
-		conns, err := s.addresses.Connect(ctx)
-		if err != nil {
-			return Survey{}, err
-		}
-		defer conns.Close()
-		return Take(ctx, conns)
-	})
-	return survey.(Survey), err
-}
-
 // Describe leaves the collector unchecked, since its series come and go.
-func (s *surveyor) Describe(chan<- *prometheus.Desc) {}
+func (s *Surveyor) Describe(chan<- *prometheus.Desc) {}
 
-func (s *surveyor) Collect(metrics chan<- prometheus.Metric) {
-	survey, err := s.survey()
+// Collect takes a survey, and sends its gauges and the counters.
+func (s *Surveyor) Collect(metrics chan<- prometheus.Metric) {
+	survey, err := s.Survey()
 	if metrics <- gauge(up, oneIf(err == nil)); err == nil {
 		survey.gauges(metrics)
 	}
@@ -73,9 +47,9 @@ func (s *surveyor) Collect(metrics chan<- prometheus.Metric) {
 }
 
 // ready gives no server's message, since that can quote a row, and anybody may ask.
-func (s *surveyor) ready(w http.ResponseWriter, _ *http.Request) {
+func (s *Surveyor) ready(w http.ResponseWriter, _ *http.Request) {
 	var reasons []string
-	survey, err := s.survey()
+	survey, err := s.Survey()
 	switch {
 	case err != nil:
 		reasons = append(reasons, "the source or the target does not answer")

@@ -37,6 +37,8 @@ type Options struct {
 	// Duration is how long the players play. Zero means until the context ends
 	// on a terminal, and a few seconds off one.
 	Duration time.Duration
+	// Page is the URL at which Follow serves the boards.
+	Page string
 	// Follow creates the indexes in the database at url, and then runs the daemon until ctx ends.
 	Follow func(ctx context.Context, url string, indexes []rank.Definition) error
 }
@@ -76,8 +78,8 @@ func (d demo) run(interrupt context.Context) error {
 		return unlessInterrupted(interrupt, err)
 	}
 	fmt.Fprint(d.Out, "\n  $ replicator index create board --table players --order-by 'score DESC' --select name\n")
-	fmt.Fprintf(d.Out, "  $ replicator index create league --key id --order-by 'score DESC' --query '\n      %s'\n  $ replicator run\n\n",
-		strings.ReplaceAll(strings.TrimSpace(teamsSQL), "\n", "\n      "))
+	fmt.Fprintf(d.Out, "  $ replicator index create league --key id --order-by 'score DESC' --query '\n      %s'\n  $ replicator run --listen %s --browse\n\n",
+		strings.ReplaceAll(strings.TrimSpace(teamsSQL), "\n", "\n      "), strings.Trim(strings.TrimPrefix(d.Page, "http:"), "/"))
 
 	// The finale needs the daemon and the connections, so an interrupt must not reach them.
 	group, ctx := errgroup.WithContext(context.WithoutCancel(interrupt))
@@ -113,8 +115,8 @@ func (d demo) present(ctx, interrupt context.Context) error {
 			return err
 		}
 	}
-	fmt.Fprintf(d.Out, "The indexes were built in %.1f s. While the players play, try:\n\n  psql '%s' -c 'SELECT * FROM board.rank_of(%d)'\n\n",
-		time.Since(building).Seconds(), d.url, watched)
+	fmt.Fprintf(d.Out, "The indexes were built in %.1f s. While the players play, open %s in a browser, or try:\n\n", time.Since(building).Seconds(), d.Page)
+	fmt.Fprintf(d.Out, "  psql '%s' -c 'SELECT * FROM board.rank_of(%d)'\n\n", d.url, watched)
 
 	if duration := d.duration(); duration > 0 {
 		var cancel context.CancelFunc
