@@ -15,7 +15,7 @@ DIST ?= dist
 PACKAGES = $(shell go list ./... | grep -v /tests)
 subset = ^($(shell paste -s -d '|' tests/subsets/$(1).txt))$$
 
-.PHONY: compatible build dist install-extension demo test test-all test-race test-version matrix torture shipping bench fuzz lint postgres postgres-or-docker redis
+.PHONY: compatible build dist install-extension demo test test-all test-race test-version test-browser matrix torture shipping bench fuzz lint postgres postgres-or-docker redis chromium
 
 build:
 	go build -o bin/replicator ./cmd/replicator
@@ -44,6 +44,10 @@ test-race: postgres-or-docker redis
 test-version: postgres-or-docker redis
 	go test -count=1 -timeout 30m -short $(TESTFLAGS) ./sql ./logical ./internal/database/...
 	go test -count=1 -timeout 30m -parallel 4 -run '$(call subset,version)' $(TESTFLAGS) ./tests
+
+# The daemon's pages, in headless Chromium.
+test-browser: postgres-or-docker chromium
+	go test -count=1 -timeout 10m -tags browser -run '^TestChromium' $(TESTFLAGS) ./tests
 
 matrix: postgres redis
 	scripts/matrix
@@ -77,7 +81,7 @@ compatible:
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run
 
-postgres postgres-or-docker redis:
+postgres postgres-or-docker redis chromium:
 	@scripts/ensure $@
 
 $(GOLANGCI_LINT):

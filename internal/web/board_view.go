@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/pgrank/pgrank/internal/board"
@@ -37,6 +38,12 @@ type field struct {
 	Value string
 }
 
+// A shownColumn is one of the table's.
+type shownColumn struct {
+	board.Column
+	Place int // among a row's values
+}
+
 func newBoardView(index board.Index, q boardQuery) boardView {
 	return boardView{frame: frame{Title: index.Name, Root: "../"}, Index: index, query: q}
 }
@@ -66,6 +73,17 @@ func (v boardView) Path() string { return v.Root + boardPath(v.Index.Name) }
 // PageLink leads to the rows of a partition from one on.
 func (v boardView) PageLink(partition board.Values, from int64) string {
 	return v.Path() + "?" + url.Values{"partition": partition.Typed(), "from": {strconv.FormatInt(from, 10)}}.Encode()
+}
+
+// ShownColumns leave out the partition, which is the same in every row, unless it is needed for the key.
+func (v boardView) ShownColumns() (shown []shownColumn) {
+	for place, column := range v.Index.Columns {
+		same := func(other board.Column) bool { return other.Name == column.Name }
+		if !slices.ContainsFunc(v.Index.Partition, same) || slices.ContainsFunc(v.Index.Key, same) {
+			shown = append(shown, shownColumn{column, place})
+		}
+	}
+	return shown
 }
 
 // PartitionFields hold the partition that is shown, or else what was typed.

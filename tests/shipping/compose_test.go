@@ -52,6 +52,8 @@ func TestComposeAsPlainProcesses(t *testing.T) {
 	s.expectRanks() // as soon as the replicator is healthy
 	s.lead(4242, 1_000_001)
 	expectWords(t, s.exec("replicator", "wget", "-q", "-O", "-", "http://127.0.0.1:9187/metrics"), `"board"`)
+	expectWords(t, s.containers["replicator"].log(), "page=http://localhost:9187/")
+	must(t, s.containers["replicator"].await(s.local("replicator", "wget", "-q", "-O", "/dev/null", "http://127.0.0.1:9187/indexes/board?key=4242")...))
 
 	s.up("redis")
 	expectWords(t, s.exec("replicator", "replicator", "cache", "get", "profiles", "4242"), "player-4242", "1000001")

@@ -6,6 +6,8 @@ const patience = 15000;
 const pause = document.getElementById("pause");
 const offline = document.getElementById("offline");
 let paused = false;
+let pressing = false;
+let ranks = ranksIn(document.getElementById("live"));
 
 pause.hidden = false;
 pause.addEventListener("click", () => {
@@ -13,9 +15,22 @@ pause.addEventListener("click", () => {
   pause.textContent = paused ? "Resume" : "Pause";
 });
 
-function markMoves(before, after) {
-  const ranks = new Map([...before.querySelectorAll("[data-key]")].map((row) => [row.dataset.key, Number(row.dataset.rank)]));
-  for (const row of after.querySelectorAll("[data-key]")) {
+addEventListener("pointerdown", (event) => (pressing = event.button === 0));
+for (const end of ["pointerup", "pointercancel", "blur"]) addEventListener(end, () => (pressing = false));
+
+// A replacement would lose a click that has begun, or the text that is selected.
+function inUse(live) {
+  const selection = getSelection();
+  return pressing || (!selection.isCollapsed && live.contains(selection.anchorNode));
+}
+
+function ranksIn(live) {
+  return new Map([...live.querySelectorAll("[data-key]")].map((row) => [row.dataset.key, Number(row.dataset.rank)]));
+}
+
+// Compares with the latest page that had rows, so a refresh that timed out hides no move.
+function markMoves(live) {
+  for (const row of live.querySelectorAll("[data-key]")) {
     const rank = Number(row.dataset.rank);
     if (!ranks.has(row.dataset.key)) {
       if (ranks.size > 0) row.dataset.moved = "new";
@@ -23,6 +38,8 @@ function markMoves(before, after) {
       row.dataset.moved = rank < ranks.get(row.dataset.key) ? "up" : "down";
     }
   }
+  const latest = ranksIn(live);
+  if (latest.size > 0) ranks = latest;
 }
 
 // Keeps the place that the table is scrolled to, and the keyboard's focus.
@@ -43,9 +60,9 @@ async function refresh() {
   const before = document.getElementById("live");
   const after = page.getElementById("live");
   if (!after) throw new Error(`the answer is not the page, and has the status ${response.status}`);
-  if (paused) return;
+  if (paused || inUse(before)) return;
 
-  markMoves(before, after);
+  markMoves(after);
   replace(before, after);
   // The forms keep what is being typed, unless the index has come into being or has other columns now.
   const labels = (forms) => [...forms.querySelectorAll("label")].map((label) => label.textContent).join();
