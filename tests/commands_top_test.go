@@ -153,6 +153,7 @@ func TestTopAndRankTakeValuesAsText(t *testing.T) {
 
 func TestTopAndRankNameTheFix(t *testing.T) {
 	t.Parallel()
+	takesLong(t)
 	e := newEnv(t)
 	e.expectRefusal(1, []string{"top", "board"}, "does not exist", "index list")
 	e.fillScores("players", 3)
