@@ -15,7 +15,7 @@ DIST ?= dist
 PACKAGES = $(shell go list ./... | grep -v /tests)
 subset = ^($(shell paste -s -d '|' tests/subsets/$(1).txt))$$
 
-.PHONY: compatible build dist install-extension demo test test-all test-race test-version test-browser matrix torture shipping bench fuzz lint postgres postgres-or-docker redis chromium
+.PHONY: compatible build dist install-extension demo test test-all test-race test-version test-browser examples matrix torture shipping bench fuzz lint postgres postgres-or-docker redis chromium
 
 build:
 	go build -o bin/replicator ./cmd/replicator
@@ -48,6 +48,10 @@ test-version: postgres-or-docker redis
 # The daemon's pages, in headless Chromium.
 test-browser: postgres-or-docker chromium
 	go test -count=1 -timeout 10m -tags browser -run '^TestChromium' $(TESTFLAGS) ./tests
+
+# The examples that need Python or Node.
+examples:
+	scripts/examples $(TESTFLAGS)
 
 matrix: postgres redis
 	scripts/matrix

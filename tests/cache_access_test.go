@@ -32,6 +32,7 @@ func (e *cacheEnv) createDocumentedUsers() map[string]string {
 }
 
 func TestCacheLivesWithTheDocumentedRights(t *testing.T) {
+	takesLong(t)
 	onServerAndCluster(t, func(t *testing.T, e *cacheEnv) {
 		passwords, database := e.createDocumentedUsers(), 0
 		if len(e.nodes) == 1 {

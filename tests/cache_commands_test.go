@@ -161,6 +161,7 @@ func TestCacheRefusals(t *testing.T) {
 }
 
 func TestAnotherRedisIsNotTakenForTheCaches(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 10)

@@ -7,6 +7,7 @@ import (
 )
 
 func TestIndexesGoOnWhileRedisIsSlow(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 50)

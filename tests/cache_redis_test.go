@@ -114,6 +114,7 @@ func TestOneNodeOfAClusterLosesWhatItHad(t *testing.T) {
 }
 
 func TestQuietCacheNoticesAnEvictedBucket(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 200)

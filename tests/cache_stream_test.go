@@ -81,6 +81,7 @@ func TestCacheGrowsFromNothingInSmallHashes(t *testing.T) {
 }
 
 func TestCacheShowsNoRowFromInsideATransaction(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	const rows = 8000
 	e := newPrivateEnv(t).withRedis()

@@ -54,6 +54,7 @@ func TestValueThatFailsAnIndexIsEscaped(t *testing.T) {
 }
 
 func TestNamesAndCachedValuesAreEscaped(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	const name, escapedName = "a" + controls + "\nb", "a" + escapedControls + `\nb`
 	e := newEnv(t).withRedis()

@@ -55,6 +55,7 @@ func TestIndexCommandsFromCreateToDrop(t *testing.T) {
 }
 
 func TestGrantAndRevokeCommands(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 50)
@@ -82,6 +83,7 @@ func TestGrantAndRevokeCommands(t *testing.T) {
 }
 
 func TestNamesAreReadAsPeopleTypeThem(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.source.exec(`
@@ -114,6 +116,7 @@ func TestNamesAreReadAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestAsManyOrderColumnsAsAllowed(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	var names, cells []string

@@ -123,6 +123,7 @@ func TestTopLinesUpWideCharactersAndEscapesControls(t *testing.T) {
 }
 
 func TestTopAndRankTakeValuesAsText(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillAwkwardClubs()

@@ -70,6 +70,7 @@ func TestUninstallChangesNothingIfTheCatalogIsInUse(t *testing.T) {
 }
 
 func TestDroppingTheLastStreamedIndexInSQLWarnsOfTheSlot(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(t *testing.T, e *env) {
 		var warnings []string
 		config := e.target.pool.Config().ConnConfig

@@ -109,6 +109,7 @@ func TestTextOfNoColumnNeedsACollationAcrossLocales(t *testing.T) {
 }
 
 func TestRowThatBreaksAnExpressionFailsOneIndexOnly(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.source.exec(gamesTable)

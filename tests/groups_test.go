@@ -60,6 +60,7 @@ func TestGroupFollowsItsRows(t *testing.T) {
 }
 
 func TestIndexesOfOneTableMoveTogether(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.fillScores("players", 300)

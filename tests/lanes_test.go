@@ -167,6 +167,7 @@ func TestSlowPolledIndexFallsBehindAlone(t *testing.T) {
 }
 
 func TestBuildsRunSideBySideAndOutlastAnotherIndexsFault(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	source := newDatabase(t, firstServer, "") // apart, or else a slot would wait for the transaction of the slow build
 	e := newEnvIn(source, newGatedEnv(t).target)
@@ -192,6 +193,7 @@ func TestBuildsRunSideBySideAndOutlastAnotherIndexsFault(t *testing.T) {
 }
 
 func TestQuietIndexIsLeftOutOfMostBatches(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 10)
@@ -211,6 +213,7 @@ func TestQuietIndexIsLeftOutOfMostBatches(t *testing.T) {
 
 // The heartbeat alone, which comes every three seconds, would not do.
 func TestQuietIndexAndCacheFollowTheOthersWithNoMark(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 10)

@@ -129,6 +129,7 @@ func TestLinkKeepsNoPasswordThatItCanDoWithout(t *testing.T) {
 // The source has the extensions already, and the link is made by a role that is no superuser, for a
 // role of the target that can only read and must give a password.
 func TestLinkWithAPassword(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	const password = `it's a \secret%`

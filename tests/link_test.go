@@ -107,6 +107,7 @@ func TestLinkLeavesTheWorkToTheTarget(t *testing.T) {
 }
 
 func TestLinkRaisesWhatTheIndexDoes(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	e := newSplitEnv(t)

@@ -185,6 +185,7 @@ func TestWALAlertFiresBeforeTheSlotIsLost(t *testing.T) {
 }
 
 func TestStatusWatchOutlastsAProblem(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 10)

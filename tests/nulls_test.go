@@ -75,6 +75,7 @@ func TestValueIsTakenForNotNullOnlyWhereThatIsProven(t *testing.T) {
 }
 
 func TestOrderThatCanBeNullTakesItsFirstNull(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.source.exec(`

@@ -52,6 +52,7 @@ func TestChangesToPartitionsCostOnlyTheirRows(t *testing.T) {
 }
 
 func TestEmptyPartitionCostsNothing(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.source.exec(fmt.Sprintf(dividedPlayers, 120))

@@ -44,6 +44,7 @@ func TestRowsFollowTheirPartitions(t *testing.T) {
 }
 
 func TestPartitionThatCannotBeStreamedIsRefusedOrUnpublished(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.source.exec(fmt.Sprintf(dividedPlayers, 200))

@@ -78,6 +78,7 @@ func TestCommitLaterThanTheLookBackIsLeftToReconciling(t *testing.T) {
 }
 
 func TestStampInTheFutureHidesNoOtherRow(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPolledEnv(t, "column:updated_at", 100)
 	e.source.exec(`SET LOCAL session_replication_role = replica; UPDATE players SET updated_at = 'infinity' WHERE id = 1`)

@@ -3,6 +3,7 @@ package tests
 import "testing"
 
 func TestPollLetsGoOfTheTableWhileTheSideTablesAreLocked(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPolledEnv(t, "xmin", 6000)
 	e.buildOnce(e.board)

@@ -211,6 +211,7 @@ func TestJoinOnTwoExtremes(t *testing.T) {
 }
 
 func TestTwoRowsWithOneKeyFailTheIndex(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e, board := newEnv(t), boardOf("board", `SELECT b.user_id AS id, t.value AS score FROM bonuses b JOIN tasks t ON t.id = b.task_id`)
 	e.source.exec(contest + `; INSERT INTO tasks VALUES (1, 1, 10); INSERT INTO bonuses VALUES (1, 4711, 1), (2, NULL, 1)`)

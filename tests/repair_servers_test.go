@@ -83,6 +83,7 @@ func TestRestoredTargetIsRepaired(t *testing.T) {
 }
 
 func TestPromotedStandbyIsRepairedFrom(t *testing.T) {
+	takesLong(t)
 	needsLocalServer(t)
 	t.Parallel()
 	primary := privateServer(t)

@@ -65,6 +65,7 @@ func (e *env) waitForIdleSlot() {
 }
 
 func TestInvalidatedSlotIsReportedAndReplaced(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPrivateEnv(t, "max_slot_wal_keep_size=0")
 	e.fillScores("players", 500)
@@ -88,6 +89,7 @@ func TestInvalidatedSlotIsReportedAndReplaced(t *testing.T) {
 }
 
 func TestSlotDroppedUnderARunningDaemonAndWrites(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.deepTrees()

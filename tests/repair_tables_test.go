@@ -3,6 +3,7 @@ package tests
 import "testing"
 
 func TestRebuildRepairsDamagedSideTables(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.deepTrees()

@@ -85,6 +85,7 @@ func TestFailedIndexCostsLittleWhileItsCauseLasts(t *testing.T) {
 
 // A first build makes its B-trees last, over rows that it has already committed.
 func TestFirstBuildRecoversFromARowTooLongForABTree(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 100)

@@ -107,6 +107,7 @@ func TestUnbuiltIndexDoesNotGuessThatItIsEmpty(t *testing.T) {
 }
 
 func TestResetEmptiedLeavesIndexesAsTheyWereCreated(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEmptyBoards(t)
 	const refreshAll = `SELECT pgrank.refresh(name) FROM (SELECT array_agg(name) FROM pgrank.status) s (names), unnest(names) name`

@@ -62,6 +62,7 @@ func TestArgumentsOutOfRange(t *testing.T) {
 }
 
 func TestNoPartialAnswers(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.source.exec(leagueTable)

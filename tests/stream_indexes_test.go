@@ -8,6 +8,7 @@ import (
 const publishedTables = `SELECT ARRAY(SELECT tablename::text FROM pg_publication_tables ORDER BY 1)::text`
 
 func TestIndexesComeAndGoUnderWrites(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(t *testing.T, e *env) {
 		const rows = 1000
 		e.fillScores("players", rows)
@@ -51,6 +52,7 @@ func TestIndexesComeAndGoUnderWrites(t *testing.T) {
 }
 
 func TestBuildBehindAnOpenTransactionHoldsUpNoOtherIndex(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPrivateEnv(t)
 	e.fillScores("players", 100)

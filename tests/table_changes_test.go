@@ -37,6 +37,7 @@ func TestTableDroppedDuringAJobIsSaidToBeGone(t *testing.T) {
 }
 
 func TestDefaultsAndGrantsCostNothing(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 50)

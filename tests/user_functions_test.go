@@ -156,6 +156,7 @@ func TestRebuildCallsTheFunctionThatNowHasTheName(t *testing.T) {
 }
 
 func TestUsersFunctionsReadLiteralsAsOnTheSource(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.execBoth(`CREATE FUNCTION late(day date) RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RETURN day > '01/02/2020'::date; END$$`)
