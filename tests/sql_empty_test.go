@@ -115,7 +115,9 @@ func TestResetEmptiedLeavesIndexesAsTheyWereCreated(t *testing.T) {
 
 	e.source.exec(`TRUNCATE members; SELECT pgrank.reset_emptied()`)
 	e.expectState("board", "stale")
-	e.compareRanks(scoreboard)
+	for _, d := range emptyBoards { // of which the join has lost its entry
+		e.compareRanks(d)
+	}
 
 	e.source.exec(`TRUNCATE players; SELECT pgrank.reset_emptied()`)
 	for _, d := range emptyBoards {

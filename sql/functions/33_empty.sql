@@ -38,6 +38,15 @@ BEGIN
 END
 $$;
 
+-- Whether each of a version's source tables is empty, if they are in this database.
+CREATE OR REPLACE FUNCTION pgrank.tables_are_empty(i pgrank.indexes) RETURNS SETOF boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN QUERY SELECT pgrank.is_empty_table(input ->> 'table')
+    FROM jsonb_array_elements(coalesce(i.layout -> 'inputs', jsonb_build_array(jsonb_build_object('table', i.source_table)))) input;
+END
+$$;
+
 -- Whether a version's source tables are in this database, and are all empty. A view may have come to read others.
 CREATE OR REPLACE FUNCTION pgrank.has_empty_source(i pgrank.indexes) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
@@ -45,9 +54,7 @@ BEGIN
     IF (SELECT own.target_is_source FROM pgrank.installation own) IS NOT TRUE OR i.layout @? '$.views[*]' THEN
         RETURN false;
     END IF;
-    RETURN NOT EXISTS (
-        SELECT FROM jsonb_array_elements(coalesce(i.layout -> 'inputs', jsonb_build_array(jsonb_build_object('table', i.source_table)))) input
-        WHERE NOT pgrank.is_empty_table(input ->> 'table'));
+    RETURN true = ALL (SELECT pgrank.tables_are_empty(i));
 END
 $$;
 

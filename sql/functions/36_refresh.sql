@@ -73,7 +73,8 @@ LANGUAGE sql
 RETURN pgrank.refresh_for(pgrank.session(), name);
 
 -- For a test suite that has emptied its tables: makes each stale index on such tables as it was when it was created.
--- Left stale, it would go on answering with nothing when the next test adds rows. A ready one is the daemon's to empty.
+-- Left stale, it would go on answering with nothing when the next test adds rows. One that has other tables
+-- with rows, as a look-up table keeps them, is only refreshed. A ready one is the daemon's to empty.
 CREATE OR REPLACE FUNCTION pgrank.reset_emptied() RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -82,8 +83,9 @@ BEGIN
     PERFORM pgrank.require_source('A daemon empties the indexes: wait for it with pgrank.wait_for.');
     PERFORM pgrank.adopt_all();
     FOR index_name IN SELECT pgrank.public_name(i.name) FROM pgrank.indexes i WHERE i.state = 'stale' AND pgrank.is_in_service(i.layout) ORDER BY 1 LOOP
-        CONTINUE WHEN NOT pgrank.has_empty_source(pgrank.in_service(index_name));
+        CONTINUE WHEN NOT true = ANY (SELECT pgrank.tables_are_empty(pgrank.in_service(index_name)));
         PERFORM pgrank.refresh(index_name);
+        CONTINUE WHEN NOT pgrank.has_empty_source(pgrank.in_service(index_name));
         UPDATE pgrank.indexes i SET state = 'pending', error = NULL WHERE i.name = (pgrank.in_service(index_name)).name;
     END LOOP;
 END
