@@ -27,10 +27,10 @@ LANGUAGE sql {{> writer}} {{#user_functions}}{{> as_user}}{{/user_functions}}{{^
     {{> insert_rows}};
 {{#user_functions}}END{{/user_functions}}{{^user_functions}}$body${{/user_functions}};
 
--- The COPY that does the same faster, or NULL if something has to be computed for each row.
+-- The COPY that does the same faster, or NULL if something has to be computed for each row, or a domain may call a user's function.
 CREATE OR REPLACE FUNCTION {{own}}copy_statement() RETURNS text
 LANGUAGE sql AS $body$
-    SELECT CASE WHEN NOT {{derives}} THEN 'COPY ' || {{input_name}} || ' ({{#held , }}{{column}}{{/held}}) FROM STDIN' END;
+    SELECT CASE WHEN NOT ({{derives}} OR {{user_functions}}) THEN 'COPY ' || {{input_name}} || ' ({{#held , }}{{column}}{{/held}}) FROM STDIN' END;
 $body$;
 {{/inputs}}
 

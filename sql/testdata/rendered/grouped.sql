@@ -277,7 +277,7 @@ $body$;
 
 CREATE OR REPLACE FUNCTION board._copy_statement() RETURNS text
 LANGUAGE sql AS $body$
-    SELECT CASE WHEN NOT true THEN 'COPY ' || 'board._input' || ' (c1, c4, c5, c7) FROM STDIN' END;
+    SELECT CASE WHEN NOT (true OR false) THEN 'COPY ' || 'board._input' || ' (c1, c4, c5, c7) FROM STDIN' END;
 $body$;
 
 CREATE OR REPLACE FUNCTION board._apply(changes text[], so_far bigint) RETURNS void

@@ -809,7 +809,7 @@ $body$;
 
 CREATE OR REPLACE FUNCTION board._copy_statement() RETURNS text
 LANGUAGE sql AS $body$
-    SELECT CASE WHEN NOT false THEN 'COPY ' || 'board._entry' || ' (c1, c2) FROM STDIN' END;
+    SELECT CASE WHEN NOT (false OR false) THEN 'COPY ' || 'board._entry' || ' (c1, c2) FROM STDIN' END;
 $body$;
 
 CREATE OR REPLACE FUNCTION board._apply(changes text[], so_far bigint) RETURNS void
