@@ -50,7 +50,7 @@ func TestQuietCacheIsWrittenOnlyForTheHeartbeat(t *testing.T) {
 	}
 
 	began, before := time.Now(), writes()
-	for score := range 10 {
+	for score := 0; score < 10 || time.Since(began) < 2*time.Second; score++ {
 		e.source.exec(`UPDATE players SET score = $1 WHERE id = 1`, 1000+score)
 		e.target.waitUntil(`(SELECT score FROM board.top(1)) = $1`, 1000+score)
 	}

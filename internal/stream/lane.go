@@ -122,6 +122,7 @@ func (l *lane) leastWait() time.Duration {
 
 // apply writes a load, and commits unless more belongs in the same transaction. A consumer with no
 // changes is left out until its position is awaited, its turn or the heartbeat is due, or its writer asks.
+// One that is stored outside the target gets no turn, since each would be a write to another server.
 func (l *lane) apply(ctx context.Context, next load) error {
 	beating := !time.Now().Before(l.heartbeat)
 	quietsTurn := !time.Now().Before(l.quiet.due)
@@ -129,7 +130,7 @@ func (l *lane) apply(ctx context.Context, next load) error {
 	var scopes []waits.Scope
 	l.quiet.owed = false
 	for _, s := range next.shares {
-		switch behind := s.claim.Position < next.changed; {
+		switch behind := s.writer.Transactional() && s.claim.Position < next.changed; {
 		case errors.Is(s.broken, catalog.ErrPartitionsChanged): // and the source's catalog is to say which
 			return cmp.Or[error](l.awaitVisible(ctx, []share{s}, nil), &consumerError{s.broken, s.consumer})
 		case s.broken != nil:
