@@ -32,6 +32,7 @@ func TestReconcileFindsAndRepairsACache(t *testing.T) {
 }
 
 func TestLagOfACacheIsNotDrift(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPrivateEnv(t).withRedis()
 	e.fillScores("players", 3000)

@@ -107,6 +107,7 @@ func TestSlotCommandsFreeWALAndLeaveIndexesStale(t *testing.T) {
 }
 
 func TestUninstallRemovesAllOfOursAndNothingElse(t *testing.T) {
+	takesLong(t)
 	inBothPlacements(t, func(_ *testing.T, e *env) {
 		e.fillScores("players", 20)
 		e.source.exec(`CREATE PUBLICATION pgrank_lookalike FOR TABLE players`)

@@ -194,6 +194,7 @@ func TestPolledIndexFollowsItsTablesDefinition(t *testing.T) {
 }
 
 func TestCaptureIsCheckedAtCreation(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.source.exec(`CREATE UNLOGGED TABLE players (id int PRIMARY KEY, name text, score int NOT NULL, "Seen At" timestamp)`)

@@ -21,6 +21,7 @@ func TestPollLetsGoOfTheTableWhileTheSideTablesAreLocked(t *testing.T) {
 }
 
 func TestSweepSaysWhatPollsHaveMissed(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newPolledEnv(t, "column:version", 100)
 	e.buildOnce(e.board)

@@ -193,6 +193,7 @@ func TestAuditAgreesWithARecount(t *testing.T) {
 }
 
 func TestRowThatItsExpressionsRefuseIsRepaired(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 50)

@@ -131,6 +131,7 @@ func TestKilledCheckGoesOnFromItsLastPage(t *testing.T) {
 }
 
 func TestCheckOutlastsCutConnections(t *testing.T) {
+	takesLong(t)
 	e, gate, check := pausedCheck(t)
 	e.source.exec(`SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pgrank'`)
 	gate.open()

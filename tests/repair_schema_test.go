@@ -42,6 +42,7 @@ func TestSilentChangesToTheSourceAreRepaired(t *testing.T) {
 }
 
 func TestTypesAlteredAtAnyDepthAreRepaired(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.execBoth(`
@@ -119,6 +120,7 @@ func TestRebuildRemakesDroppedObjects(t *testing.T) {
 }
 
 func TestRewriteWhileNoDaemonRunsIsRepaired(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.fillScores("players", 100)

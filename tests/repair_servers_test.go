@@ -64,6 +64,7 @@ func TestSourceRestoredFromItsFilesIsRepaired(t *testing.T) {
 }
 
 func TestRestoredTargetIsRepaired(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.fillScores("players", 500)

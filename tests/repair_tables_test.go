@@ -68,6 +68,7 @@ func TestDamageThatTheStreamMeetsIsRepaired(t *testing.T) {
 }
 
 func TestKilledFirstBuildKeepsItsRows(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	const rows = 12000
 	e := newPrivateEnv(t)

@@ -145,6 +145,7 @@ func TestSwitchWaitsForAReportAndHoldsNobodyUp(t *testing.T) {
 }
 
 func TestFailedReplacementLeavesTheOldVersionInService(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 200)
@@ -175,6 +176,7 @@ func TestFailedReplacementLeavesTheOldVersionInService(t *testing.T) {
 }
 
 func TestRefreshSwitchesInsideItsTransaction(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 200)

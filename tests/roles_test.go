@@ -158,6 +158,7 @@ func TestCheckNeverAsksToPublishATableThatThisWouldHarm(t *testing.T) {
 }
 
 func TestPublicationThatAnotherRoleMadeIsAskedFor(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 10)

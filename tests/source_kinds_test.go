@@ -5,6 +5,7 @@ import (
 )
 
 func TestExtensionTypesEnumsAndDomainsAsKeyAndOrder(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newSplitEnv(t)
 	e.deepTrees()

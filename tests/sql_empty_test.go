@@ -31,6 +31,7 @@ func (d *database) cannotRead(index definition) string {
 }
 
 func TestUnbuiltIndexAnswersOnlyWhileItsTablesAreEmpty(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEmptyBoards(t)
 	role := e.target.newRole("app", "")

@@ -56,6 +56,7 @@ func TestReadGrants(t *testing.T) {
 
 // A migration makes and drops indexes inside its own transaction, under a running daemon.
 func TestIndexesInMigrations(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newLeague(t)
 	e.start()

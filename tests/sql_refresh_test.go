@@ -32,6 +32,7 @@ func (e *env) refreshInATest(d definition) {
 }
 
 func TestRefreshNeedsNoDaemonOrSlot(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.deepTrees()
@@ -87,6 +88,7 @@ func TestRefreshUnderARunningDaemon(t *testing.T) {
 
 // An index that only a refresh has filled has no position, and has applied nothing since.
 func TestWaitForCountsARefreshedIndex(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 20)

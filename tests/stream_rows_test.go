@@ -40,6 +40,7 @@ func playScript(t *testing.T, setUp string, d definition, transactions ...string
 
 // The stream leaves out a value that is stored out of line, unless the update changed it.
 func TestUnchangedToastValuesAreKept(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	essays := definition{name: "essays", table: "documents", key: "id", selects: "body, notes", orderBy: "score DESC"}
 	for _, identity := range []string{"DEFAULT", "FULL"} {

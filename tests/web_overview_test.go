@@ -36,6 +36,7 @@ func (p endpoints) waitForCard(name, pattern string) {
 }
 
 func TestOverviewShowsIndexesAndCachesButNoRows(t *testing.T) {
+	takesLong(t)
 	t.Parallel()
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 1200)
