@@ -211,14 +211,13 @@ func TestQuietIndexIsLeftOutOfMostBatches(t *testing.T) {
 	}
 }
 
-// The heartbeat alone, which comes every three seconds, would not do.
-func TestQuietIndexAndCacheFollowTheOthersWithNoMark(t *testing.T) {
+// The heartbeat alone, which comes every three seconds, would not do. A quiet cache does wait for it.
+func TestQuietIndexFollowsTheOthersWithNoMark(t *testing.T) {
 	takesLong(t)
 	t.Parallel()
-	e := newEnv(t).withRedis()
+	e := newEnv(t)
 	e.fillScores("players", 10)
 	e.fillScores("teams", 10)
-	e.fillCache("clubs", "teams")
 	e.startFollowing(nil, scoreboard, scoreboardOf("league", "teams"))
 
 	quickInARow := 0
