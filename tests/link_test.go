@@ -45,7 +45,7 @@ func TestLinkAnswersAsTheIndexDoes(t *testing.T) {
 	const signatures = `
 		SELECT string_agg(signature, E'\n' ORDER BY signature) FROM (
 			SELECT concat(proname, '(', pg_get_function_arguments(oid), ') ', pg_get_function_result(oid), ' ', provolatile)
-			FROM pg_proc WHERE pronamespace = $1::text::regnamespace AND proname !~ '^_'
+			FROM pg_proc WHERE pronamespace = $1::text::regnamespace AND proname !~ '^(_|v[0-9]+__)'
 			UNION ALL
 			SELECT concat_ws(' ', relname, attnum, attname, format_type(atttypid, atttypmod), attcollation::regcollation)
 			FROM pg_class c JOIN pg_attribute ON attrelid = c.oid

@@ -82,7 +82,7 @@ func TestWindowsFollowAnyClock(t *testing.T) {
 	var sizes []int
 	// A month before the first hour of 31 March comes before a month before the last hour of the 30th.
 	for _, clock := range []string{"2026-02-28 23:00+13", "2026-03-30 23:00+13", "2026-03-31 01:00+13", "2026-04-01 00:30+13"} {
-		e.target.exec(`SELECT board._settle_query(false, $1::text::timestamptz)`, clock)
+		e.target.exec(`SELECT board.v1__settle_query(false, $1::text::timestamptz)`, clock)
 		inAuckland()
 		sizes = append(sizes, value[int](e.target, `SELECT sum(score % 10)::int FROM board.entries`))
 	}

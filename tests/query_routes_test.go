@@ -103,7 +103,7 @@ func TestOneKeyReadsOnlyItsOwnRows(t *testing.T) {
 	daemon.Stop()
 
 	conn := e.target.connect()
-	_, err := conn.Exec(t.Context(), `BEGIN; INSERT INTO board._touched VALUES ('{7}'); SELECT board._settle_query(false)`)
+	_, err := conn.Exec(t.Context(), `BEGIN; INSERT INTO board._touched VALUES ('{7}'); SELECT board.v1__settle_query(false)`)
 	must(t, err)
 	var read int
 	must(t, conn.QueryRow(t.Context(),
@@ -239,7 +239,7 @@ func TestAnyOfSeveralAnswersIsNoDrift(t *testing.T) {
 	e.buildOnce(boardOf("board", `SELECT DISTINCT ON (user_id) user_id AS id, points AS score, task_id FROM bonuses ORDER BY user_id, points DESC`))
 	// The copy's rows move, so the query now meets them in another order.
 	e.target.exec(`WITH gone AS (DELETE FROM board._t1_input RETURNING *) INSERT INTO board._t1_input SELECT * FROM gone ORDER BY c1 DESC`)
-	if value[bool](e.target, `SELECT bool_and(a.c3 = e.c3) FROM board._whole_answer(NULL) a JOIN board._entry e USING (c1)`) {
+	if value[bool](e.target, `SELECT bool_and(a.c3 = e.c3) FROM board.v1__whole_answer(NULL) a JOIN board._entry e USING (c1)`) {
 		t.Fatal("the query has given the same answer")
 	}
 	e.expectNoDrift()

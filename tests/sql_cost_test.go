@@ -106,7 +106,7 @@ func TestReadsStayCheapUnderAHeldSnapshot(t *testing.T) {
 	before := pages()
 	// As a thousand batches would, this writes the first leaf and the root. It changes no total.
 	e.target.exec(`
-		SELECT board._add(ARRAY[ROW(b.node, b.slot, 0, 0)::pgrank.delta]), board._store(root)
+		SELECT board.v1__add(ARRAY[ROW(b.node, b.slot, 0, 0)::pgrank.delta]), board.v1__store(root)
 		FROM board._bucket b JOIN board._branch root USING (id), generate_series(1, 1000) WHERE b.kind = 0`)
 	if kept := value[int](e.target, `SELECT pg_relation_size('board._node') / 8192`); kept < 50 {
 		t.Fatalf("the nodes take only %d pages", kept)

@@ -28,7 +28,7 @@ func TestReadGrants(t *testing.T) {
 	reader.exec(`CALL pgrank.sync('1min')`)
 	reader.exec(`SELECT * FROM pgrank.status, pgrank.offsets`)
 	for _, sql := range []string{
-		`TABLE players`, `TABLE other.ranked`, `SELECT other.size('gold')`, `TABLE board._entry`, `DELETE FROM board.entries`, `SELECT board._clear()`,
+		`TABLE players`, `TABLE other.ranked`, `SELECT other.size('gold')`, `TABLE board._entry`, `DELETE FROM board.entries`, `SELECT board.v1__clear()`,
 		`SELECT pgrank.drop_index('board')`, `SELECT pgrank.grant_index('other', current_user)`, `SELECT pgrank.create_index('mine', 'players', 'score')`,
 	} {
 		reader.refuses(insufficientPrivilege, sql)

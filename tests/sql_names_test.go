@@ -128,31 +128,31 @@ func TestPublicObjectsHaveCommentsAndKeepTheUsers(t *testing.T) {
 		e.target.exec(replace)
 		if bare := e.target.rows(`
 			SELECT name FROM pgrank.objects('board')
-			WHERE name !~ '^_' AND CASE kind WHEN 'VIEW' THEN obj_description(to_regclass(identity), 'pg_class')
+			WHERE name !~ '^(_|v[0-9]+__)' AND CASE kind WHEN 'VIEW' THEN obj_description(to_regclass(identity), 'pg_class')
 			                                 ELSE obj_description(to_regprocedure(identity), 'pg_proc') END IS NULL`); len(bare) > 0 {
 			t.Errorf("after %s, these have no comment: %s", replace, bare)
 		}
 	}
-	expectWords(t, value[string](e.target, `SELECT obj_description('board'::regnamespace, 'pg_namespace')`), `\df board.[a-z]*`)
+	expectWords(t, value[string](e.target, `SELECT obj_description('board'::regnamespace, 'pg_namespace')`), "are internal")
 	if got := value[string](e.target, `SELECT obj_description('board.partitions'::regclass, 'pg_class')`); got != "ours" {
 		t.Errorf("the user's comment has become %q", got)
 	}
 }
 
-func TestPatternInTheSchemasCommentListsOnlyPublicFunctions(t *testing.T) {
+func TestPsqlListsThePublicFunctionsBeforeThoseOfAVersion(t *testing.T) {
 	t.Parallel()
 	e := newEnv(t)
 	e.fillScores("players", 0)
 	e.create(scoreboard)
-	listed, err := e.target.psql("\\pset format unaligned\n\\pset tuples_only\n\\df board.[a-z]*")
+	listed, err := e.target.psql("\\pset format unaligned\n\\pset tuples_only\n\\df board.*")
 	must(t, err)
 	var names []string
 	for line := range strings.Lines(listed) {
 		name, _, _ := strings.Cut(strings.TrimPrefix(line, "board|"), "|")
 		names = append(names, name)
 	}
-	want := value[[]string](e.target, `SELECT ARRAY(SELECT name FROM unnest(pgrank.public_functions()) name ORDER BY name COLLATE "C")`)
-	if !slices.Equal(names, want) {
-		t.Errorf("psql listed %q, want %q", names, want)
+	want := value[[]string](e.target, `SELECT '_definition'::text || ARRAY(SELECT name FROM unnest(pgrank.public_functions()) name ORDER BY name COLLATE "C")`)
+	if len(names) < len(want) || !slices.Equal(names[:len(want)], want) {
+		t.Errorf("psql listed %q, which must start with %q", names, want)
 	}
 }

@@ -48,6 +48,7 @@ type Consumer struct {
 	Error   string // why it is stale or failed, or its fill was put off
 
 	Version  int    // from 1
+	Format   int    // the storage format of an index's tables
 	Replaces string // the ID of the version that is in service; empty if that is this one
 	// Replacement is the state of the version that is to replace this one, and empty if there is none.
 	Replacement      State
@@ -90,20 +91,21 @@ func (c Consumer) String() string { return fmt.Sprintf("%s %q", c.Kind, c.Name) 
 // Polled reports whether changes are found by polling, and not in the WAL.
 func (c Consumer) Polled() bool { return c.Capture != "wal" }
 
-// Object returns the qualified name of one of the tables or functions that a version of an index has to itself.
-func (c Consumer) Object(name string) string {
-	if c.Version > 1 {
-		name = fmt.Sprintf("v%d_%s", c.Version, name)
+// Function returns the qualified name of one of the functions that a version of an index has to itself.
+func (c Consumer) Function(name string) string {
+	prefix := fmt.Sprintf("v%d__", c.Version)
+	if c.Format == 1 {
+		prefix = "_"
 	}
-	return pgx.Identifier{c.Name, "_" + name}.Sanitize()
+	return pgx.Identifier{c.Name, prefix + name}.Sanitize()
 }
 
-// InputObject is [Consumer.Object] for those that each input has.
-func (c Consumer) InputObject(in Input, name string) string {
+// InputFunction is [Consumer.Function] for those that each input has.
+func (c Consumer) InputFunction(in Input, name string) string {
 	if in.Number > 0 {
 		name = fmt.Sprintf("t%d_%s", in.Number, name)
 	}
-	return c.Object(name)
+	return c.Function(name)
 }
 
 // TableOIDs returns those of its inputs.

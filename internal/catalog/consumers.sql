@@ -5,6 +5,7 @@
 WITH wanted AS MATERIALIZED (SELECT CASE WHEN $1::text IS NOT NULL THEN pgrank.find_consumer($1, nullif($2, ''), false) ELSE $3::text END AS name)
 SELECT i.name AS id, public.name, i.kind, inputs.list #>> '{0, Table}' AS "table", i.capture, i.state, coalesce(i.error, '') AS error,
        coalesce((i.layout #> '{version, number}')::integer, 1) AS version, coalesce(i.layout #>> '{version, replaces}', '') AS replaces,
+       coalesce((i.layout #> '{version, format}')::integer, 1) AS format,
        coalesce(replace(r.state, 'stale', 'building'), '') AS replacement, CASE r.state WHEN 'failed' THEN r.error ELSE '' END AS replacement_error,
        -- A layout of version 1 gets its names while it is being followed.
        i.layout @? '$.names[*] ? (@.kind != "column")' OR i.kind = 'index' AND NOT i.layout ? 'names' AS names_objects,
@@ -21,7 +22,10 @@ SELECT i.name AS id, public.name, i.kind, inputs.list #>> '{0, Table}' AS "table
        on_query AND NOT i.layout @> '{"routes": {"recomputes": false}}' AS recomputes,
        i.layout -> 'relations' AS relations, i.definition ? 'key' AND NOT on_query AS own_key,
        ARRAY(SELECT g ->> 'name' FROM jsonb_array_elements(CASE WHEN on_query THEN i.layout -> 'key' ELSE i.definition -> 'group_by' END) g) AS group_by
-FROM pgrank.consumers i
+-- Each use of a stored layout would decompress it again.
+FROM (SELECT name, kind, source_table, table_oid, capture, state, error, lineage, partitions, fingerprint, filled_as_of,
+             definition, layout || '{}' AS layout
+      FROM pgrank.consumers WHERE coalesce(name = (SELECT name FROM wanted), true) OFFSET 0) i
 JOIN pgrank.positions p USING (name)
 CROSS JOIN LATERAL (SELECT CASE WHEN i.kind = 'index' THEN regexp_replace(i.name, '^pg_.{8}_', '') ELSE i.name END AS name) public
 JOIN pgrank.status s ON s.name = public.name
@@ -45,6 +49,5 @@ LATERAL (
     FROM jsonb_array_elements(coalesce(i.layout -> 'inputs', jsonb_build_array(
              i.layout || jsonb_build_object('table', i.source_table, 'oid', i.table_oid::bigint)))) WITH ORDINALITY l (input, n),
          jsonb_path_query_array(input, '$.columns[*] ? (@.role == "held")') held) inputs
-WHERE coalesce(i.name = (SELECT name FROM wanted), true)
-  AND (SELECT count(*) FROM wanted) = 1  -- raises for an unknown name even if there are no consumers
+WHERE (SELECT count(*) FROM wanted) = 1  -- raises for an unknown name even if there are no consumers
 ORDER BY public.name COLLATE "C", version

@@ -52,7 +52,7 @@ CREATE OR REPLACE FUNCTION pgrank.version(id text) RETURNS pgrank.indexes
 LANGUAGE sql STABLE
 RETURN (SELECT i FROM pgrank.indexes i WHERE i.name = id);
 
--- What the names of a version's own objects start with. Consumer.Object in internal/catalog repeats this.
+-- What the names of a version's own tables, B-trees and types start with.
 CREATE OR REPLACE FUNCTION pgrank.prefix(number integer) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN number = 1 THEN '_' ELSE format('_v%s_', number) END;
@@ -62,10 +62,17 @@ CREATE OR REPLACE FUNCTION pgrank.own(id text, layout jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN format('%I.%s', pgrank.public_name(id), pgrank.prefix(pgrank.version_number(layout)));
 
+-- The same for a version's own functions, which psql's \df then lists after the public ones.
+-- Consumer.Function in internal/catalog repeats this.
+CREATE OR REPLACE FUNCTION pgrank.own_function(id text, layout jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN pgrank.storage_format(layout) = 1 THEN pgrank.own(id, layout)
+            ELSE format('%I.v%s__', pgrank.public_name(id), pgrank.version_number(layout)) END;
+
 -- The number of the version that an object in an index's schema belongs to; NULL if it is the whole index's.
 CREATE OR REPLACE FUNCTION pgrank.owning_version(object_name text) RETURNS integer
 LANGUAGE sql IMMUTABLE
-RETURN coalesce(substring(object_name FROM '^_v([0-9]+)_')::integer,
+RETURN coalesce(substring(object_name FROM '^_v([0-9]+)_')::integer, substring(object_name FROM '^v([0-9]{1,9})__')::integer,
                 CASE WHEN object_name ~ '^_(?!default|definition$|old[0-9]+_)' THEN 1 END);
 
 CREATE OR REPLACE FUNCTION pgrank.default_collation(id text, layout jsonb) RETURNS text

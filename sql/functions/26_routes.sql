@@ -9,7 +9,7 @@ DECLARE
     tree text;
 BEGIN
     PERFORM pgrank.run_template(t.body, scope, t.name) FROM pgrank.templates t WHERE t.name = 'scripts/parse';
-    SELECT p.prosqlbody INTO tree FROM pg_proc p WHERE p.oid = to_regproc((scope ->> 'own') || 'parsed');
+    SELECT p.prosqlbody INTO tree FROM pg_proc p WHERE p.oid = to_regproc((scope ->> 'fn') || 'parsed');
     RAISE SQLSTATE 'PR000';
 EXCEPTION WHEN SQLSTATE 'PR000' THEN
     RETURN tree;

@@ -173,6 +173,7 @@ BEGIN
         'index_name', quote_literal(pgrank.public_name(id)),
         'id', quote_literal(id),
         'own', own,
+        'fn', pgrank.own_function(id, layout),
         'prefix', pgrank.prefix(pgrank.version_number(layout)),
         'ids', quote_literal(own || 'ids'),
         'default_collation', pgrank.default_collation(id, layout),

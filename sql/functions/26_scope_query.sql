@@ -1,7 +1,7 @@
 -- What templates use of an index on a query. Its routes are described in internal/route/routes.go.
 
 -- The scope of the copy of one table, in which the fragments that write an input work as they do for any other.
--- `shared` starts the names of the objects that are the whole version's.
+-- `shared` and `shared_fn` start the names of the tables and of the functions that are the whole version's.
 CREATE OR REPLACE FUNCTION pgrank.scope_copy(id text, layout jsonb, number integer) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -14,6 +14,7 @@ DECLARE
 BEGIN
     RETURN jsonb_build_object(
         'copy', number, 'own', own, 'shared', pgrank.own(id, layout), 'prefix', format('%st%s_', pgrank.prefix(pgrank.version_number(layout)), number),
+        'fn', format('%st%s_', pgrank.own_function(id, layout), number), 'shared_fn', pgrank.own_function(id, layout),
         'table', own || 'input', 'input_table', own || 'input', 'input_name', quote_literal(own || 'input'), 'input_move', own || 'shift',
         'relation', (input ->> 'oid')::oid::regclass::text,  -- of use only where the target is the source
         'identity', pgrank.scope_items(input -> 'identity', id, input),
@@ -62,7 +63,7 @@ DECLARE
     routed_key CONSTANT jsonb := scope -> 'key' -> ((routes -> 'key')::integer - 1);
 BEGIN
     RETURN jsonb_build_object(
-        'from_query', true, 'input', '[]'::jsonb, 'inputs', copies, 'shared', scope -> 'own',
+        'from_query', true, 'input', '[]'::jsonb, 'inputs', copies, 'shared', scope -> 'own', 'shared_fn', scope -> 'fn',
         'answer', jsonb_build_array(jsonb_build_object(
             'table', (scope ->> 'own') || 'entry', 'watched', scope -> 'sorted', 'feeds_groups', false,
             'columns', scope -> 'results' || '{"column": "seal", "type": "bigint", "base_type": "bigint", "collate": "", "default": "", "nullable": true}')),

@@ -47,22 +47,26 @@ $$;
 -- What has a name now, as {ids, digest}, or NULL for nothing. Several functions can share a name. The digest
 -- changes when an object comes to mean something else. `type` is that of a label.
 CREATE OR REPLACE FUNCTION pgrank.look_up(kind text, name text, type text) RETURNS jsonb
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT jsonb_build_object('ids', jsonb_agg(id::bigint ORDER BY id), 'digest', md5(string_agg(meaning, ' ' ORDER BY id)))
-    FROM (SELECT t.oid, pgrank.make_up(t.oid)::text
-          FROM pg_type t JOIN pg_namespace s ON s.oid = t.typnamespace, parse_ident(CASE kind WHEN 'type' THEN name END) part
-          WHERE (s.nspname, t.typname) = (part[1]::name, part[2]::name)
-          UNION ALL
-          SELECT c.oid, '' FROM pg_collation c JOIN pg_namespace s ON s.oid = c.collnamespace, parse_ident(CASE kind WHEN 'collation' THEN name END) part
-          WHERE (s.nspname, c.collname) = (part[1]::name, part[2]::name)
-          UNION ALL
-          SELECT p.oid, concat(p.prosrc, p.prosqlbody, p.provolatile, p.proisstrict, p.proconfig)
-          FROM pg_proc p JOIN pg_namespace s ON s.oid = p.pronamespace, parse_ident(CASE kind WHEN 'function' THEN name END) part
-          WHERE (s.nspname, p.proname) = (part[1]::name, part[2]::name)
-          UNION ALL
-          SELECT e.oid, '' FROM pg_enum e JOIN pg_type t ON t.oid = e.enumtypid JOIN pg_namespace s ON s.oid = t.typnamespace, parse_ident(type) part
-          WHERE (s.nspname, t.typname, e.enumlabel::text) = (part[1]::name, part[2]::name, name)) o (id, meaning)
-    HAVING count(*) > 0
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    -- Every batch calls this, and a function in SQL would be planned each time.
+    RETURN (
+        SELECT jsonb_build_object('ids', jsonb_agg(id::bigint ORDER BY id), 'digest', md5(string_agg(meaning, ' ' ORDER BY id)))
+        FROM (SELECT t.oid, pgrank.make_up(t.oid)::text
+              FROM pg_type t JOIN pg_namespace s ON s.oid = t.typnamespace, parse_ident(CASE kind WHEN 'type' THEN name END) part
+              WHERE (s.nspname, t.typname) = (part[1]::name, part[2]::name)
+              UNION ALL
+              SELECT c.oid, '' FROM pg_collation c JOIN pg_namespace s ON s.oid = c.collnamespace, parse_ident(CASE kind WHEN 'collation' THEN name END) part
+              WHERE (s.nspname, c.collname) = (part[1]::name, part[2]::name)
+              UNION ALL
+              SELECT p.oid, concat(p.prosrc, p.prosqlbody, p.provolatile, p.proisstrict, p.proconfig)
+              FROM pg_proc p JOIN pg_namespace s ON s.oid = p.pronamespace, parse_ident(CASE kind WHEN 'function' THEN name END) part
+              WHERE (s.nspname, p.proname) = (part[1]::name, part[2]::name)
+              UNION ALL
+              SELECT e.oid, '' FROM pg_enum e JOIN pg_type t ON t.oid = e.enumtypid JOIN pg_namespace s ON s.oid = t.typnamespace, parse_ident(type) part
+              WHERE (s.nspname, t.typname, e.enumlabel::text) = (part[1]::name, part[2]::name, name)) o (id, meaning)
+        HAVING count(*) > 0);
+END
 $$;
 
 -- The name that some objects have now, if they are there and still share one.

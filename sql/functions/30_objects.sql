@@ -1,5 +1,5 @@
--- Listing and removing the objects in an index's schema. Names that start with an underscore are its
--- workings; the rest is what users call, grant and build views on.
+-- Listing and removing the objects in an index's schema. The public ones are what users call, grant and build
+-- views on. The rest are internal: their names start with an underscore, or as pgrank.own_function says.
 
 CREATE OR REPLACE FUNCTION pgrank.public_views() RETURNS text[]
 LANGUAGE sql IMMUTABLE RETURN '{entries, partitions, by_key, ranked}'::text[];
@@ -8,10 +8,14 @@ CREATE OR REPLACE FUNCTION pgrank.public_functions() RETURNS text[]
 LANGUAGE sql IMMUTABLE
 RETURN '{rank_of, top, by_rank, by_value, around, percentile, rank_for, size, count_between, percent_rank_of, cume_dist_of}'::text[];
 
+CREATE OR REPLACE FUNCTION pgrank.is_public(object_name text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN object_name = ANY (pgrank.public_views() || pgrank.public_functions());
+
 -- Whether an object in an index's schema, or in the schema pgrank, is one that pgrank made.
 CREATE OR REPLACE FUNCTION pgrank.is_ours(schema_name text, kind text, name text) RETURNS boolean
 LANGUAGE sql IMMUTABLE
-RETURN CASE WHEN schema_name <> 'pgrank' THEN name ^@ '_' OR name = ANY (pgrank.public_views() || pgrank.public_functions())
+RETURN CASE WHEN schema_name <> 'pgrank' THEN name ^@ '_' OR pgrank.is_public(name) OR kind = 'ROUTINE' AND pgrank.owning_version(name) IS NOT NULL
             ELSE kind = 'ROUTINE' OR name IN (
                 'installation', 'templates', 'consumers', 'caches', 'positions', 'passes', 'verified', 'failing_rows', 'waits',
                 'retired', 'recomputations',
@@ -54,7 +58,7 @@ RETURN ARRAY(SELECT o.name FROM pgrank.objects(index_name) o) @> (pgrank.public_
    AND pgrank.has_tables(pgrank.in_service(index_name));
 
 -- The B-trees that a version should have and lacks. A first build makes those of the rows last, by the
--- functions whose text names them.
+-- functions with "index" in their names, whose text names the B-trees.
 CREATE OR REPLACE FUNCTION pgrank.missing_btrees(id text) RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH version AS (
@@ -65,7 +69,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT pgrank.prefix(v.number) || name, false FROM version v,
              unnest('{bucket_pkey, bucket_first, bucket_cut, bucket_head, node_pkey}' || CASE WHEN v.format > 1 THEN '{bucket_slot, node_slot}'::text[] END) name
         UNION
-        SELECT m[1], true FROM version v JOIN pg_proc p ON p.pronamespace = v.home AND pgrank.owning_version(p.proname) = v.number,
+        SELECT m[1], true FROM version v JOIN pg_proc p ON p.pronamespace = v.home AND pgrank.owning_version(p.proname) = v.number AND p.proname ~ 'index',
                                regexp_matches(p.prosrc, 'CREATE +(?:UNIQUE +)?INDEX +(_[a-z0-9_]+) +ON', 'g') m),
     found AS (
         SELECT e.*, EXISTS (SELECT FROM pg_class c JOIN pg_index x ON x.indexrelid = c.oid

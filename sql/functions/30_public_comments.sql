@@ -1,4 +1,4 @@
--- What psql's \dn+, \dv+ and \df+ say of an index's schema, in which the workings are listed first.
+-- What psql's \dn+, \dv+ and \df+ say of an index's schema.
 
 -- Comments on the schema and on what users read and call. It keeps any comment that is there.
 CREATE OR REPLACE FUNCTION pgrank.add_comments(index_name text) RETURNS void
@@ -22,7 +22,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT pgrank.run_script(format('COMMENT ON %s IS %L', o.object, o.comment))
     FROM pg_namespace n, LATERAL (
         SELECT n.tableoid, n.oid, format('SCHEMA %I', n.nspname),
-               format('A rank index of pgrank. \df %I.[a-z]* lists its functions. Names that start with _ are its workings.', n.nspname)
+               'A rank index of pgrank. Names that start with _, or with v1__ and the like, are internal.'
         UNION ALL
         SELECT v.tableoid, v.oid, 'VIEW ' || v.oid::regclass, c.comment
         FROM comments c JOIN pg_class v ON (v.relname, v.relnamespace, v.relkind) = (c.name::name, n.oid, 'v')

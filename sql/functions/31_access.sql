@@ -35,7 +35,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(string_agg(pgrank.grant_statement(
                a.privilege_type, format('%s %I.%I', replace(o.kind, 'VIEW', 'TABLE'), index_name, o.name), a.grantee, a.is_grantable), ' '), '')
     FROM pgrank.objects(index_name) o, aclexplode(o.acl) a
-    WHERE a.grantee <> o.owner AND o.name = ANY (pgrank.public_views() || pgrank.public_functions())
+    WHERE a.grantee <> o.owner AND pgrank.is_public(o.name)
 $$;
 
 -- Grants on the columns of a view what has been granted on those of the same names in another.

@@ -47,7 +47,7 @@ CREATE OR REPLACE FUNCTION pgrank.define_retries(version pgrank.indexes) RETURNS
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT pgrank.run_script(string_agg(format(
                'CREATE OR REPLACE FUNCTION %sretry_%s(%s) RETURNS %s LANGUAGE plpgsql AS %L;',
-               pgrank.own(version.name, version.layout), p.proname, oidvectortypes(p.proargtypes), pg_get_function_result(p.oid),
+               pgrank.own_function(version.name, version.layout), p.proname, oidvectortypes(p.proargtypes), pg_get_function_result(p.oid),
                format('BEGIN PERFORM pgrank.follow_switch(%L, %s); RETURN %s %s(%s); END',
                       n.nspname, coalesce(version.layout #>> '{version, interface}', '1'),
                       CASE WHEN p.proretset THEN 'QUERY SELECT * FROM' END, p.oid::regproc, pgrank.parameters(p.pronargs))), ''))

@@ -75,7 +75,7 @@ BEGIN
           AND (d.refclassid, d.refobjid) IS DISTINCT FROM (v.tableoid, v.oid)
         GROUP BY 1, 2, 3, 4, 5
     LOOP
-        IF (direct.home = home AND pgrank.is_ours('', '', direct.name)) IS NOT TRUE THEN
+        IF (direct.home = home AND pgrank.is_ours(home, CASE direct.class WHEN 'pg_proc'::regclass THEN 'ROUTINE' END, direct.name)) IS NOT TRUE THEN
             RETURN QUERY SELECT pg_describe_object(direct.class, direct.object, 0), unnest(direct.columns), direct.tree;
         ELSIF pgrank.is_set_aside(direct.name) THEN
             RETURN QUERY SELECT * FROM pgrank.dependents(direct.class, direct.object);
@@ -90,7 +90,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT FROM pgrank.objects(index_name) o,
                     pgrank.dependents(CASE o.kind WHEN 'VIEW' THEN 'pg_class'::regclass ELSE 'pg_proc'::regclass END,
                                       CASE o.kind WHEN 'VIEW' THEN o.identity::regclass::oid WHEN 'ROUTINE' THEN o.identity::regprocedure::oid END)
-        WHERE NOT o.name ^@ '_')
+        WHERE pgrank.is_public(o.name))
 $$;
 
 -- Whether a parse tree uses values of a row type whole, and not only their columns.

@@ -76,7 +76,7 @@ BEGIN
         END IF;
     END LOOP;
     IF i.layout ? 'inputs' THEN  -- a query can give rows even so, as count(*) does
-        EXECUTE format('SELECT EXISTS (SELECT FROM %swhole_answer(now()))', own) INTO has_rows;
+        EXECUTE format('SELECT EXISTS (SELECT FROM %swhole_answer(now()))', pgrank.own_function(i.name, i.layout)) INTO has_rows;
     END IF;
     RETURN NOT has_rows;
 END

@@ -21,8 +21,8 @@ type loader struct {
 
 func (w *Writer) newLoader(ctx context.Context, tx pgx.Tx, input int) (*loader, error) {
 	in := w.Inputs[input]
-	l := &loader{input: input, in: in, insert: "SELECT " + w.InputObject(in, "load") + "($1)"}
-	return l, tx.QueryRow(ctx, "SELECT coalesce("+w.InputObject(in, "copy_statement")+"(), '')").Scan(&l.copy)
+	l := &loader{input: input, in: in, insert: "SELECT " + w.InputFunction(in, "load") + "($1)"}
+	return l, tx.QueryRow(ctx, "SELECT coalesce("+w.InputFunction(in, "copy_statement")+"(), '')").Scan(&l.copy)
 }
 
 // load can fail with [ErrRowTooLarge].

@@ -22,7 +22,7 @@ func (w *Writer) settleQuery(ctx context.Context, tx pgx.Tx, at moment) error {
 	const marked = ` FROM pg_advisory_xact_lock_shared(hashtext('pgrank query'), hashtext($2))`
 
 	var pause *time.Duration
-	if err := tx.QueryRow(ctx, "SELECT "+w.Object("settle_query")+"($1)"+marked, at.Awaited, w.ID).Scan(&pause); err != nil {
+	if err := tx.QueryRow(ctx, "SELECT "+w.Function("settle_query")+"($1)"+marked, at.Awaited, w.ID).Scan(&pause); err != nil {
 		return err
 	}
 	if w.query.due = (time.Time{}); pause != nil {

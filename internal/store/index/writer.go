@@ -63,7 +63,7 @@ func (w *Writer) MoveTo(ctx context.Context, tx pgx.Tx, to logical.LSN, asOf tim
 func (w *Writer) Store(ctx context.Context, tx pgx.Tx, input int, changes *batches.Changes) error {
 	in := w.Inputs[input]
 	if changes.Truncated() {
-		if err := call(ctx, tx, w.InputObject(in, "clear")); err != nil {
+		if err := call(ctx, tx, w.InputFunction(in, "clear")); err != nil {
 			return err
 		}
 		w.unsettled++
@@ -72,7 +72,7 @@ func (w *Writer) Store(ctx context.Context, tx pgx.Tx, input int, changes *batch
 		return nil
 	}
 	w.unsettled += int64(changes.Len())
-	apply := "SELECT " + w.InputObject(in, "apply")
+	apply := "SELECT " + w.InputFunction(in, "apply")
 	records, err := changeRecords(in, changes)
 	if err == nil {
 		_, err = tx.Exec(ctx, apply+"($1, $2)", records, w.unsettled)
@@ -88,7 +88,7 @@ func (w *Writer) Finish(ctx context.Context, tx pgx.Tx) (err error) {
 	if w.reached.Position = w.Position; w.Query {
 		err = w.settleQuery(ctx, tx, w.reached)
 	} else if w.unsettled > 0 {
-		err = call(ctx, tx, w.Object("settle"))
+		err = call(ctx, tx, w.Function("settle"))
 	}
 	w.unsettled, w.reached = 0, moment{}
 	return w.classify(err)

@@ -29,12 +29,12 @@ func (a *Audit) Next(ctx context.Context, target *pgx.Conn, index catalog.Consum
 func (a *Audit) tree(ctx context.Context, target *pgx.Conn, index catalog.Consumer, f *Findings) error {
 	var last *int64
 	var wrong int64
-	if err := target.QueryRow(ctx, "SELECT * FROM "+index.Object("audit_nodes")+"($1)", a.Node).Scan(&last, &wrong); err != nil {
+	if err := target.QueryRow(ctx, "SELECT * FROM "+index.Function("audit_nodes")+"($1)", a.Node).Scan(&last, &wrong); err != nil {
 		return err
 	}
 	// A wrong node upsets the totals too, and would count twice.
 	if last == nil && f.BadCounts+wrong == 0 {
-		if err := target.QueryRow(ctx, "SELECT (NOT "+index.Object("audit_totals")+"())::integer").Scan(&wrong); err != nil {
+		if err := target.QueryRow(ctx, "SELECT (NOT "+index.Function("audit_totals")+"())::integer").Scan(&wrong); err != nil {
 			return err
 		}
 	}
@@ -47,7 +47,7 @@ func (a *Audit) tree(ctx context.Context, target *pgx.Conn, index catalog.Consum
 func (a *Audit) groups(ctx context.Context, target *pgx.Conn, index catalog.Consumer, f *Findings) error {
 	var last *string
 	var wrong []Sample
-	if err := target.QueryRow(ctx, "SELECT * FROM "+index.Object("audit_groups")+"($1)", a.Group).Scan(&last, &wrong); err != nil {
+	if err := target.QueryRow(ctx, "SELECT * FROM "+index.Function("audit_groups")+"($1)", a.Group).Scan(&last, &wrong); err != nil {
 		return err
 	}
 	for _, group := range wrong {

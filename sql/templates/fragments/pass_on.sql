@@ -1,4 +1,4 @@
 -- Tells the next stage of the input's `moves`.
--- Needs in scope: grouped, own
+-- Needs in scope: fn, grouped
 -- Needs in SQL: moves, an array of the input's moves
-{{own}}{{#grouped}}regroup(moves, true){{/grouped}}{{^grouped}}count_moves(moves){{/grouped}}
+{{fn}}{{#grouped}}regroup(moves, true){{/grouped}}{{^grouped}}count_moves(moves){{/grouped}}

@@ -1,5 +1,5 @@
 -- Returns the ranked row of `probe`.
--- Needs in scope: bucket_max, fetched, kinds, lead, order, outputs, own, partition, several_terms, slotted, sort, tie, tie_lead, value, within
+-- Needs in scope: bucket_max, fetched, fn, kinds, lead, order, outputs, own, partition, several_terms, slotted, sort, tie, tie_lead, value, within
 -- Needs in SQL: the variables of find_key
 {{> find_cut}}
 
@@ -25,7 +25,7 @@ ELSIF cut.kind = 1 THEN  -- it starts at the cut
     {{/rungs}}) e;
 ELSE  -- it started in an earlier bucket, where it is counted
     RETURN QUERY
-    SELECT {{own}}before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
+    SELECT {{fn}}before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), {{#outputs , }}probe.{{column}}{{/outputs}}
     FROM (SELECT * FROM ({{#rungs e.tie >= cut}}
               (SELECT {{fetched}} FROM {{own}}entry e
                WHERE e.ordered AND {{e.value = cut}} AND {{rung}} AND {{e.tie_lead <= probe}}

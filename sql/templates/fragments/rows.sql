@@ -1,6 +1,6 @@
 -- Returns the ranked rows numbered `first` to `last` under `root`, cut by `max_rows` and `reverse`.
 -- It descends once and counts on from the bucket's cut.
--- Needs in scope: fetching_all, kinds, order, outputs, own, partition, sort, tie, value
+-- Needs in scope: fetching_all, fn, kinds, order, outputs, own, partition, sort, tie, value
 -- Needs in SQL: root, a _node; first, last and max_rows, bigint variables; reverse, a boolean
 DECLARE
     before record;
@@ -18,11 +18,11 @@ BEGIN
     END IF;
     max_rows := least(max_rows, last - first + 1);
     IF reverse THEN
-        RETURN QUERY SELECT * FROM {{own}}range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
+        RETURN QUERY SELECT * FROM {{fn}}range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
         RETURN;
     END IF;
 
-    before := {{own}}seek(root, first, false);
+    before := {{fn}}seek(root, first, false);
     cut := before.cut;
     tie := cut;
     rank := before.tie_rank;

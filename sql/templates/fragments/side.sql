@@ -1,5 +1,5 @@
 -- The rows of the source or of the side tables. One is sound if its other columns follow from these.
--- Needs in scope: computed, derived, derives, generated, held, own, relation, stored, user_functions, where
+-- Needs in scope: computed, derived, derives, fn, generated, held, relation, stored, user_functions, where
 -- Needs in SQL: nothing
 {{^stored}}
 (SELECT {{#held}}v.{{sql}} AS {{column}}, {{/held}}true AS sound FROM {{relation}} v)
@@ -7,6 +7,6 @@
 {{#stored}}
 (SELECT {{#held}}v.{{column}}, {{/held}}
         {{^derives}}v.ordered{{/derives}}
-        {{#derives}}{{#user_functions}}{{own}}sound(v.*){{/user_functions}}{{^user_functions}}({{> sound}}){{/user_functions}}{{/derives}} AS sound
+        {{#derives}}{{#user_functions}}{{fn}}sound(v.*){{/user_functions}}{{^user_functions}}({{> sound}}){{/user_functions}}{{/derives}} AS sound
  FROM {{relation}} v WHERE v.keyed)
 {{/stored}}

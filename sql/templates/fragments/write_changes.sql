@@ -1,5 +1,5 @@
 -- Writes `changes` to the input. Returns the moves, and how many changes are to rows that it lacks.
--- Needs in scope: columns, computed, derived, derives, feeds_groups, generated, held, identity, own, polled, sort, table, user_functions, watched, where
+-- Needs in scope: columns, computed, derived, derives, feeds_groups, fn, generated, held, identity, own, polled, sort, table, user_functions, watched, where
 -- Needs in SQL: changes, the text of _change rows as an array; counted, a boolean
 WITH change AS MATERIALIZED (
     SELECT held.ctid AS tid, c.adds, held.ordered AS was_ordered, v.*, {{#derives}}d.*{{/derives}}{{^derives}}c.adds AS ordered{{/derives}},

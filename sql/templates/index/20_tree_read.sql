@@ -2,7 +2,7 @@
 -- Walking a partition's tree, up from a bucket or down to one.
 
 -- How many entries come before a bucket.
-CREATE OR REPLACE FUNCTION {{own}}before(bucket bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION {{fn}}before(bucket bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     cut record;
@@ -15,7 +15,7 @@ $body$;
 
 -- The bucket that counts a partition's nth entry or nth tie, and the entries and ties before it.
 -- If its cut is inside a tie, tie_rank is the rank that the tie shares.
-CREATE OR REPLACE FUNCTION {{own}}seek(
+CREATE OR REPLACE FUNCTION {{fn}}seek(
     here {{own}}node, nth bigint, by_ties boolean,
     OUT cut {{own}}bucket, OUT entries bigint, OUT ties bigint, OUT tie_rank bigint)
 LANGUAGE plpgsql STABLE AS $body$
@@ -37,7 +37,7 @@ BEGIN
     END LOOP;
     SELECT b.* INTO STRICT cut FROM {{own}}bucket b WHERE b.node = here.id AND b.slot = passed + 1;
     IF cut.kind = 2 THEN
-        tie_rank := 1 + {{own}}before(cut.head);
+        tie_rank := 1 + {{fn}}before(cut.head);
     END IF;
 END
 $body$;

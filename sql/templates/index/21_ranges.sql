@@ -1,13 +1,13 @@
 -- Every query for a set of rows comes down to a range of row numbers.
 
-CREATE OR REPLACE FUNCTION {{own}}range(root {{own}}node, first bigint, last bigint, max_rows bigint, reverse boolean)
+CREATE OR REPLACE FUNCTION {{fn}}range(root {{own}}node, first bigint, last bigint, max_rows bigint, reverse boolean)
 RETURNS SETOF {{own}}row
 LANGUAGE plpgsql STABLE AS $body$
 {{> rows}}
 $body$;
 
 -- How many entries have a rank, or a dense rank, of at most bound.
-CREATE OR REPLACE FUNCTION {{own}}count_through(root {{own}}node, bound bigint, dense boolean) RETURNS bigint
+CREATE OR REPLACE FUNCTION {{fn}}count_through(root {{own}}node, bound bigint, dense boolean) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     before record;
@@ -15,21 +15,21 @@ BEGIN
     IF bound < 1 THEN
         RETURN 0;
     ELSIF NOT dense THEN
-        bound := (SELECT r.dense_rank FROM {{own}}range(root, bound, bound, NULL, false) r);
+        bound := (SELECT r.dense_rank FROM {{fn}}range(root, bound, bound, NULL, false) r);
     END IF;
     IF bound IS NULL OR bound >= pgrank.total(root.ties) THEN
         RETURN pgrank.total(root.entries);
     END IF;
     -- The next tie starts in the bucket that counts it, or straight after it if that one is empty.
-    before := {{own}}seek(root, bound + 1, true);
-    RETURN (SELECT min(r.rank) - 1 FROM {{own}}range(root, before.entries + 1, NULL, {{bucket_max}} + 1, false) r
+    before := {{fn}}seek(root, bound + 1, true);
+    RETURN (SELECT min(r.rank) - 1 FROM {{fn}}range(root, before.entries + 1, NULL, {{bucket_max}} + 1, false) r
             WHERE r.dense_rank > bound);
 END
 $body$;
 
 -- How many entries come before a probe on the first `terms` order columns, or equal it if inclusive.
 -- The partition is home's, since an order column can be a partition column too.
-CREATE OR REPLACE FUNCTION {{own}}count_before(
+CREATE OR REPLACE FUNCTION {{fn}}count_before(
     root {{own}}node, home {{own}}probe, probe {{own}}probe, terms integer, inclusive boolean) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
@@ -60,7 +60,7 @@ BEGIN
         SELECT b.* FROM {{own}}bucket b WHERE b.id = root.id
         LIMIT 1) b;
 
-    RETURN {{own}}before(cut.id) + (
+    RETURN {{fn}}before(cut.id) + (
         SELECT count(*) FROM (SELECT * FROM ({{> entries_from_any_cut}}) e LIMIT {{bucket_max}}) e
         WHERE EXISTS ({{#rungs e.order < probe}}
             SELECT WHERE terms >= {{depth}} AND {{rung}} OR terms = {{depth}} AND inclusive AND {{tied}}
@@ -69,7 +69,7 @@ END
 $body$;
 
 -- The row numbers of the entries whose first order column is between low and high, and not NULL.
-CREATE OR REPLACE FUNCTION {{own}}between(
+CREATE OR REPLACE FUNCTION {{fn}}between(
     root {{own}}node, home {{own}}probe, low {{lead_type}}, high {{lead_type}}, OUT first bigint, OUT last bigint)
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
@@ -81,12 +81,12 @@ BEGIN
     probe.{{column}} := CASE WHEN {{descending}} THEN high ELSE low END;
     unbounded := num_nulls(probe.{{column}}) = 1;
     first := 1 + CASE WHEN unbounded AND NOT {{nulls_first}} THEN 0
-                      ELSE {{own}}count_before(root, home, probe, 1, unbounded) END;
+                      ELSE {{fn}}count_before(root, home, probe, 1, unbounded) END;
 
     probe.{{column}} := CASE WHEN {{descending}} THEN low ELSE high END;
     unbounded := num_nulls(probe.{{column}}) = 1;
     last := CASE WHEN unbounded AND {{nulls_first}} THEN pgrank.total(root.entries)
-                 ELSE {{own}}count_before(root, home, probe, 1, NOT unbounded) END;
+                 ELSE {{fn}}count_before(root, home, probe, 1, NOT unbounded) END;
     {{/lead}}
 END
 $body$;

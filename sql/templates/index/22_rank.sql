@@ -1,5 +1,5 @@
 -- The public rank_of, for the other functions that start from a key. They must not mix two versions.
-CREATE OR REPLACE FUNCTION {{own}}rank_of({{#key , }}{{argument_type}}{{/key}}) RETURNS SETOF {{own}}row
+CREATE OR REPLACE FUNCTION {{fn}}rank_of({{#key , }}{{argument_type}}{{/key}}) RETURNS SETOF {{own}}row
 LANGUAGE plpgsql STABLE ROWS 1 AS $body$
 {{> find_key}}
     IF NOT FOUND THEN

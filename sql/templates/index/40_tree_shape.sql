@@ -4,7 +4,7 @@
 
 -- Writes a node back. One with too many or too few children is dealt out afresh, with a sibling if
 -- need be, which changes its parent in turn. The root keeps its id as the tree grows and shrinks.
-CREATE OR REPLACE FUNCTION {{own}}store(here {{own}}branch) RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}store(here {{own}}branch) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     above {{own}}branch;
@@ -40,8 +40,8 @@ BEGIN
                 last := first + 1;
                 SELECT n.* INTO STRICT sibling FROM {{own}}branch n
                 WHERE n.id = (array_remove(above.children[first:last], here.id))[1];
-                here := CASE WHEN here.id = above.children[first] THEN {{own}}join(here, sibling)
-                             ELSE {{own}}join(sibling, here) END;
+                here := CASE WHEN here.id = above.children[first] THEN {{fn}}join(here, sibling)
+                             ELSE {{fn}}join(sibling, here) END;
                 width := cardinality(here.children);
             END IF;
             DELETE FROM {{own}}node n WHERE n.id = ANY (above.children[first:last]);
@@ -59,7 +59,7 @@ BEGIN
                          pgrank.plus(here.ties[first:last], -coalesce(here.ties[first - 1], 0)));
             INSERT INTO {{own}}node (id, parent, slot, height, entries, ties)
             VALUES (piece.id, piece.parent, cardinality(above.children) + 1, piece.height, piece.entries, piece.ties);
-            PERFORM {{own}}adopt(piece);
+            PERFORM {{fn}}adopt(piece);
             above.children := above.children || piece.id;
             above.entries := above.entries || pgrank.total(above.entries) + pgrank.total(piece.entries);
             above.ties := above.ties || pgrank.total(above.ties) + pgrank.total(piece.ties);
@@ -69,11 +69,11 @@ BEGIN
     END LOOP;
 
     UPDATE {{own}}node n SET height = here.height, entries = here.entries, ties = here.ties, {{> next_write}} WHERE n.id = here.id;
-    PERFORM {{own}}adopt(here);
+    PERFORM {{fn}}adopt(here);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION {{own}}join(a {{own}}branch, b {{own}}branch) RETURNS {{own}}branch
+CREATE OR REPLACE FUNCTION {{fn}}join(a {{own}}branch, b {{own}}branch) RETURNS {{own}}branch
 LANGUAGE plpgsql IMMUTABLE AS $body$
 BEGIN
     RETURN ROW(a.id, a.parent, a.height, a.children || b.children,
@@ -83,7 +83,7 @@ END
 $body$;
 
 -- Gives a node's children their slots in it.
-CREATE OR REPLACE FUNCTION {{own}}adopt(here {{own}}branch) RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}adopt(here {{own}}branch) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF here.height = 1 THEN
@@ -97,7 +97,7 @@ END
 $body$;
 
 -- Cuts the bucket in one slot of a node at every `step`th of its entries, of which these are the samples.
-CREATE OR REPLACE FUNCTION {{own}}split(
+CREATE OR REPLACE FUNCTION {{fn}}split(
     cut {{own}}bucket, here {{own}}branch, slot integer, samples {{own}}sample[], step bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
@@ -134,12 +134,12 @@ BEGIN
     here.children := here.children[:slot] || ARRAY(SELECT c.id FROM unnest(cuts) c) || here.children[slot + 1:];
     here.entries := here.entries[:slot - 1] || entries || here.entries[slot:];
     here.ties := here.ties[:slot - 1] || ties || here.ties[slot:];
-    PERFORM {{own}}store(here);
+    PERFORM {{fn}}store(here);
 END
 $body$;
 
 -- Splits a bucket that has grown too large, or merges a small one with its neighbours.
-CREATE OR REPLACE FUNCTION {{own}}tidy(bucket bigint) RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}tidy(bucket bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     cut {{own}}bucket;
@@ -158,7 +158,7 @@ BEGIN
 
         IF size > {{bucket_max}} THEN
             step := ceil(size / ceil(size::numeric / {{bucket_size}}));
-            PERFORM {{own}}split(cut, here, slot, (
+            PERFORM {{fn}}split(cut, here, slot, (
                 WITH run AS (SELECT * FROM ({{> entries_from_any_cut}}) e LIMIT size)
                 SELECT s.samples FROM ({{> samples}}) s), step);
         ELSIF size < {{bucket_min}} THEN
@@ -172,7 +172,7 @@ BEGIN
                 here.children := here.children[:later - 1] || here.children[later + 1:];
                 here.entries := here.entries[:later - 2] || here.entries[later:];
                 here.ties := here.ties[:later - 2] || here.ties[later:];
-                PERFORM {{own}}store(here);
+                PERFORM {{fn}}store(here);
                 CONTINUE again;
             END LOOP;
         END IF;

@@ -2,7 +2,7 @@
 -- Keeping the totals by the moves of a batch.
 
 -- Counts moves that the entries have already made.
-CREATE OR REPLACE FUNCTION {{own}}count_moves(moves {{own}}move[]) RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}count_moves(moves {{own}}move[]) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     deltas pgrank.delta[];
@@ -40,12 +40,12 @@ BEGIN
           GROUP BY node, slot) d
     WHERE d.entries <> 0 OR d.ties <> 0;
 
-    PERFORM {{own}}add(deltas);
+    PERFORM {{fn}}add(deltas);
 END
 $body$;
 
 -- Adds deltas to slots and to all the nodes above them, a level at a time, and then tidies up.
-CREATE OR REPLACE FUNCTION {{own}}add(deltas pgrank.delta[]) RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}add(deltas pgrank.delta[]) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     level record;
@@ -86,7 +86,7 @@ BEGIN
         DELETE FROM {{own}}node n WHERE n.id = ANY (emptied);
         emptied := (SELECT array_agg(n.id) FROM {{own}}node n WHERE n.parent = ANY (emptied));
     END LOOP;
-    PERFORM {{own}}tidy(bucket) FROM unnest(untidy) bucket;
+    PERFORM {{fn}}tidy(bucket) FROM unnest(untidy) bucket;
 END
 $body$;
 {{/slotted}}

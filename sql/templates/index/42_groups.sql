@@ -1,11 +1,11 @@
 {{#groups}}
 {{#user_functions}}
-CREATE OR REPLACE FUNCTION {{own}}write_shifted_groups(shifts {{own}}shift[], counted boolean) RETURNS {{own}}move[]
+CREATE OR REPLACE FUNCTION {{fn}}write_shifted_groups(shifts {{own}}shift[], counted boolean) RETURNS {{own}}move[]
 LANGUAGE sql {{> as_user}}
     {{> write_shifted_groups}};
 END;
 
-CREATE OR REPLACE FUNCTION {{own}}write_all_groups(counted boolean) RETURNS {{own}}move[]
+CREATE OR REPLACE FUNCTION {{fn}}write_all_groups(counted boolean) RETURNS {{own}}move[]
 LANGUAGE sql {{> as_user}}
     {{> write_all_groups}};
 END;
@@ -13,23 +13,23 @@ END;
 
 -- Brings the entries of groups in line with rows that have come and gone. Unless counted, it trusts
 -- no counter and looks at every group.
-CREATE OR REPLACE FUNCTION {{own}}regroup(shifts {{own}}shift[], counted boolean) RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}regroup(shifts {{own}}shift[], counted boolean) RETURNS void
 LANGUAGE plpgsql AS $body$
 #variable_conflict use_column
 DECLARE
     moves {{own}}move[];
 BEGIN
     IF counted THEN
-        {{#user_functions}}SELECT {{own}}write_shifted_groups(shifts, counted){{/user_functions}}
+        {{#user_functions}}SELECT {{fn}}write_shifted_groups(shifts, counted){{/user_functions}}
         {{^user_functions}}{{> write_shifted_groups}}{{/user_functions}}
         INTO moves;
     ELSE
-        {{#user_functions}}SELECT {{own}}write_all_groups(counted){{/user_functions}}
+        {{#user_functions}}SELECT {{fn}}write_all_groups(counted){{/user_functions}}
         {{^user_functions}}{{> write_all_groups}}{{/user_functions}}
         INTO moves;
     END IF;
     IF cardinality(moves) > 0 THEN
-        PERFORM {{own}}count_moves(moves);
+        PERFORM {{fn}}count_moves(moves);
     END IF;
 END
 $body$;

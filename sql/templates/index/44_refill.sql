@@ -2,7 +2,7 @@
 
 -- Makes the entries' B-trees. A first build does so last, when sorting is cheaper than inserting.
 -- They start as full as updates would leave them, or else the first updates would split every page.
-CREATE OR REPLACE FUNCTION {{own}}index() RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}index() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '128MB' AS $body$
 BEGIN
     IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = {{input_name}}::regclass) THEN
@@ -35,7 +35,7 @@ $body$;
 
 {{#input}}
 -- Readies the entries for a comparison. Returns true if there are none, and the tree is to be counted last.
-CREATE OR REPLACE FUNCTION {{own}}begin_refill() RETURNS boolean
+CREATE OR REPLACE FUNCTION {{fn}}begin_refill() RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF EXISTS (SELECT FROM {{input_table}}) THEN
@@ -44,17 +44,17 @@ BEGIN
     IF EXISTS (SELECT FROM {{input_table}}) THEN
         RETURN false;
     END IF;
-    PERFORM {{own}}uncount();
+    PERFORM {{fn}}uncount();
     RETURN true;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION {{own}}end_refill(source_rows bigint) RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}end_refill(source_rows bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
     {{> check_rows}}
-    PERFORM {{own}}index();
-    PERFORM {{own}}settle();
+    PERFORM {{fn}}index();
+    PERFORM {{fn}}settle();
 END
 $body$;
 {{/input}}

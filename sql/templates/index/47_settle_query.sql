@@ -2,14 +2,14 @@
 -- Bringing the entries of a query up to its copies and its clock, before a commit.
 
 -- Notes the rows for which a comparison with the clock changes as that goes from $1 to $2, in either direction.
-CREATE OR REPLACE FUNCTION {{own}}move_clock(timestamptz, timestamptz) RETURNS void
+CREATE OR REPLACE FUNCTION {{fn}}move_clock(timestamptz, timestamptz) RETURNS void
 LANGUAGE plpgsql {{> planned}} SET timezone = {{time_zone}} {{user_settings}} SET max_parallel_workers_per_gather = 0 AS $body$
 #variable_conflict use_column
 DECLARE
     room bigint;
 BEGIN
     {{#windows}}
-    room := {{own}}room();
+    room := {{fn}}room();
     IF room IS NOT NULL {{#bounded}}AND {{from}}::text IS DISTINCT FROM {{to}}::text{{/bounded}} THEN
         WITH changed AS MATERIALIZED (
             SELECT * FROM {{own}}t{{copy}}_input
@@ -20,16 +20,16 @@ BEGIN
     END IF;
     {{/windows}}
 EXCEPTION WHEN data_exception THEN  -- in a row that the query itself may never look at
-    PERFORM {{own}}owe();
+    PERFORM {{fn}}owe();
 END
 $body$;
 
 -- Tries to compute again just the entries that were touched. A table that is narrowed to their rows can give
 -- other keys rows that raise an error, such as a count of zero to divide by. Only the whole query can tell.
-CREATE OR REPLACE FUNCTION {{own}}try_touched(clock timestamptz) RETURNS boolean
+CREATE OR REPLACE FUNCTION {{fn}}try_touched(clock timestamptz) RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
-    {{#routed_key}}PERFORM {{own}}write_touched(clock);{{/routed_key}}
+    {{#routed_key}}PERFORM {{fn}}write_touched(clock);{{/routed_key}}
     RETURN true;
 EXCEPTION WHEN data_exception OR cardinality_violation OR integrity_constraint_violation OR plpgsql_error THEN
     RETURN false;
@@ -39,7 +39,7 @@ $body$;
 -- Makes the entries the query's answer at the position that the transaction has reached, unless that takes the whole
 -- query and it is too soon for that. `awaited` says that somebody waits. The clock is that position's time, unless one
 -- is given. Returns how soon to call again even if nothing changes, or NULL for no need.
-CREATE OR REPLACE FUNCTION {{own}}settle_query(awaited boolean, given_clock timestamptz DEFAULT NULL) RETURNS interval
+CREATE OR REPLACE FUNCTION {{fn}}settle_query(awaited boolean, given_clock timestamptz DEFAULT NULL) RETURNS interval
 LANGUAGE plpgsql {{> writer}} AS $body$
 #variable_conflict use_variable
 DECLARE
@@ -53,7 +53,7 @@ DECLARE
 BEGIN
     {{#has_windows}}
     IF clock <> kept.clock THEN
-        PERFORM {{own}}move_clock(kept.clock, clock);
+        PERFORM {{fn}}move_clock(kept.clock, clock);
         SELECT r.owed INTO kept.owed FROM pgrank.recomputations r WHERE r.name = {{id}};
     END IF;
     {{/has_windows}}
@@ -62,7 +62,7 @@ BEGIN
 
     {{#polled}}{{#whole_clock}}
     -- A poll sees no mark, so its position has to wait for the clock. Or else pgrank.sync would not.
-    PERFORM {{own}}owe();
+    PERFORM {{fn}}owe();
     kept.owed := true;
     {{/whole_clock}}{{/polled}}
 
@@ -74,18 +74,18 @@ BEGIN
         clock := kept.clock;
     END IF;
     IF NOT whole AND NOT kept.owed AND touched THEN
-        whole := NOT {{own}}try_touched(clock);
+        whole := NOT {{fn}}try_touched(clock);
     END IF;
     IF whole THEN
-        PERFORM {{own}}uncount() WHERE NOT EXISTS (SELECT FROM {{own}}entry);
-        PERFORM {{own}}write_all(clock);
-        PERFORM {{own}}index_entries();
+        PERFORM {{fn}}uncount() WHERE NOT EXISTS (SELECT FROM {{own}}entry);
+        PERFORM {{fn}}write_all(clock);
+        PERFORM {{fn}}index_entries();
         kept.recomputed_at := clock_timestamp();
         kept.owed := false;
     END IF;
     IF touched OR whole THEN
         DELETE FROM {{own}}touched;
-        PERFORM {{own}}settle();
+        PERFORM {{fn}}settle();
     END IF;
 
     rest := greatest(kept.recomputed_at + pause - clock_timestamp(), '100 ms');

@@ -3,7 +3,7 @@
 -- page of nodes can be checked in a snapshot of its own. Nothing here may raise, whatever the damage.
 
 -- The first bucket under a child of a node of this height.
-CREATE OR REPLACE FUNCTION {{own}}leftmost(child bigint, height integer) RETURNS bigint
+CREATE OR REPLACE FUNCTION {{fn}}leftmost(child bigint, height integer) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 BEGIN
     FOR level IN 2..least(height, 64) LOOP
@@ -14,7 +14,7 @@ END
 $body$;
 
 -- The bucket that follows all those under a node, or NULL at the end of its partition.
-CREATE OR REPLACE FUNCTION {{own}}following(child bigint, above bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION {{fn}}following(child bigint, above bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT AS $body$
 DECLARE
     here record;
@@ -24,7 +24,7 @@ BEGIN
                                 WHERE n.children[slot] = child LIMIT 1) AS sibling
         INTO here FROM (SELECT * FROM {{own}}branch n WHERE n.id = above LIMIT 1) n;
         IF NOT FOUND OR here.sibling IS NOT NULL THEN
-            RETURN {{own}}leftmost(here.sibling, level);
+            RETURN {{fn}}leftmost(here.sibling, level);
         END IF;
         child := here.id;
         above := here.parent;
@@ -34,7 +34,7 @@ END
 $body$;
 
 -- Counts the wrong ones among some nodes that come after an ID. `last` is NULL if there are no more.
-CREATE OR REPLACE FUNCTION {{own}}audit_nodes(after bigint, OUT last bigint, OUT wrong bigint)
+CREATE OR REPLACE FUNCTION {{fn}}audit_nodes(after bigint, OUT last bigint, OUT wrong bigint)
 LANGUAGE plpgsql STABLE {{> writer}} SET max_parallel_workers_per_gather = 0 AS $body$
 #variable_conflict use_column
 BEGIN
@@ -49,7 +49,7 @@ BEGIN
         SELECT n.id AS node, n.height, s AS place, n.children[s] AS child,
                n.entries[s]::numeric - CASE WHEN s > 1 THEN n.entries[s - 1] ELSE 0 END AS entries,
                n.ties[s]::numeric - CASE WHEN s > 1 THEN n.ties[s - 1] ELSE 0 END AS ties,
-               CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], {{own}}following(n.id, n.parent)) END AS following
+               CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], {{fn}}following(n.id, n.parent)) END AS following
         FROM page n, generate_series(1, cardinality(n.children)) s),
     wrong AS (
         -- A node is there once, and has a slot in its parent. A root is named after its partition's first bucket.
@@ -57,7 +57,7 @@ BEGIN
         WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND CASE n.height WHEN 1 THEN {{leaf_fanout}} ELSE {{fanout}} END
                AND array_dims(n.entries) = array_dims(n.children) AND array_dims(n.ties) = array_dims(n.children)
                AND CASE WHEN n.parent IS NULL
-                        THEN pgrank.total(n.entries) > 0 AND {{own}}leftmost(n.children[1], n.height) = n.id
+                        THEN pgrank.total(n.entries) > 0 AND {{fn}}leftmost(n.children[1], n.height) = n.id
                              AND (SELECT b.kind = 0 AND b.head IS NULL FROM {{own}}bucket b WHERE b.id = n.id)
                         ELSE (SELECT p.height - 1 = n.height AND n.slot BETWEEN 1 AND cardinality(p.entries)
                               FROM {{own}}node p WHERE p.id = n.parent LIMIT 1) END
@@ -95,7 +95,7 @@ $body$;
 {{/slotted}}
 
 -- What no node can show: whether there are entries or buckets that no tree has.
-CREATE OR REPLACE FUNCTION {{own}}audit_totals() RETURNS boolean
+CREATE OR REPLACE FUNCTION {{fn}}audit_totals() RETURNS boolean
 LANGUAGE sql STABLE AS $body$
     SELECT coalesce(sum(pgrank.total(n.entries)) FILTER (WHERE n.parent IS NULL), 0) = (SELECT count(*) FROM {{own}}entry e WHERE e.ordered)
        AND coalesce(sum(cardinality(n.entries)) FILTER (WHERE n.height = 1), 0) = (SELECT count(*) FROM {{own}}bucket)

@@ -1,7 +1,7 @@
 {{#from_query}}{{#answer}}
 -- Returns some of the entries that are wrong, as [{kind, key}], all in one page. A query with several right answers
 -- cannot say which those are, nor can any while the copies are ahead of the entries. Their seals still can.
-CREATE OR REPLACE FUNCTION {{own}}audit_groups(after_text text, OUT last text, OUT wrong jsonb)
+CREATE OR REPLACE FUNCTION {{fn}}audit_groups(after_text text, OUT last text, OUT wrong jsonb)
 LANGUAGE plpgsql STABLE {{> writer}} SET enable_seqscan = on AS $body$
 #variable_conflict use_column
 DECLARE
@@ -14,7 +14,7 @@ BEGIN
         RETURN;
     END IF;
     wrong := to_jsonb(ARRAY(
-        WITH answer AS (SELECT r.*, {{> seal}} AS seal FROM {{own}}whole_answer(kept.clock) r),
+        WITH answer AS (SELECT r.*, {{> seal}} AS seal FROM {{fn}}whole_answer(kept.clock) r),
         held AS (SELECT e.ctid AS tid, e.* FROM {{table}} e)
         SELECT jsonb_build_object(
             'kind', CASE WHEN d.tid IS NULL THEN 'missing' WHEN d.adds THEN 'changed' ELSE 'extra' END,

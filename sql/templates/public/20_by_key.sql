@@ -6,7 +6,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.rank_of({{#arguments key}}{{/arguments}}) 
 {{> find_key}}
     IF NOT FOUND THEN
         IF {{> superseded}} THEN
-            RETURN QUERY SELECT * FROM {{own}}retry_rank_of({{#key , }}${{n}}{{/key}});
+            RETURN QUERY SELECT * FROM {{fn}}retry_rank_of({{#key , }}${{n}}{{/key}});
         END IF;
         RETURN;
     END IF;
@@ -18,12 +18,12 @@ CREATE OR REPLACE FUNCTION {{schema}}.around({{#arguments key}}n bigint{{/argume
 {{> public}} ROWS 20 AS $body$
 {{> find_entry}}
     IF {{> superseded}} THEN
-        RETURN QUERY SELECT * FROM {{own}}retry_around({{#key , }}${{n}}{{/key}}, n);
+        RETURN QUERY SELECT * FROM {{fn}}retry_around({{#key , }}${{n}}{{/key}}, n);
         RETURN;
     END IF;
     IF entry.rank IS NOT NULL AND n >= 0 THEN
         n := least(n, pgrank.total(root.entries));
-        RETURN QUERY SELECT * FROM {{own}}range(root, entry.row_number - n, entry.row_number + n, NULL, false);
+        RETURN QUERY SELECT * FROM {{fn}}range(root, entry.row_number - n, entry.row_number + n, NULL, false);
     END IF;
 END
 $body$;
@@ -32,7 +32,7 @@ CREATE OR REPLACE FUNCTION {{schema}}.percent_rank_of({{#arguments key}}{{/argum
 {{> public}} AS $body$
 {{> find_entry}}
     IF {{> superseded}} THEN
-        RETURN {{own}}retry_percent_rank_of({{#key , }}${{n}}{{/key}});
+        RETURN {{fn}}retry_percent_rank_of({{#key , }}${{n}}{{/key}});
     END IF;
     RETURN (entry.rank - 1)::float8 / greatest(pgrank.total(root.entries) - 1, 1)::float8;
 END
@@ -42,11 +42,11 @@ CREATE OR REPLACE FUNCTION {{schema}}.cume_dist_of({{#arguments key}}{{/argument
 {{> public}} AS $body$
 {{> find_entry}}
     IF {{> superseded}} THEN
-        RETURN {{own}}retry_cume_dist_of({{#key , }}${{n}}{{/key}});
+        RETURN {{fn}}retry_cume_dist_of({{#key , }}${{n}}{{/key}});
     END IF;
     IF entry.rank IS NULL THEN
         RETURN NULL;
     END IF;
-    RETURN {{own}}count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
+    RETURN {{fn}}count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
 END
 $body$;

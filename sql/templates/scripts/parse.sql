@@ -1,5 +1,5 @@
 -- Has PostgreSQL parse an index's query.
-CREATE FUNCTION {{own}}parsed(timestamptz) RETURNS void
+CREATE FUNCTION {{fn}}parsed(timestamptz) RETURNS void
 LANGUAGE sql BEGIN ATOMIC
     SELECT * FROM ({{whole_query}}) q;
 END;

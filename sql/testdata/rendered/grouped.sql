@@ -86,7 +86,7 @@ CREATE TYPE board._change AS (
     c1 text COLLATE pg_catalog."default", c4 bigint, c5 integer, c7 numeric
 );
 
-CREATE OR REPLACE FUNCTION board._regroup(shifts board._shift[], counted boolean) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__regroup(shifts board._shift[], counted boolean) RETURNS void
 LANGUAGE plpgsql AS $body$
 #variable_conflict use_column
 DECLARE
@@ -240,12 +240,12 @@ SELECT ARRAY(
         INTO moves;
     END IF;
     IF cardinality(moves) > 0 THEN
-        PERFORM board._count_moves(moves);
+        PERFORM board.v1__count_moves(moves);
     END IF;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__load(changes text[]) RETURNS void
 LANGUAGE sql
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -275,12 +275,12 @@ LATERAL (SELECT (true) IS TRUE AS ordered FROM
 ;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._copy_statement() RETURNS text
+CREATE OR REPLACE FUNCTION board.v1__copy_statement() RETURNS text
 LANGUAGE sql AS $body$
     SELECT CASE WHEN NOT (true OR false) THEN 'COPY ' || 'board._input' || ' (c1, c4, c5, c7) FROM STDIN' END;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._apply(changes text[], so_far bigint) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__apply(changes text[], so_far bigint) RETURNS void
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -300,7 +300,7 @@ DECLARE
 BEGIN
     IF counted AND so_far > few AND (so_far > few + 8 * pg_relation_size('board._input') / 8192
                                      OR (SELECT sum(pg_column_size(u.moves)) FROM board._unsettled u) > 2 ^ 27) THEN
-        PERFORM board._uncount();
+        PERFORM board.v1__uncount();
         counted := false;
     END IF;
 WITH change AS MATERIALIZED (
@@ -361,19 +361,19 @@ SELECT ARRAY(
         INSERT INTO board._unsettled VALUES (moves);
     ELSIF cardinality(moves) > 0 THEN
         PERFORM
-board._regroup(moves, true)
+board.v1__regroup(moves, true)
 ;
     END IF;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._clear() RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__clear() RETURNS void
 LANGUAGE sql AS $body$
-    SELECT board._uncount();
+    SELECT board.v1__uncount();
     DELETE FROM board._input;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._index() RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__index() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '128MB' AS $body$
 BEGIN
     IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = 'board._input'::regclass) THEN
@@ -401,37 +401,37 @@ CREATE UNIQUE INDEX _input_identity ON board._input (c4) WITH (fillfactor = 70) 
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._begin_refill() RETURNS boolean
+CREATE OR REPLACE FUNCTION board.v1__begin_refill() RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF EXISTS (SELECT FROM board._input) THEN
 BEGIN
-    PERFORM board._index();
+    PERFORM board.v1__index();
 EXCEPTION WHEN program_limit_exceeded THEN
     TRUNCATE board._input;
-    PERFORM board._index();
+    PERFORM board.v1__index();
 END;
     END IF;
     IF EXISTS (SELECT FROM board._input) THEN
         RETURN false;
     END IF;
-    PERFORM board._uncount();
+    PERFORM board.v1__uncount();
     RETURN true;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._end_refill(source_rows bigint) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__end_refill(source_rows bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
 IF (SELECT count(*) FROM board._input) <> source_rows THEN
     RAISE EXCEPTION 'the side tables do not hold as many rows as the source' USING ERRCODE = 'data_corrupted';
 END IF;
-    PERFORM board._index();
-    PERFORM board._settle();
+    PERFORM board.v1__index();
+    PERFORM board.v1__settle();
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._audit_groups(after_text text, OUT last text, OUT wrong jsonb)
+CREATE OR REPLACE FUNCTION board.v1__audit_groups(after_text text, OUT last text, OUT wrong jsonb)
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan

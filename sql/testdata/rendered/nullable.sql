@@ -63,7 +63,7 @@ EXCEPTION WHEN duplicate_object THEN
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._before(bucket bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION board.v1__before(bucket bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     cut record;
@@ -96,7 +96,7 @@ END IF;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._range(root board._node, first bigint, last bigint, max_rows bigint, reverse boolean)
+CREATE OR REPLACE FUNCTION board.v1__range(root board._node, first bigint, last bigint, max_rows bigint, reverse boolean)
 RETURNS SETOF board._row
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
@@ -115,10 +115,10 @@ BEGIN
     END IF;
     max_rows := least(max_rows, last - first + 1);
     IF reverse THEN
-        RETURN QUERY SELECT * FROM board._range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
+        RETURN QUERY SELECT * FROM board.v1__range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
         RETURN;
     END IF;
-    before := board._seek(root, first, false);
+    before := board.v1__seek(root, first, false);
     cut := before.cut;
     tie := cut;
     rank := before.tie_rank;
@@ -178,7 +178,7 @@ UNION ALL
 END;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._count_before(
+CREATE OR REPLACE FUNCTION board.v1__count_before(
     root board._node, home board._probe, probe board._probe, terms integer, inclusive boolean) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
@@ -210,7 +210,7 @@ BEGIN
         UNION ALL
         SELECT b.* FROM board._bucket b WHERE b.id = root.id
         LIMIT 1) b;
-    RETURN board._before(cut.id) + (
+    RETURN board.v1__before(cut.id) + (
         SELECT count(*) FROM (SELECT * FROM (
 SELECT * FROM (
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
@@ -238,7 +238,7 @@ SELECT * FROM (
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._between(
+CREATE OR REPLACE FUNCTION board.v1__between(
     root board._node, home board._probe, low numeric, high numeric, OUT first bigint, OUT last bigint)
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
@@ -248,15 +248,15 @@ BEGIN
     probe.c3 := CASE WHEN true THEN high ELSE low END;
     unbounded := num_nulls(probe.c3) = 1;
     first := 1 + CASE WHEN unbounded AND NOT false THEN 0
-                      ELSE board._count_before(root, home, probe, 1, unbounded) END;
+                      ELSE board.v1__count_before(root, home, probe, 1, unbounded) END;
     probe.c3 := CASE WHEN true THEN low ELSE high END;
     unbounded := num_nulls(probe.c3) = 1;
     last := CASE WHEN unbounded AND false THEN pgrank.total(root.entries)
-                 ELSE board._count_before(root, home, probe, 1, NOT unbounded) END;
+                 ELSE board.v1__count_before(root, home, probe, 1, NOT unbounded) END;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._rank_of(bigint) RETURNS SETOF board._row
+CREATE OR REPLACE FUNCTION board.v1__rank_of(bigint) RETURNS SETOF board._row
 LANGUAGE plpgsql STABLE ROWS 1 AS $body$
 #variable_conflict use_column
 DECLARE
@@ -374,7 +374,7 @@ ELSIF cut.kind = 1 THEN
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    SELECT board.v1__before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
                WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -385,7 +385,7 @@ END IF;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._split(
+CREATE OR REPLACE FUNCTION board.v1__split(
     cut board._bucket, here board._branch, slot integer, samples board._sample[], step bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
@@ -420,11 +420,11 @@ BEGIN
     here.children := here.children[:slot] || ARRAY(SELECT c.id FROM unnest(cuts) c) || here.children[slot + 1:];
     here.entries := here.entries[:slot - 1] || entries || here.entries[slot:];
     here.ties := here.ties[:slot - 1] || ties || here.ties[slot:];
-    PERFORM board._store(here);
+    PERFORM board.v1__store(here);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._tidy(bucket bigint) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__tidy(bucket bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     cut board._bucket;
@@ -442,7 +442,7 @@ BEGIN
         size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
         IF size > 128 THEN
             step := ceil(size / ceil(size::numeric / 64));
-            PERFORM board._split(cut, here, slot, (
+            PERFORM board.v1__split(cut, here, slot, (
                 WITH run AS (SELECT * FROM (
 SELECT * FROM (
 (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default")) AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) >= (cut.c4) ORDER BY (ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") ASC NULLS LAST, (array_remove(ARRAY[e.c3::board._c3], NULL)) DESC NULLS LAST, (e.c4) ASC NULLS LAST, (e.c1) ASC NULLS LAST)
@@ -487,7 +487,7 @@ HAVING count(*) > 0
                 here.children := here.children[:later - 1] || here.children[later + 1:];
                 here.entries := here.entries[:later - 2] || here.entries[later:];
                 here.ties := here.ties[:later - 2] || here.ties[later:];
-                PERFORM board._store(here);
+                PERFORM board.v1__store(here);
                 CONTINUE again;
             END LOOP;
         END IF;
@@ -496,7 +496,7 @@ HAVING count(*) > 0
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._count_moves(moves board._move[]) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__count_moves(moves board._move[]) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     deltas pgrank.delta[];
@@ -549,11 +549,11 @@ LIMIT 1
                 WHERE p.ties <> 0 AND p.head IS NOT NULL) d
           GROUP BY node, slot) d
     WHERE d.entries <> 0 OR d.ties <> 0;
-    PERFORM board._add(deltas);
+    PERFORM board.v1__add(deltas);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._survey(step bigint)
+CREATE OR REPLACE FUNCTION board.v1__survey(step bigint)
 RETURNS TABLE (c2 text, samples board._sample[], size bigint, ties bigint)
 LANGUAGE sql STABLE SET enable_seqscan = on SET enable_sort = on SET enable_indexscan = off SET parallel_tuple_cost = 0 AS $body$
     WITH run AS (SELECT * FROM board._entry e WHERE e.ordered)
@@ -571,7 +571,7 @@ GROUP BY e.c2, ()
 HAVING count(*) > 0
 $body$;
 
-CREATE OR REPLACE FUNCTION board._settle() RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__settle() RETURNS void
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -591,12 +591,12 @@ BEGIN
         RETURN;
     ELSIF cardinality(moves) > 0 THEN
         PERFORM
-board._count_moves(moves)
+board.v1__count_moves(moves)
 ;
         RETURN;
     END IF;
     FOR large IN
-        WITH part AS MATERIALIZED (SELECT nextval('board._ids') AS id, * FROM board._survey(64)),
+        WITH part AS MATERIALIZED (SELECT nextval('board._ids') AS id, * FROM board.v1__survey(64)),
         first AS (
             INSERT INTO board._bucket AS b (id, node, slot, kind , c2)
             SELECT id, id, 1, 0 , c2 FROM part),
@@ -604,13 +604,13 @@ board._count_moves(moves)
             INSERT INTO board._node (id, height, entries, ties) SELECT id, 1, ARRAY[size], ARRAY[ties] FROM part)
         SELECT id, samples FROM part WHERE size > 128
     LOOP
-        PERFORM board._split(b, n, 1, large.samples, 64)
+        PERFORM board.v1__split(b, n, 1, large.samples, 64)
         FROM board._bucket b, board._branch n WHERE b.id = large.id AND n.id = large.id;
     END LOOP;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__load(changes text[]) RETURNS void
 LANGUAGE sql
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -637,12 +637,12 @@ LATERAL (SELECT (active) IS TRUE AS ordered FROM
 ;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._copy_statement() RETURNS text
+CREATE OR REPLACE FUNCTION board.v1__copy_statement() RETURNS text
 LANGUAGE sql AS $body$
     SELECT CASE WHEN NOT (true OR false) THEN 'COPY ' || 'board._entry' || ' (c1, c2, c3, c4, c5) FROM STDIN' END;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._apply(changes text[], so_far bigint) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__apply(changes text[], so_far bigint) RETURNS void
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -662,7 +662,7 @@ DECLARE
 BEGIN
     IF counted AND so_far > few AND (so_far > few + 8 * pg_relation_size('board._entry') / 8192
                                      OR (SELECT sum(pg_column_size(u.moves)) FROM board._unsettled u) > 2 ^ 27) THEN
-        PERFORM board._uncount();
+        PERFORM board.v1__uncount();
         counted := false;
     END IF;
 WITH change AS MATERIALIZED (
@@ -720,7 +720,7 @@ SELECT ARRAY(
         INSERT INTO board._unsettled VALUES (moves);
     ELSIF cardinality(moves) > 0 THEN
         PERFORM
-board._count_moves(moves)
+board.v1__count_moves(moves)
 ;
     END IF;
 END
@@ -738,7 +738,7 @@ CREATE UNIQUE INDEX _input_identity ON board._entry (c1) WITH (fillfactor = 70) 
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._audit_nodes(after bigint, OUT last bigint, OUT wrong bigint)
+CREATE OR REPLACE FUNCTION board.v1__audit_nodes(after bigint, OUT last bigint, OUT wrong bigint)
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -762,14 +762,14 @@ BEGIN
         SELECT n.id AS node, n.height, s AS place, n.children[s] AS child,
                n.entries[s]::numeric - CASE WHEN s > 1 THEN n.entries[s - 1] ELSE 0 END AS entries,
                n.ties[s]::numeric - CASE WHEN s > 1 THEN n.ties[s - 1] ELSE 0 END AS ties,
-               CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], board._following(n.id, n.parent)) END AS following
+               CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], board.v1__following(n.id, n.parent)) END AS following
         FROM page n, generate_series(1, cardinality(n.children)) s),
     wrong AS (
         SELECT n.id FROM page n
         WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND CASE n.height WHEN 1 THEN 64 ELSE 480 END
                AND array_dims(n.entries) = array_dims(n.children) AND array_dims(n.ties) = array_dims(n.children)
                AND CASE WHEN n.parent IS NULL
-                        THEN pgrank.total(n.entries) > 0 AND board._leftmost(n.children[1], n.height) = n.id
+                        THEN pgrank.total(n.entries) > 0 AND board.v1__leftmost(n.children[1], n.height) = n.id
                              AND (SELECT b.kind = 0 AND b.head IS NULL FROM board._bucket b WHERE b.id = n.id)
                         ELSE (SELECT p.height - 1 = n.height AND n.slot BETWEEN 1 AND cardinality(p.entries)
                               FROM board._node p WHERE p.id = n.parent LIMIT 1) END
@@ -891,7 +891,7 @@ BEGIN
         IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-            RETURN QUERY SELECT * FROM board._retry_rank_of($1);
+            RETURN QUERY SELECT * FROM board.v1__retry_rank_of($1);
         END IF;
         RETURN;
     END IF;
@@ -999,7 +999,7 @@ ELSIF cut.kind = 1 THEN
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
+    SELECT board.v1__before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2, probe.c3, probe.c4
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2, e.c3, e.c4 FROM board._entry e
                WHERE e.ordered AND ((ARRAY[e.c2::board._c2] COLLATE pg_catalog."default") = (ARRAY[cut.c2::board._c2] COLLATE pg_catalog."default") AND (array_remove(ARRAY[e.c3::board._c3], NULL)) = (array_remove(ARRAY[cut.c3::board._c3], NULL)) AND (e.c4) = (cut.c4)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -1021,7 +1021,7 @@ SET max_parallel_workers_per_gather = 0
  ROWS 20 AS $body$
 #variable_conflict use_column
 DECLARE
-    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    entry board._row := (SELECT r.*::board._row FROM board.v1__rank_of($1) r);
     probe board._probe;
     root board._node;
 BEGIN
@@ -1035,12 +1035,12 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_around($1, n);
+        RETURN QUERY SELECT * FROM board.v1__retry_around($1, n);
         RETURN;
     END IF;
     IF entry.rank IS NOT NULL AND n >= 0 THEN
         n := least(n, pgrank.total(root.entries));
-        RETURN QUERY SELECT * FROM board._range(root, entry.row_number - n, entry.row_number + n, NULL, false);
+        RETURN QUERY SELECT * FROM board.v1__range(root, entry.row_number - n, entry.row_number + n, NULL, false);
     END IF;
 END
 $body$;
@@ -1056,7 +1056,7 @@ SET max_parallel_workers_per_gather = 0
  AS $body$
 #variable_conflict use_column
 DECLARE
-    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    entry board._row := (SELECT r.*::board._row FROM board.v1__rank_of($1) r);
     probe board._probe;
     root board._node;
 BEGIN
@@ -1070,7 +1070,7 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_percent_rank_of($1);
+        RETURN board.v1__retry_percent_rank_of($1);
     END IF;
     RETURN (entry.rank - 1)::float8 / greatest(pgrank.total(root.entries) - 1, 1)::float8;
 END
@@ -1087,7 +1087,7 @@ SET max_parallel_workers_per_gather = 0
  AS $body$
 #variable_conflict use_column
 DECLARE
-    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    entry board._row := (SELECT r.*::board._row FROM board.v1__rank_of($1) r);
     probe board._probe;
     root board._node;
 BEGIN
@@ -1101,12 +1101,12 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_cume_dist_of($1);
+        RETURN board.v1__retry_cume_dist_of($1);
     END IF;
     IF entry.rank IS NULL THEN
         RETURN NULL;
     END IF;
-    RETURN board._count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
+    RETURN board.v1__count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
 END
 $body$;
 
@@ -1134,7 +1134,7 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_size($1);
+        RETURN board.v1__retry_size($1);
     END IF;
     RETURN pgrank.total(root.entries);
 END
@@ -1164,10 +1164,10 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_top($1, n);
+        RETURN QUERY SELECT * FROM board.v1__retry_top($1, n);
         RETURN;
     END IF;
-    RETURN QUERY SELECT * FROM board._range(root, 1, coalesce(n, 0), NULL, false);
+    RETURN QUERY SELECT * FROM board.v1__range(root, 1, coalesce(n, 0), NULL, false);
 END
 $body$;
 
@@ -1197,13 +1197,13 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_by_rank($1, first, last, kind, max_rows, reverse);
+        RETURN QUERY SELECT * FROM board.v1__retry_by_rank($1, first, last, kind, max_rows, reverse);
         RETURN;
     END IF;
     kind := lower(btrim(kind));
     IF kind IN ('rank', 'dense_rank') THEN
-        first := board._count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
-        last := CASE WHEN last IS NOT NULL THEN board._count_through(root, last, kind = 'dense_rank') END;
+        first := board.v1__count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
+        last := CASE WHEN last IS NOT NULL THEN board.v1__count_through(root, last, kind = 'dense_rank') END;
     ELSIF kind IS DISTINCT FROM 'row_number' THEN
         RAISE EXCEPTION 'kind is %, but must be ''row_number'', ''rank'' or ''dense_rank''', quote_nullable(kind)
             USING ERRCODE = 'invalid_parameter_value';
@@ -1224,10 +1224,10 @@ BEGIN
     END IF;
     max_rows := least(max_rows, last - first + 1);
     IF reverse THEN
-        RETURN QUERY SELECT * FROM board._range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
+        RETURN QUERY SELECT * FROM board.v1__range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
         RETURN;
     END IF;
-    before := board._seek(root, first, false);
+    before := board.v1__seek(root, first, false);
     cut := before.cut;
     tie := cut;
     rank := before.tie_rank;
@@ -1312,7 +1312,7 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_percentile($1, fraction);
+        RETURN QUERY SELECT * FROM board.v1__retry_percentile($1, fraction);
         RETURN;
     END IF;
     IF (fraction BETWEEN 0 AND 1) IS NOT TRUE THEN
@@ -1320,7 +1320,7 @@ NOT FOUND AND pgrank.is_superseded('board')
             USING ERRCODE = 'invalid_parameter_value',
                   HINT = 'It counts from rank 1, in the index''s order: 0.1 is the last row of the top tenth, and 0.5 the median.';
     END IF;
-    RETURN QUERY SELECT * FROM board._range(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
+    RETURN QUERY SELECT * FROM board.v1__range(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
 END
 $body$;
 
@@ -1348,10 +1348,10 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_rank_for($1, $2, $3);
+        RETURN board.v1__retry_rank_for($1, $2, $3);
     END IF;
     probe.c2 := $1; probe.c3 := $2; probe.c4 := $3;
-    RETURN 1 + board._count_before(root, probe, probe, 2, false);
+    RETURN 1 + board.v1__count_before(root, probe, probe, 2, false);
 END
 $body$;
 
@@ -1381,11 +1381,11 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_by_value($1, low, high, max_rows, reverse);
+        RETURN QUERY SELECT * FROM board.v1__retry_by_value($1, low, high, max_rows, reverse);
         RETURN;
     END IF;
     RETURN QUERY
-    SELECT r.* FROM board._between(root, probe, low, high) b, board._range(root, b.first, b.last, max_rows, reverse) r;
+    SELECT r.* FROM board.v1__between(root, probe, low, high) b, board.v1__range(root, b.first, b.last, max_rows, reverse) r;
 END
 $body$;
 
@@ -1415,9 +1415,9 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_count_between($1, low, high);
+        RETURN board.v1__retry_count_between($1, low, high);
     END IF;
-    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM board._between(root, probe, low, high) b);
+    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM board.v1__between(root, probe, low, high) b);
 END
 $body$;
 

@@ -92,7 +92,7 @@ EXCEPTION WHEN duplicate_object THEN
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._before(bucket bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION board.v1__before(bucket bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     cut record;
@@ -120,7 +120,7 @@ END IF;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._seek(
+CREATE OR REPLACE FUNCTION board.v1__seek(
     here board._node, nth bigint, by_ties boolean,
     OUT cut board._bucket, OUT entries bigint, OUT ties bigint, OUT tie_rank bigint)
 LANGUAGE plpgsql STABLE AS $body$
@@ -144,12 +144,12 @@ ORDER BY n.generation DESC
     END LOOP;
     SELECT b.* INTO STRICT cut FROM board._bucket b WHERE b.node = here.id AND b.slot = passed + 1;
     IF cut.kind = 2 THEN
-        tie_rank := 1 + board._before(cut.head);
+        tie_rank := 1 + board.v1__before(cut.head);
     END IF;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._range(root board._node, first bigint, last bigint, max_rows bigint, reverse boolean)
+CREATE OR REPLACE FUNCTION board.v1__range(root board._node, first bigint, last bigint, max_rows bigint, reverse boolean)
 RETURNS SETOF board._row
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
@@ -168,10 +168,10 @@ BEGIN
     END IF;
     max_rows := least(max_rows, last - first + 1);
     IF reverse THEN
-        RETURN QUERY SELECT * FROM board._range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
+        RETURN QUERY SELECT * FROM board.v1__range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
         RETURN;
     END IF;
-    before := board._seek(root, first, false);
+    before := board.v1__seek(root, first, false);
     cut := before.cut;
     tie := cut;
     rank := before.tie_rank;
@@ -227,7 +227,7 @@ BEGIN
 END;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._count_through(root board._node, bound bigint, dense boolean) RETURNS bigint
+CREATE OR REPLACE FUNCTION board.v1__count_through(root board._node, bound bigint, dense boolean) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
     before record;
@@ -235,18 +235,18 @@ BEGIN
     IF bound < 1 THEN
         RETURN 0;
     ELSIF NOT dense THEN
-        bound := (SELECT r.dense_rank FROM board._range(root, bound, bound, NULL, false) r);
+        bound := (SELECT r.dense_rank FROM board.v1__range(root, bound, bound, NULL, false) r);
     END IF;
     IF bound IS NULL OR bound >= pgrank.total(root.ties) THEN
         RETURN pgrank.total(root.entries);
     END IF;
-    before := board._seek(root, bound + 1, true);
-    RETURN (SELECT min(r.rank) - 1 FROM board._range(root, before.entries + 1, NULL, 128 + 1, false) r
+    before := board.v1__seek(root, bound + 1, true);
+    RETURN (SELECT min(r.rank) - 1 FROM board.v1__range(root, before.entries + 1, NULL, 128 + 1, false) r
             WHERE r.dense_rank > bound);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._count_before(
+CREATE OR REPLACE FUNCTION board.v1__count_before(
     root board._node, home board._probe, probe board._probe, terms integer, inclusive boolean) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
@@ -270,7 +270,7 @@ BEGIN
         UNION ALL
         SELECT b.* FROM board._bucket b WHERE b.id = root.id
         LIMIT 1) b;
-    RETURN board._before(cut.id) + (
+    RETURN board.v1__before(cut.id) + (
         SELECT count(*) FROM (SELECT * FROM (
 SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
@@ -292,7 +292,7 @@ SELECT * FROM (
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._between(
+CREATE OR REPLACE FUNCTION board.v1__between(
     root board._node, home board._probe, low bigint, high bigint, OUT first bigint, OUT last bigint)
 LANGUAGE plpgsql STABLE AS $body$
 DECLARE
@@ -302,15 +302,15 @@ BEGIN
     probe.c2 := CASE WHEN true THEN high ELSE low END;
     unbounded := num_nulls(probe.c2) = 1;
     first := 1 + CASE WHEN unbounded AND NOT true THEN 0
-                      ELSE board._count_before(root, home, probe, 1, unbounded) END;
+                      ELSE board.v1__count_before(root, home, probe, 1, unbounded) END;
     probe.c2 := CASE WHEN true THEN low ELSE high END;
     unbounded := num_nulls(probe.c2) = 1;
     last := CASE WHEN unbounded AND true THEN pgrank.total(root.entries)
-                 ELSE board._count_before(root, home, probe, 1, NOT unbounded) END;
+                 ELSE board.v1__count_before(root, home, probe, 1, NOT unbounded) END;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._rank_of(bigint) RETURNS SETOF board._row
+CREATE OR REPLACE FUNCTION board.v1__rank_of(bigint) RETURNS SETOF board._row
 LANGUAGE plpgsql STABLE ROWS 1 AS $body$
 #variable_conflict use_column
 DECLARE
@@ -415,7 +415,7 @@ ELSIF cut.kind = 1 THEN
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2
+    SELECT board.v1__before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2 FROM board._entry e
                WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -426,7 +426,7 @@ END IF;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._store(here board._branch) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__store(here board._branch) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     above board._branch;
@@ -461,8 +461,8 @@ BEGIN
                 last := first + 1;
                 SELECT n.* INTO STRICT sibling FROM board._branch n
                 WHERE n.id = (array_remove(above.children[first:last], here.id))[1];
-                here := CASE WHEN here.id = above.children[first] THEN board._join(here, sibling)
-                             ELSE board._join(sibling, here) END;
+                here := CASE WHEN here.id = above.children[first] THEN board.v1__join(here, sibling)
+                             ELSE board.v1__join(sibling, here) END;
                 width := cardinality(here.children);
             END IF;
             DELETE FROM board._node n WHERE n.id = ANY (above.children[first:last]);
@@ -479,7 +479,7 @@ BEGIN
                          pgrank.plus(here.ties[first:last], -coalesce(here.ties[first - 1], 0)));
             INSERT INTO board._node (id, parent, slot, height, entries, ties)
             VALUES (piece.id, piece.parent, cardinality(above.children) + 1, piece.height, piece.entries, piece.ties);
-            PERFORM board._adopt(piece);
+            PERFORM board.v1__adopt(piece);
             above.children := above.children || piece.id;
             above.entries := above.entries || pgrank.total(above.entries) + pgrank.total(piece.entries);
             above.ties := above.ties || pgrank.total(above.ties) + pgrank.total(piece.ties);
@@ -490,11 +490,11 @@ BEGIN
     UPDATE board._node n SET height = here.height, entries = here.entries, ties = here.ties,
 writes = (n.writes + 1) % 8, generation = n.generation + n.writes / 7
  WHERE n.id = here.id;
-    PERFORM board._adopt(here);
+    PERFORM board.v1__adopt(here);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._join(a board._branch, b board._branch) RETURNS board._branch
+CREATE OR REPLACE FUNCTION board.v1__join(a board._branch, b board._branch) RETURNS board._branch
 LANGUAGE plpgsql IMMUTABLE AS $body$
 BEGIN
     RETURN ROW(a.id, a.parent, a.height, a.children || b.children,
@@ -503,7 +503,7 @@ BEGIN
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._adopt(here board._branch) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__adopt(here board._branch) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF here.height = 1 THEN
@@ -516,7 +516,7 @@ BEGIN
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._split(
+CREATE OR REPLACE FUNCTION board.v1__split(
     cut board._bucket, here board._branch, slot integer, samples board._sample[], step bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
@@ -551,11 +551,11 @@ BEGIN
     here.children := here.children[:slot] || ARRAY(SELECT c.id FROM unnest(cuts) c) || here.children[slot + 1:];
     here.entries := here.entries[:slot - 1] || entries || here.entries[slot:];
     here.ties := here.ties[:slot - 1] || ties || here.ties[slot:];
-    PERFORM board._store(here);
+    PERFORM board.v1__store(here);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._tidy(bucket bigint) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__tidy(bucket bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     cut board._bucket;
@@ -573,7 +573,7 @@ BEGIN
         size := here.entries[slot] - coalesce(here.entries[slot - 1], 0);
         IF size > 128 THEN
             step := ceil(size / ceil(size::numeric / 64));
-            PERFORM board._split(cut, here, slot, (
+            PERFORM board.v1__split(cut, here, slot, (
                 WITH run AS (SELECT * FROM (
 SELECT * FROM (
 (SELECT e.c1, e.c2 FROM board._entry e WHERE e.ordered AND (true) AND (e.c2) <= (cut.c2) ORDER BY (e.c2) DESC NULLS FIRST, (e.c1) ASC NULLS LAST)
@@ -614,7 +614,7 @@ HAVING count(*) > 0
                 here.children := here.children[:later - 1] || here.children[later + 1:];
                 here.entries := here.entries[:later - 2] || here.entries[later:];
                 here.ties := here.ties[:later - 2] || here.ties[later:];
-                PERFORM board._store(here);
+                PERFORM board.v1__store(here);
                 CONTINUE again;
             END LOOP;
         END IF;
@@ -623,7 +623,7 @@ HAVING count(*) > 0
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._count_moves(moves board._move[]) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__count_moves(moves board._move[]) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     deltas pgrank.delta[];
@@ -672,11 +672,11 @@ LIMIT 1
                 WHERE p.ties <> 0 AND p.head IS NOT NULL) d
           GROUP BY node, slot) d
     WHERE d.entries <> 0 OR d.ties <> 0;
-    PERFORM board._add(deltas);
+    PERFORM board.v1__add(deltas);
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._add(deltas pgrank.delta[]) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__add(deltas pgrank.delta[]) RETURNS void
 LANGUAGE plpgsql AS $body$
 DECLARE
     level record;
@@ -718,11 +718,11 @@ writes = (n.writes + 1) % 8, generation = n.generation + n.writes / 7
         DELETE FROM board._node n WHERE n.id = ANY (emptied);
         emptied := (SELECT array_agg(n.id) FROM board._node n WHERE n.parent = ANY (emptied));
     END LOOP;
-    PERFORM board._tidy(bucket) FROM unnest(untidy) bucket;
+    PERFORM board.v1__tidy(bucket) FROM unnest(untidy) bucket;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._uncount() RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__uncount() RETURNS void
 LANGUAGE sql AS $body$
     DELETE FROM board._unsettled;
     INSERT INTO board._unsettled VALUES (NULL);
@@ -730,7 +730,7 @@ LANGUAGE sql AS $body$
     DELETE FROM board._node;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._survey(step bigint)
+CREATE OR REPLACE FUNCTION board.v1__survey(step bigint)
 RETURNS TABLE (samples board._sample[], size bigint, ties bigint)
 LANGUAGE sql STABLE SET enable_seqscan = on SET enable_sort = on SET enable_indexscan = off SET parallel_tuple_cost = 0 AS $body$
     WITH run AS (SELECT * FROM board._entry e WHERE e.ordered)
@@ -748,7 +748,7 @@ GROUP BY ()
 HAVING count(*) > 0
 $body$;
 
-CREATE OR REPLACE FUNCTION board._settle() RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__settle() RETURNS void
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -768,12 +768,12 @@ BEGIN
         RETURN;
     ELSIF cardinality(moves) > 0 THEN
         PERFORM
-board._count_moves(moves)
+board.v1__count_moves(moves)
 ;
         RETURN;
     END IF;
     FOR large IN
-        WITH part AS MATERIALIZED (SELECT nextval('board._ids') AS id, * FROM board._survey(64)),
+        WITH part AS MATERIALIZED (SELECT nextval('board._ids') AS id, * FROM board.v1__survey(64)),
         first AS (
             INSERT INTO board._bucket AS b (id, node, slot, kind )
             SELECT id, id, 1, 0  FROM part),
@@ -781,13 +781,13 @@ board._count_moves(moves)
             INSERT INTO board._node (id, height, entries, ties) SELECT id, 1, ARRAY[size], ARRAY[ties] FROM part)
         SELECT id, samples FROM part WHERE size > 128
     LOOP
-        PERFORM board._split(b, n, 1, large.samples, 64)
+        PERFORM board.v1__split(b, n, 1, large.samples, 64)
         FROM board._bucket b, board._branch n WHERE b.id = large.id AND n.id = large.id;
     END LOOP;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._load(changes text[]) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__load(changes text[]) RETURNS void
 LANGUAGE sql
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -807,12 +807,12 @@ FROM new_rows v
 ;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._copy_statement() RETURNS text
+CREATE OR REPLACE FUNCTION board.v1__copy_statement() RETURNS text
 LANGUAGE sql AS $body$
     SELECT CASE WHEN NOT (false OR false) THEN 'COPY ' || 'board._entry' || ' (c1, c2) FROM STDIN' END;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._apply(changes text[], so_far bigint) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__apply(changes text[], so_far bigint) RETURNS void
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -832,7 +832,7 @@ DECLARE
 BEGIN
     IF counted AND so_far > few AND (so_far > few + 8 * pg_relation_size('board._entry') / 8192
                                      OR (SELECT sum(pg_column_size(u.moves)) FROM board._unsettled u) > 2 ^ 27) THEN
-        PERFORM board._uncount();
+        PERFORM board.v1__uncount();
         counted := false;
     END IF;
 WITH change AS MATERIALIZED (
@@ -882,19 +882,19 @@ SELECT ARRAY(
         INSERT INTO board._unsettled VALUES (moves);
     ELSIF cardinality(moves) > 0 THEN
         PERFORM
-board._count_moves(moves)
+board.v1__count_moves(moves)
 ;
     END IF;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._clear() RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__clear() RETURNS void
 LANGUAGE sql AS $body$
-    SELECT board._uncount();
+    SELECT board.v1__uncount();
     DELETE FROM board._entry;
 $body$;
 
-CREATE OR REPLACE FUNCTION board._index() RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__index() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET maintenance_work_mem = '128MB' AS $body$
 BEGIN
     IF EXISTS (SELECT FROM pg_index i WHERE i.indrelid = 'board._entry'::regclass) THEN
@@ -909,37 +909,37 @@ CREATE UNIQUE INDEX _input_identity ON board._entry (c1) WITH (fillfactor = 70) 
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._begin_refill() RETURNS boolean
+CREATE OR REPLACE FUNCTION board.v1__begin_refill() RETURNS boolean
 LANGUAGE plpgsql AS $body$
 BEGIN
     IF EXISTS (SELECT FROM board._entry) THEN
 BEGIN
-    PERFORM board._index();
+    PERFORM board.v1__index();
 EXCEPTION WHEN program_limit_exceeded THEN
     TRUNCATE board._entry;
-    PERFORM board._index();
+    PERFORM board.v1__index();
 END;
     END IF;
     IF EXISTS (SELECT FROM board._entry) THEN
         RETURN false;
     END IF;
-    PERFORM board._uncount();
+    PERFORM board.v1__uncount();
     RETURN true;
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._end_refill(source_rows bigint) RETURNS void
+CREATE OR REPLACE FUNCTION board.v1__end_refill(source_rows bigint) RETURNS void
 LANGUAGE plpgsql AS $body$
 BEGIN
 IF (SELECT count(*) FROM board._entry) <> source_rows THEN
     RAISE EXCEPTION 'the side tables do not hold as many rows as the source' USING ERRCODE = 'data_corrupted';
 END IF;
-    PERFORM board._index();
-    PERFORM board._settle();
+    PERFORM board.v1__index();
+    PERFORM board.v1__settle();
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._leftmost(child bigint, height integer) RETURNS bigint
+CREATE OR REPLACE FUNCTION board.v1__leftmost(child bigint, height integer) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $body$
 BEGIN
     FOR level IN 2..least(height, 64) LOOP
@@ -949,7 +949,7 @@ BEGIN
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._following(child bigint, above bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION board.v1__following(child bigint, above bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT AS $body$
 DECLARE
     here record;
@@ -959,7 +959,7 @@ BEGIN
                                 WHERE n.children[slot] = child LIMIT 1) AS sibling
         INTO here FROM (SELECT * FROM board._branch n WHERE n.id = above LIMIT 1) n;
         IF NOT FOUND OR here.sibling IS NOT NULL THEN
-            RETURN board._leftmost(here.sibling, level);
+            RETURN board.v1__leftmost(here.sibling, level);
         END IF;
         child := here.id;
         above := here.parent;
@@ -968,7 +968,7 @@ BEGIN
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._audit_nodes(after bigint, OUT last bigint, OUT wrong bigint)
+CREATE OR REPLACE FUNCTION board.v1__audit_nodes(after bigint, OUT last bigint, OUT wrong bigint)
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -992,14 +992,14 @@ BEGIN
         SELECT n.id AS node, n.height, s AS place, n.children[s] AS child,
                n.entries[s]::numeric - CASE WHEN s > 1 THEN n.entries[s - 1] ELSE 0 END AS entries,
                n.ties[s]::numeric - CASE WHEN s > 1 THEN n.ties[s - 1] ELSE 0 END AS ties,
-               CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], board._following(n.id, n.parent)) END AS following
+               CASE WHEN n.height = 1 THEN coalesce(n.children[s + 1], board.v1__following(n.id, n.parent)) END AS following
         FROM page n, generate_series(1, cardinality(n.children)) s),
     wrong AS (
         SELECT n.id FROM page n
         WHERE (n.height > 0 AND cardinality(n.children) BETWEEN 1 AND CASE n.height WHEN 1 THEN 64 ELSE 480 END
                AND array_dims(n.entries) = array_dims(n.children) AND array_dims(n.ties) = array_dims(n.children)
                AND CASE WHEN n.parent IS NULL
-                        THEN pgrank.total(n.entries) > 0 AND board._leftmost(n.children[1], n.height) = n.id
+                        THEN pgrank.total(n.entries) > 0 AND board.v1__leftmost(n.children[1], n.height) = n.id
                              AND (SELECT b.kind = 0 AND b.head IS NULL FROM board._bucket b WHERE b.id = n.id)
                         ELSE (SELECT p.height - 1 = n.height AND n.slot BETWEEN 1 AND cardinality(p.entries)
                               FROM board._node p WHERE p.id = n.parent LIMIT 1) END
@@ -1047,7 +1047,7 @@ SELECT * FROM (
 END
 $body$;
 
-CREATE OR REPLACE FUNCTION board._audit_totals() RETURNS boolean
+CREATE OR REPLACE FUNCTION board.v1__audit_totals() RETURNS boolean
 LANGUAGE sql STABLE AS $body$
     SELECT coalesce(sum(pgrank.total(n.entries)) FILTER (WHERE n.parent IS NULL), 0) = (SELECT count(*) FROM board._entry e WHERE e.ordered)
        AND coalesce(sum(cardinality(n.entries)) FILTER (WHERE n.height = 1), 0) = (SELECT count(*) FROM board._bucket)
@@ -1128,7 +1128,7 @@ BEGIN
         IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-            RETURN QUERY SELECT * FROM board._retry_rank_of($1);
+            RETURN QUERY SELECT * FROM board.v1__retry_rank_of($1);
         END IF;
         RETURN;
     END IF;
@@ -1223,7 +1223,7 @@ ELSIF cut.kind = 1 THEN
     ) e;
 ELSE
     RETURN QUERY
-    SELECT board._before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2
+    SELECT board.v1__before(cut.head) + 1, cut.ties_before, cut.entries_before + count(*), probe.c1, probe.c2
     FROM (SELECT * FROM (
               (SELECT e.c1, e.c2 FROM board._entry e
                WHERE e.ordered AND ((e.c2) = (cut.c2)) AND (e.c1) >= (cut.c1) AND ((e.c1) <= (probe.c1))
@@ -1245,7 +1245,7 @@ SET max_parallel_workers_per_gather = 0
  ROWS 20 AS $body$
 #variable_conflict use_column
 DECLARE
-    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    entry board._row := (SELECT r.*::board._row FROM board.v1__rank_of($1) r);
     probe board._probe;
     root board._node;
 BEGIN
@@ -1258,12 +1258,12 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_around($1, n);
+        RETURN QUERY SELECT * FROM board.v1__retry_around($1, n);
         RETURN;
     END IF;
     IF entry.rank IS NOT NULL AND n >= 0 THEN
         n := least(n, pgrank.total(root.entries));
-        RETURN QUERY SELECT * FROM board._range(root, entry.row_number - n, entry.row_number + n, NULL, false);
+        RETURN QUERY SELECT * FROM board.v1__range(root, entry.row_number - n, entry.row_number + n, NULL, false);
     END IF;
 END
 $body$;
@@ -1279,7 +1279,7 @@ SET max_parallel_workers_per_gather = 0
  AS $body$
 #variable_conflict use_column
 DECLARE
-    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    entry board._row := (SELECT r.*::board._row FROM board.v1__rank_of($1) r);
     probe board._probe;
     root board._node;
 BEGIN
@@ -1292,7 +1292,7 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_percent_rank_of($1);
+        RETURN board.v1__retry_percent_rank_of($1);
     END IF;
     RETURN (entry.rank - 1)::float8 / greatest(pgrank.total(root.entries) - 1, 1)::float8;
 END
@@ -1309,7 +1309,7 @@ SET max_parallel_workers_per_gather = 0
  AS $body$
 #variable_conflict use_column
 DECLARE
-    entry board._row := (SELECT r.*::board._row FROM board._rank_of($1) r);
+    entry board._row := (SELECT r.*::board._row FROM board.v1__rank_of($1) r);
     probe board._probe;
     root board._node;
 BEGIN
@@ -1322,12 +1322,12 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_cume_dist_of($1);
+        RETURN board.v1__retry_cume_dist_of($1);
     END IF;
     IF entry.rank IS NULL THEN
         RETURN NULL;
     END IF;
-    RETURN board._count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
+    RETURN board.v1__count_through(root, entry.dense_rank, true)::float8 / pgrank.total(root.entries)::float8;
 END
 $body$;
 
@@ -1354,7 +1354,7 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_size();
+        RETURN board.v1__retry_size();
     END IF;
     RETURN pgrank.total(root.entries);
 END
@@ -1383,10 +1383,10 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_top(n);
+        RETURN QUERY SELECT * FROM board.v1__retry_top(n);
         RETURN;
     END IF;
-    RETURN QUERY SELECT * FROM board._range(root, 1, coalesce(n, 0), NULL, false);
+    RETURN QUERY SELECT * FROM board.v1__range(root, 1, coalesce(n, 0), NULL, false);
 END
 $body$;
 
@@ -1415,13 +1415,13 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_by_rank(first, last, kind, max_rows, reverse);
+        RETURN QUERY SELECT * FROM board.v1__retry_by_rank(first, last, kind, max_rows, reverse);
         RETURN;
     END IF;
     kind := lower(btrim(kind));
     IF kind IN ('rank', 'dense_rank') THEN
-        first := board._count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
-        last := CASE WHEN last IS NOT NULL THEN board._count_through(root, last, kind = 'dense_rank') END;
+        first := board.v1__count_through(root, greatest(first, 1) - 1, kind = 'dense_rank') + 1;
+        last := CASE WHEN last IS NOT NULL THEN board.v1__count_through(root, last, kind = 'dense_rank') END;
     ELSIF kind IS DISTINCT FROM 'row_number' THEN
         RAISE EXCEPTION 'kind is %, but must be ''row_number'', ''rank'' or ''dense_rank''', quote_nullable(kind)
             USING ERRCODE = 'invalid_parameter_value';
@@ -1442,10 +1442,10 @@ BEGIN
     END IF;
     max_rows := least(max_rows, last - first + 1);
     IF reverse THEN
-        RETURN QUERY SELECT * FROM board._range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
+        RETURN QUERY SELECT * FROM board.v1__range(root, last - max_rows + 1, last, NULL, false) r ORDER BY r.row_number DESC;
         RETURN;
     END IF;
-    before := board._seek(root, first, false);
+    before := board.v1__seek(root, first, false);
     cut := before.cut;
     tie := cut;
     rank := before.tie_rank;
@@ -1525,7 +1525,7 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_percentile(fraction);
+        RETURN QUERY SELECT * FROM board.v1__retry_percentile(fraction);
         RETURN;
     END IF;
     IF (fraction BETWEEN 0 AND 1) IS NOT TRUE THEN
@@ -1533,7 +1533,7 @@ NOT FOUND AND pgrank.is_superseded('board')
             USING ERRCODE = 'invalid_parameter_value',
                   HINT = 'It counts from rank 1, in the index''s order: 0.1 is the last row of the top tenth, and 0.5 the median.';
     END IF;
-    RETURN QUERY SELECT * FROM board._range(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
+    RETURN QUERY SELECT * FROM board.v1__range(root, ceil(fraction * pgrank.total(root.entries))::bigint, NULL, 1, false);
 END
 $body$;
 
@@ -1560,10 +1560,10 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_rank_for($1);
+        RETURN board.v1__retry_rank_for($1);
     END IF;
     probe.c2 := $1;
-    RETURN 1 + board._count_before(root, probe, probe, 1, false);
+    RETURN 1 + board.v1__count_before(root, probe, probe, 1, false);
 END
 $body$;
 
@@ -1592,11 +1592,11 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN QUERY SELECT * FROM board._retry_by_value(low, high, max_rows, reverse);
+        RETURN QUERY SELECT * FROM board.v1__retry_by_value(low, high, max_rows, reverse);
         RETURN;
     END IF;
     RETURN QUERY
-    SELECT r.* FROM board._between(root, probe, low, high) b, board._range(root, b.first, b.last, max_rows, reverse) r;
+    SELECT r.* FROM board.v1__between(root, probe, low, high) b, board.v1__range(root, b.first, b.last, max_rows, reverse) r;
 END
 $body$;
 
@@ -1625,9 +1625,9 @@ ORDER BY n.generation DESC
     IF
 NOT FOUND AND pgrank.is_superseded('board')
  THEN
-        RETURN board._retry_count_between(low, high);
+        RETURN board.v1__retry_count_between(low, high);
     END IF;
-    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM board._between(root, probe, low, high) b);
+    RETURN (SELECT greatest(b.last - b.first + 1, 0) FROM board.v1__between(root, probe, low, high) b);
 END
 $body$;
 
