@@ -67,6 +67,7 @@ func Connect(ctx context.Context, config *pgconn.Config) (*Conn, error) {
 	config.BuildContextWatcherHandler = func(pg *pgconn.PgConn) ctxwatch.Handler {
 		return &pgconn.CancelRequestContextWatcherHandler{Conn: pg, DeadlineDelay: partingTimeout}
 	}
+	config.DialFunc = gathering(config.DialFunc)
 
 	pg, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {

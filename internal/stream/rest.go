@@ -12,7 +12,7 @@ import (
 // The bounds of a rest.
 const (
 	shortestRest = 20 * time.Millisecond
-	longestRest  = 120 * time.Millisecond
+	longestRest  = 80 * time.Millisecond
 	// longestHeldRest is that under a held snapshot, when every version of a node that a commit writes has to be kept.
 	longestHeldRest = 500 * time.Millisecond
 )
