@@ -1,5 +1,8 @@
 // Package verify compares an index or a cache with its table, and tells drift from changes that are on
 // their way. It never pauses the daemon, and writes nothing but how far it has got.
+//
+// A report has up to five sample keys of each kind of drift. If the side tables have lost a B-tree, the rows
+// are not compared, and the repair builds a new version.
 package verify
 
 import (

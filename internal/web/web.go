@@ -3,6 +3,10 @@
 // The overview shows no row's values and no server's message, which could quote one. The boards do show
 // rows, so they are served only on request. The pages load nothing from elsewhere, and work without their
 // script, which only refreshes them. However many people look, they use two connections besides a survey's.
+//
+// A standby daemon applies nothing, so its overview has no changes and no count of a build's rows.
+// With the boards on, the pages are served only under a loopback name or one that was given. Metrics and
+// health checks answer under any name.
 package web
 
 import (
