@@ -1,5 +1,5 @@
 // Package daemon supervises the parts that keep indexes and caches current: the main stream, the jobs that
-// build and repair, the poller and the scheduled checks.
+// build and repair, the poller and the scheduled checks. An advisory lock lets one daemon work at a time.
 //
 // The target's catalog is the only state. An error that concerns one consumer is recorded there, and the
 // others go on. Any other error ends the session, and the next one starts from what the catalog says.

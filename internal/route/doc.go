@@ -15,4 +15,9 @@
 //
 // A chain may reach too many rows, and never too few. It stops at whatever lets one key's rows affect
 // another's, and at whatever is not understood. A change to a table with no chain costs the whole query.
+//
+// The parse tree comes from the target, which parses the query over empty scratch tables. Its printed form
+// is what pgrank stores, and the tree decides what is refused. The target also evaluates the query, over the
+// index's copies of the tables. The clock is a parameter: when it moves, the rows between its old and its
+// new value count as changed.
 package route

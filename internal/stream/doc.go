@@ -12,5 +12,10 @@
 // A consumer also leaves when partitions of its table come or go, unless those are new and empty. The rows of
 // just those partitions are then replaced, and it catches up in the same way.
 //
-// The main slot is confirmed only as far as every consumer has stored.
+// While one batch is written, later transactions fold into the next batch, so a row that changes a thousand
+// times is written once. Entries, counts and position commit together. Each write checks the writer's token
+// and the position that it expects, so a daemon that was replaced, or that lost a reply, cannot apply
+// anything twice.
+//
+// One main slot feeds every streamed consumer. It is confirmed only as far as every consumer has stored.
 package stream
