@@ -1,6 +1,10 @@
 // Package waits finds out what keeps the daemon's work from moving, for the column waiting_for of
 // pgrank.status. It also makes a scan of a table give way to the application's DDL, and a long
 // recomputation to whoever drops or replaces its index, or builds another.
+//
+// A recomputation does not give way to a build in three cases. Any build waits for one that is part of another
+// index's build or repair. The first streamed index waits for that of a polled index. On a source from before
+// May 2025, streamed builds wait for those of streamed indexes.
 package waits
 
 import (
