@@ -4,6 +4,8 @@
 // A row is new if its xmin belongs to a transaction that the last poll's snapshot did not see. That
 // alone takes a scan of the table. A stamp, which is a column that every write raises, narrows the
 // scan to the rows past a floor. The floor trails behind, since a row can commit long after it was stamped.
+//
+// If the source refuses to tell where its WAL ends, a poll writes an empty message to the WAL, to get a position.
 package poll
 
 import (
