@@ -6,4 +6,8 @@
 // [Reader.AsOf] tells which. Several rows are not a snapshot.
 //
 // Where Redis cannot say, as after it was flushed, the error is [ErrUnavailable]. Read the table then.
+//
+// In a key, write integers, uuids, booleans, dates and timestamps in any usual way. Write other types exactly
+// as PostgreSQL prints them: 1.5 does not find 1.50, and a char(n) needs its padding. Values are printed with
+// the default IntervalStyle, lc_monetary = C and qualified names.
 package cache

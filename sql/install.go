@@ -4,6 +4,9 @@
 // and templates/ have one current form, which is installed again whenever it differs; each index's
 // own functions and views are then rendered afresh from the templates. One script, under
 // installer/, does all this for the binary, for psql and for CREATE EXTENSION.
+//
+// If a user's object calls a function that gains an argument, the old signature stays, under a name
+// such as pgrank._wait_for_2.
 package sql
 
 import (
