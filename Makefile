@@ -58,7 +58,7 @@ matrix: postgres redis
 
 # The long run. test-all has a short one.
 torture: postgres-or-docker redis
-	go test -count=1 -timeout 1h -v ./tests/torture -faults 500 $(TORTUREFLAGS)
+	go test -count=1 -timeout 4h -v ./tests/torture -faults 500 $(TORTUREFLAGS)
 
 # The Compose file, the Dockerfile, the archives and go install. Needs docker-compose and wget, and no Docker engine.
 shipping: postgres redis

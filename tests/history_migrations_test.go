@@ -39,7 +39,7 @@ func TestHistoryOfMigrations(t *testing.T) {
 			`(SELECT count(*) FROM podium) > 0`, `(SELECT count(*) FROM lanes.top(1)) = 1`)
 
 		var deck []func()
-		for range historyRounds(t) {
+		for range max(historyRounds(t), defaultRounds) { // fewer would leave most of the deck unplayed
 			for range 3 {
 				if len(deck) == 0 {
 					deck = sample(random, a.migrations(), len(a.migrations()))
