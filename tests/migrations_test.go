@@ -1,6 +1,9 @@
 package tests
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 // members is a table whose columns have the kinds of type that migrations change.
 const members = `
@@ -189,6 +192,36 @@ func TestDefinitionIsReadAgainForAColumnsNewType(t *testing.T) {
 				e.compareRanks(d)
 			}
 		})
+	}
+}
+
+// Once a label has been renamed, the definition can no longer be read as it was typed.
+func TestDefinitionThatWasReadAgainFollowsItsNewTypes(t *testing.T) {
+	t.Parallel()
+	takesLong(t)
+	const toTwin = `CREATE TYPE %s AS ENUM ('bronze', 'silver', '%s'); ALTER TABLE players ALTER tier TYPE %[1]s USING tier::text::%[1]s`
+
+	for shape, d := range map[string]definition{
+		"table": {table: "players", where: `tier = 'gold'`},
+		"query": {sql: `SELECT id, score FROM (SELECT * FROM players) p WHERE tier = 'gold'`, outputs: "id, score"},
+	} {
+		for name, migrations := range map[string][]string{
+			"renamed":  {`ALTER TYPE tier RENAME TO second`, `ALTER TYPE second RENAME TO third`},
+			"replaced": {fmt.Sprintf(toTwin, "second", "gold"), fmt.Sprintf(toTwin, "third", "best")},
+		} {
+			t.Run(shape+" "+name, func(t *testing.T) {
+				t.Parallel()
+				e, d := newEnv(t), d
+				e.source.exec(members)
+				d.name, d.key, d.orderBy = "board", "id", "score DESC"
+				e.follow(d)
+				for _, migration := range []string{migrations[0], `ALTER TYPE second RENAME VALUE 'gold' TO 'best'`, migrations[1]} {
+					e.source.exec(migration + `; UPDATE players SET score = score + id % 7`)
+					e.await("board")
+					e.compareRanks(definition{name: "board", table: "players", key: "id", where: `tier > 'silver'`, orderBy: d.orderBy})
+				}
+			})
+		}
 	}
 }
 

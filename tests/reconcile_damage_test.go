@@ -180,7 +180,7 @@ func TestAuditAgreesWithARecount(t *testing.T) {
 		e.target.exec(damage)
 
 		_, wrong := e.recountTree(d)
-		sound, err := reconcile.Sound(t.Context(), conn, catalog.Consumer{Name: d.name})
+		sound, err := reconcile.Sound(t.Context(), conn, catalog.Consumer{Name: d.name, Version: 1})
 		if must(t, err); sound != (wrong == nil) {
 			t.Fatalf("after %s\nthe audit passes the tree: %t, and a recount says: %v", damage, sound, wrong)
 		}

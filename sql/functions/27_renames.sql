@@ -1,7 +1,7 @@
 -- Following renames. A definition keeps the names that it was given, and a layout records what they stood for:
 --
 --   names                [{kind, given, current, ...}], by kind:
---                          column                      with its `number`, and the `type` that it was first seen with
+--                          column                      with its `number`, and its `type` when the definition was last read
 --                          type, function, collation   with what pgrank.look_up `found` under the current name, and
 --                                                      under the given one as `rival`, if they differ
 --                          label                       the same, with the current name of its `type`

@@ -5,14 +5,13 @@
 --   fields    the request: see 33_create.sql
 --   session   the one that it was read in
 --   names     the relation that each name in it stood for: [{name, given}]
---   retyped   pgrank.retyped_columns at the last reading
 
 -- Keeps a request in the version that has its definition, unless that has one.
 CREATE OR REPLACE FUNCTION pgrank.note_request(id text, definition jsonb, description jsonb, request jsonb) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE pgrank.indexes i SET layout = i.layout || jsonb_build_object('request', jsonb_build_object(
-        'fields', request - '{if_not_exists, or_replace}'::text[], 'session', description -> 'session', 'retyped', '[]'::jsonb,
+        'fields', request - '{if_not_exists, or_replace}'::text[], 'session', description -> 'session',
         'names', ARRAY(SELECT jsonb_build_object('name', named -> 'name', 'given', relation -> 'name')
                        FROM jsonb_array_elements(description -> 'names') named
                        JOIN jsonb_array_elements(description -> 'relations') relation ON relation -> 'oid' = named -> 'found')))
@@ -29,14 +28,17 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT * FROM pgrank.resolved_relations(source) WHERE i.definition ? 'query'
 $$;
 
--- The used columns that no longer have the base type that they were first seen with.
-CREATE OR REPLACE FUNCTION pgrank.retyped_columns(i pgrank.indexes, source jsonb, by_name jsonb) RETURNS jsonb
+-- Whether a used column has another base type than it had when the definition was last read.
+CREATE OR REPLACE FUNCTION pgrank.has_retyped_columns(i pgrank.indexes, source jsonb, by_name jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE
-RETURN to_jsonb(ARRAY(
-    SELECT jsonb_build_array(r.given, c.given, new)
-    FROM pgrank.given_relations(i, source, by_name) r, jsonb_to_recordset(r.resolved) AS c (given text, current text, type text),
-         jsonb_extract_path_text(r.relation, 'columns', c.current, 'base_type') new
-    WHERE c.type <> new ORDER BY r.given COLLATE "C", c.given COLLATE "C"));
+RETURN EXISTS (
+    SELECT FROM pgrank.given_relations(i, source, by_name) r, jsonb_to_recordset(r.resolved) AS c (current text, type text)
+    WHERE c.type <> r.relation -> 'columns' -> c.current ->> 'base_type');
+
+-- Columns without the types that they had at the last reading.
+CREATE OR REPLACE FUNCTION pgrank.without_types(columns jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE
+RETURN to_jsonb(ARRAY(SELECT c - 'type' FROM jsonb_array_elements(columns) c));
 
 -- A JSON array of names, with those replaced that an object has as its keys.
 CREATE OR REPLACE FUNCTION pgrank.replace_names(list jsonb, replacements jsonb) RETURNS jsonb
@@ -81,15 +83,16 @@ $$;
 -- the last reading, or if the request can no longer be read, as after the rename of a label that it names.
 CREATE OR REPLACE FUNCTION pgrank.plan_reread(i pgrank.indexes, source jsonb, by_name jsonb) RETURNS jsonb
 LANGUAGE plpgsql AS $$
-DECLARE
-    retyped CONSTANT jsonb := pgrank.retyped_columns(i, source, by_name);
 BEGIN
-    IF retyped <> i.layout #> '{request, retyped}' THEN
-        i.definition := pgrank.reread(i, source, by_name);
-        i.layout := jsonb_set(i.layout, '{request, retyped}', retyped);
-        RETURN pgrank.plan_under(i, source, by_name, '{}') || jsonb_build_object('definition', i.definition);
+    IF NOT (i.layout ? 'request' AND pgrank.has_retyped_columns(i, source, by_name)) THEN
+        RETURN NULL;
     END IF;
-    RETURN NULL;
+    i.definition := pgrank.reread(i, source, by_name);
+    -- The new definition has today's types, labels and functions, under today's names. Only its columns keep the given names.
+    by_name := pgrank.without_types(jsonb_path_query_array(by_name, '$[*] ? (@.kind == "column")'));
+    source := source || jsonb_build_object('names', ARRAY(
+        SELECT n || jsonb_build_object('columns', pgrank.without_types(n -> 'columns')) FROM jsonb_array_elements(source -> 'names') n));
+    RETURN pgrank.plan_under(i, source, by_name, '{}') || jsonb_build_object('definition', i.definition);
 EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR invalid_schema_name OR feature_not_supported THEN
     RETURN NULL;
 END
