@@ -208,6 +208,7 @@ func TestDefinitionThatWasReadAgainFollowsItsNewTypes(t *testing.T) {
 		for name, migrations := range map[string][]string{
 			"renamed":  {`ALTER TYPE tier RENAME TO second`, `ALTER TYPE second RENAME TO third`},
 			"replaced": {fmt.Sprintf(toTwin, "second", "gold"), fmt.Sprintf(toTwin, "third", "best")},
+			"as text":  {`ALTER TYPE tier RENAME TO second`, `ALTER TABLE players ALTER tier TYPE text`},
 		} {
 			t.Run(shape+" "+name, func(t *testing.T) {
 				t.Parallel()
@@ -218,7 +219,7 @@ func TestDefinitionThatWasReadAgainFollowsItsNewTypes(t *testing.T) {
 				for _, migration := range []string{migrations[0], `ALTER TYPE second RENAME VALUE 'gold' TO 'best'`, migrations[1]} {
 					e.source.exec(migration + `; UPDATE players SET score = score + id % 7`)
 					e.await("board")
-					e.compareRanks(definition{name: "board", table: "players", key: "id", where: `tier > 'silver'`, orderBy: d.orderBy})
+					e.compareRanks(definition{name: "board", table: "players", key: "id", where: `tier::text IN ('gold', 'best')`, orderBy: d.orderBy})
 				}
 			})
 		}

@@ -80,11 +80,12 @@ END
 $$;
 
 -- A layout for a version's request read again, with the `definition` that this gave. NULL if no type has changed since
--- the last reading, or if the request can no longer be read, as after the rename of a label that it names.
+-- the last reading, or if the request can no longer be read, as after the rename of a function or a label that it names.
 CREATE OR REPLACE FUNCTION pgrank.plan_reread(i pgrank.indexes, source jsonb, by_name jsonb) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF NOT (i.layout ? 'request' AND pgrank.has_retyped_columns(i, source, by_name)) THEN
+    -- A label's old name can still be read, as plain text, but no longer means what its author did.
+    IF NOT (i.layout ? 'request' AND pgrank.has_retyped_columns(i, source, by_name)) OR by_name @? '$[*] ? (@.kind == "label" && @.given != @.current)' THEN
         RETURN NULL;
     END IF;
     i.definition := pgrank.reread(i, source, by_name);
