@@ -50,6 +50,27 @@ func TestRecomputationWaitsUntilSomebodyDoes(t *testing.T) {
 	})
 }
 
+func TestWaitingForAReplacedIndexByNameStartsItsRecomputation(t *testing.T) {
+	takesLong(t)
+	t.Parallel()
+	e, board := newEnv(t), boardOf("board", bestThree)
+	e.source.exec(contest)
+	e.create(board, "--refresh-every", "2h")
+	e.start()
+	e.await("board")
+	e.create(board, "--refresh-every", "1h", "--or-replace")
+	e.await("board")
+	e.waitForOneVersion("board")
+	e.target.waitUntil(`(SELECT name <> 'board' FROM pgrank.indexes)`)
+
+	lsn := e.addBonus(1)
+	e.waitForSlotToPass(lsn)
+	if !value[bool](e.target, `SELECT pgrank.wait_for($1::text::pg_lsn, $2, '{board}')`, lsn, patience) {
+		t.Fatal("wait_for has started no recomputation")
+	}
+	e.compareRanks(board)
+}
+
 func TestRecomputationComesByItself(t *testing.T) {
 	takesLong(t)
 	t.Parallel()

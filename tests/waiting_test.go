@@ -57,6 +57,21 @@ func TestStatusSaysWhatAnIndexWaitsFor(t *testing.T) {
 	e.waitForReason("board")
 	e.compareRanks(scoreboard)
 
+	// Later versions have IDs that are not the index's name.
+	renewed := scoreboard
+	for _, renewed.orderBy = range []string{"score", "name"} {
+		pid, release = e.source.hold(`SELECT pg_current_xact_id()`)
+		e.replace(renewed)
+		e.waitForReason("board", "a transaction", "process "+pid)
+		release()
+		e.await("board")
+	}
+	pid, release = e.target.hold(`LOCK board._v3_entry IN SHARE MODE`)
+	e.source.exec(`UPDATE players SET name = name || '!'`)
+	e.waitForReason("board", "a lock on the target", "process "+pid)
+	release()
+	e.waitForReason("board")
+
 	daemon.Kill()
 	e.waitForReason("board", "no daemon")
 }

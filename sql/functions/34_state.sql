@@ -15,14 +15,14 @@ LANGUAGE sql AS $$
            (SELECT CASE WHEN pg_is_in_recovery() OR EXISTS (
                             SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database AND d.datname = current_database()
                             WHERE (l.locktype, l.classid, l.objid, l.objsubid) = ('advisory', hashtext('pgrank daemon')::oid, 0, 2) AND l.granted)
-                        THEN coalesce(w.by_name ->> listed.id, w.by_name ->> listed.replacement_id, w.for_all)
+                        THEN coalesce(w.by_name ->> listed.name, w.for_all)
                         ELSE coalesce(w.for_all, 'a daemon: no daemon is running, so start "replicator run"') END
             FROM (SELECT) always LEFT JOIN pgrank.waits w ON w.noted > statement_timestamp() - interval '10 seconds') AS waiting_for,
            replacement, replacement_error, clock, source_tables
     FROM (SELECT CASE i.kind WHEN 'index' THEN regexp_replace(i.name, '^pg_.{8}_', '') ELSE i.name END AS name, i.kind,
                  coalesce(i.layout -> 'table_names' ->> 0, i.source_table) AS source_table, i.capture, i.state,
                  CASE WHEN q.owed THEN q.position ELSE coalesce(p.poll ->> 'position', p.lsn::text) END AS position,
-                 CASE WHEN q.owed THEN q.current_as_of ELSE p.current_as_of END AS current_as_of, i.error, i.name AS id, r.name AS replacement_id,
+                 CASE WHEN q.owed THEN q.current_as_of ELSE p.current_as_of END AS current_as_of, i.error,
                  replace(r.state, 'stale', 'building') AS replacement, CASE r.state WHEN 'failed' THEN r.error END AS replacement_error, q.clock,
                  ARRAY(SELECT jsonb_array_elements_text(coalesce(
                      i.layout -> 'table_names', nullif(jsonb_path_query_array(i.layout, '$.inputs[*].table'), '[]'), jsonb_build_array(i.source_table)))) AS source_tables
@@ -30,7 +30,7 @@ LANGUAGE sql AS $$
           LEFT JOIN pgrank.consumers r ON r.name ^@ 'pg_' AND r.layout #>> '{version, replaces}' = i.name
           WHERE i.layout #> '{version, replaces}' IS NULL
           UNION ALL
-          SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL, name, NULL, NULL, NULL, NULL, ARRAY[source_table] FROM pgrank.restored) listed
+          SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL, NULL, NULL, NULL, ARRAY[source_table] FROM pgrank.restored) listed
     $view$);
 
     SELECT pgrank.define_view('pgrank', 'offsets', $view$

@@ -13,7 +13,7 @@ BEGIN
     PERFORM pg_advisory_xact_lock_shared(hashtext('pgrank awaited'), hashtext(r.name))
     FROM pgrank.recomputations r JOIN pgrank.positions p USING (name)
     WHERE pgrank.answered_through(p) < sleep_for.lsn AND (p.lsn >= sleep_for.lsn OR p.poll IS NOT NULL)  -- or the next poll gets there
-      AND (names IS NULL OR r.name IN (SELECT pgrank.find_index(typed, missing_ok => true) FROM unnest(names) typed));
+      AND (names IS NULL OR r.name IN (SELECT pgrank.find_consumer(typed, 'index', missing_ok => true) FROM unnest(names) typed));
     PERFORM pg_sleep_for(pause);
     RAISE SQLSTATE 'PR000';  -- lets go of the locks
 EXCEPTION WHEN SQLSTATE 'PR000' THEN
