@@ -48,7 +48,7 @@ func (e *env) objects() []string {
 	const query = `
 		WITH ours AS (SELECT oid FROM pg_namespace WHERE nspname = 'pgrank' OR nspname IN (SELECT name FROM pgrank.status)),
 		relation AS (SELECT * FROM pg_class WHERE relnamespace IN (TABLE ours))
-		SELECT ARRAY(SELECT regexp_replace(replace(line, (SELECT slot FROM pgrank.installation), 'SLOT'), '(?<=_)v2_|pg_[0-9a-f]{8}_', '', 'g') FROM (
+		SELECT ARRAY(SELECT regexp_replace(replace(replace(line, 'v2__', 'v1__'), (SELECT slot FROM pgrank.installation), 'SLOT'), '(?<=_)v2_|pg_[0-9a-f]{8}_', '', 'g') FROM (
 			SELECT concat_ws(' ', pg_get_functiondef(oid), proowner::regrole, proacl) FROM pg_proc
 			WHERE pronamespace IN (TABLE ours) AND proname <> '_definition'
 			UNION ALL SELECT concat_ws(' ', oid::regclass, relkind, relowner::regrole, relacl, reloptions, pg_get_viewdef(oid), pg_get_indexdef(oid)) FROM relation
