@@ -63,3 +63,14 @@ func TestOnlyABusyStreamGathers(t *testing.T) {
 		})
 	}
 }
+
+func TestBacklogIsHardlyHeldUp(t *testing.T) {
+	const perPause, pauses = 2 * floodBytes, 4
+
+	synctest.Test(t, func(t *testing.T) {
+		reads, _ := receive(slices.Repeat([]time.Duration{gatherPause / perPause}, pauses*perPause), 1<<10)
+		if least := (pauses - 2) * perPause; reads < least {
+			t.Errorf("%d reads, want at least %d: one for each byte after the first pause", reads, least)
+		}
+	})
+}
