@@ -25,9 +25,9 @@ const (
 type gatheringConn struct {
 	net.Conn
 	emptied  bool      // by the latest read
-	gathered int       // bytes read since the socket was last emptied before that
+	gathered int       // bytes of the latest reads, between one empty socket and the next
 	quick    int       // reads in a row that waited for less than a pause
-	flooded  time.Time // when it last held floodBytes
+	flooded  time.Time // when gathered last reached floodBytes
 }
 
 func gathering(dial pgconn.DialFunc) pgconn.DialFunc {
@@ -42,7 +42,8 @@ func gathering(dial pgconn.DialFunc) pgconn.DialFunc {
 
 func (c *gatheringConn) Read(p []byte) (int, error) {
 	if c.emptied {
-		if c.gathered = 0; c.quick >= busyReads && time.Since(c.flooded) > floodRespite {
+		c.gathered = 0
+		if c.quick >= busyReads && time.Since(c.flooded) > floodRespite {
 			sleepUnwoken(c.Conn, gatherPause)
 		}
 	}
