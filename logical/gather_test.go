@@ -74,3 +74,34 @@ func TestBacklogIsHardlyHeldUp(t *testing.T) {
 		}
 	})
 }
+
+func TestBusyStreamGathersAgainSoonAfterABurst(t *testing.T) {
+	const messages = 2000
+
+	synctest.Test(t, func(t *testing.T) {
+		busy := slices.Repeat([]time.Duration{gatherPause / 20}, messages)
+		burst := make([]time.Duration, floodBytes)
+		calm, _ := receive(slices.Concat(busy, busy), 2*floodBytes)
+		reads, _ := receive(slices.Concat(busy, burst, busy), 2*floodBytes)
+		if more := reads - calm; more < 1 || more > messages/10 {
+			t.Errorf("the burst led to %d more reads, want from 1 to %d", more, messages/10)
+		}
+	})
+}
+
+func TestPausesGrowRarerAsABacklogLasts(t *testing.T) {
+	const span, mostPauses = 2 * longestRespite, 8
+
+	synctest.Test(t, func(t *testing.T) {
+		conn, pauses := &gatheringConn{quick: busyReads}, 0
+		for end := time.Now().Add(span); time.Now().Before(end); time.Sleep(time.Millisecond) {
+			conn.gathered = floodBytes
+			if conn.pauseIfBusy(); conn.paused {
+				pauses++
+			}
+		}
+		if pauses < 2 || pauses > mostPauses {
+			t.Errorf("%d pauses in %s, want from 2 to %d", pauses, span, mostPauses)
+		}
+	})
+}
