@@ -9,7 +9,7 @@ import (
 )
 
 // soak reads during steady writes, and compares the slowest later tenth of that time with the first. Nothing
-// but autovacuum clears the dead rows away.
+// but autovacuum clears the dead rows away. A look-up in the source shows how much the machine's own speed has changed meanwhile.
 func soak(ctx context.Context, l *lab) ([]result, error) {
 	b, err := l.builtBoard(ctx, l.rows)
 	if err != nil {
@@ -17,12 +17,18 @@ func soak(ctx context.Context, l *lab) ([]result, error) {
 	} else if _, err := l.follow(ctx, b); err != nil {
 		return nil, err
 	}
-	reads := []request{
-		query(b.target, "SELECT * FROM board.rank_of($1)", func() []int64 { return []int64{l.randomID(b)} }, 1),
-		query(b.target, "SELECT * FROM board.by_rank($1, $2)", l.randomPage(b.rows), pageSize),
+	key := func() []int64 { return []int64{l.randomID(b)} }
+	reads := [...]struct {
+		request
+		name string
+		goal goal
+	}{
+		{query(b.target, "SELECT * FROM board.rank_of($1)", key, 1), "`rank_of`", atMost(1.25)},
+		{query(b.target, "SELECT * FROM board.by_rank($1, $2)", l.randomPage(b.rows), pageSize), "`by_rank`", atMost(1.25)},
+		{query(b.source, "SELECT * FROM players WHERE id = $1", key, 1), "A primary-key look-up", goal{}},
 	}
 
-	var tenths [2][10][]time.Duration // of each read
+	var tenths [len(reads)][10][]time.Duration
 	group, during := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		_, err := l.pgbench(during, b, steadyRate, l.soak)
@@ -53,14 +59,14 @@ func soak(ctx context.Context, l *lab) ([]result, error) {
 	}
 
 	var results []result
-	for i, name := range []string{"`rank_of`", "`by_rank`"} {
+	for i, read := range reads {
 		var slowest time.Duration
 		for _, tenth := range tenths[i][1:] {
 			slowest = max(slowest, percentile(tenth, 50))
 		}
 		results = append(results, result{
-			fmt.Sprintf("%s in the slowest later tenth of %.3g minutes at %s changes a second", name, l.soak.Minutes(), count(steadyRate)), "the same in the first tenth",
-			duration(slowest), duration(percentile(tenths[i][0], 50)), atMost(1.25)})
+			fmt.Sprintf("%s in the slowest later tenth of %.3g minutes at %s changes a second", read.name, l.soak.Minutes(), count(steadyRate)), "the same in the first tenth",
+			duration(slowest), duration(percentile(tenths[i][0], 50)), read.goal})
 	}
 	return results, b.verify(ctx)
 }
