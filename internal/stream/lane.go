@@ -292,8 +292,11 @@ func (l *lane) commit(ctx context.Context) error {
 	if err := l.tx.Commit(ctx); err != nil {
 		return fmt.Errorf("commit a batch: %w", err)
 	}
-	changed := false
+	changed, mostChanges := false, 0
 	for _, w := range l.tx.writes {
+		if w.writer.Transactional() { // a larger batch saves a cache little
+			mostChanges = max(mostChanges, w.changes)
+		}
 		l.positions.store(w.claim.ID, w.claim.Position)
 		w.took, w.overdue = w.spent, l.tx.timeout > 0 && w.spent > l.tx.timeout
 		if changed = changed || w.firstChanged > 0; w.firstChanged > 0 || w.commits > 0 { // the first batch is often empty
@@ -301,7 +304,7 @@ func (l *lane) commit(ctx context.Context) error {
 		}
 		w.commits++
 	}
-	if l.rest.took = time.Since(l.tx.begun); changed {
+	if l.rest.committed(l.tx.begun, time.Now(), mostChanges); changed {
 		l.Counters.Batch(l.rest.took)
 	}
 	l.tx = nil

@@ -29,3 +29,24 @@ func TestRestGrowsWithCostAndWithAHeldSnapshot(t *testing.T) {
 		}
 	}
 }
+
+func TestRestGrowsOnlyWithALastingRate(t *testing.T) {
+	const ms, span = time.Millisecond, 100 * time.Millisecond
+
+	now := time.Now()
+	p := restPace{ended: now}
+	for i, step := range []struct {
+		changes int // in the span
+		want    time.Duration
+	}{
+		{200, longestRest}, {200, longestRest}, {200, longestRest},
+		{100_000, longestRest}, {900, longestRest}, {200, longestRest},
+		{500, longestRest}, {900, longestRest}, {900, 200 * ms}, {900, longestBusyRest},
+		{0, longestRest},
+	} {
+		now = now.Add(span)
+		if p.committed(now.Add(-20*ms), now, step.changes); p.length() != step.want {
+			t.Errorf("after batch %d, of %d changes, the rest is %s, want %s", i+1, step.changes, p.length(), step.want)
+		}
+	}
+}
