@@ -41,6 +41,8 @@ func newPlan(random *rand.Rand, count int) []strike {
 	nextFault, nextMoment := dealer(random, faults), dealer(random, moments)
 	plan := make([]strike, count)
 	daemons, nextLong := 1, 30
+	// The first strikes never let the builds finish, so that they fall on the renewal of what the release stored.
+	opening := max(1, count/20)
 	for i := range plan {
 		if random.IntN(5) == 0 {
 			daemons = 3 - daemons
@@ -52,9 +54,9 @@ func newPlan(random *rand.Rand, count int) []strike {
 			memory: []string{"1MiB", "1MiB", "64MiB"}[random.IntN(3)],
 		}
 		switch {
-		case i == 0 || s.needsBuild:
+		case i == 0, i < opening && s.moment == streaming, s.needsBuild:
 			s.moment, s.delay = copying, 0
-		case i == 1:
+		case i == opening:
 			s.moment = streaming
 		case s.moment == joining:
 			s.delay /= 4
