@@ -49,6 +49,8 @@ type queue struct {
 	due    chan struct{} // there is something to apply
 	urgent chan struct{} // somebody is waiting for that
 	size   atomic.Int64  // in bytes
+	// arrivals counts every change that an index in it has been given. Larger batches would save a cache little.
+	arrivals atomic.Int64
 
 	consumers  []*consumer
 	detachable bool          // its consumers can be read again from the slot

@@ -9,7 +9,8 @@ import (
 
 // A consumer is one index or cache, as a stream feeds it.
 type consumer struct {
-	recomputes bool // see [catalog.Consumer]
+	recomputes    bool // see [catalog.Consumer]
+	transactional bool // see [Writer]
 
 	// These belong to its lane.
 	claim   *catalog.Claim
@@ -40,13 +41,14 @@ type commit struct {
 func newConsumer(writer Writer, start logical.LSN) *consumer {
 	claim := writer.Claimed()
 	return &consumer{
-		recomputes: claim.Recomputes, claim: claim, writer: writer, tables: newTables(claim.Consumer), from: claim.Position,
+		recomputes: claim.Recomputes, transactional: writer.Transactional(),
+		claim: claim, writer: writer, tables: newTables(claim.Consumer), from: claim.Position,
 		last: commit{claim.LastCommit, claim.LastCommitAt}, awaited: claim.LastCommit != 0 && claim.LastCommit >= start,
 	}
 }
 
 // shares reports whether the consumer may be in a lane with others. One that runs a whole query would hold them up.
-func (c *consumer) shares() bool { return c.writer.Transactional() && !c.recomputes }
+func (c *consumer) shares() bool { return c.transactional && !c.recomputes }
 
 // size is that of the changes that have yet to be taken, in bytes.
 func (c *consumer) size() int {

@@ -78,11 +78,7 @@ var errSlow = errors.New("it is too slow to share a transaction")
 func (l *lane) next(ctx context.Context) (load, error) {
 	for {
 		if l.tx == nil {
-			select {
-			case <-l.queue.urgent:
-			case <-time.After(l.restLength()):
-			case <-ctx.Done():
-			}
+			l.takeRest(ctx)
 		}
 		wait := time.Until(l.heartbeat)
 		if l.quiet.owed {
@@ -100,6 +96,23 @@ func (l *lane) next(ctx context.Context) (load, error) {
 			l.loads++
 			next.number = l.loads
 			return next, err
+		}
+	}
+}
+
+// takeRest lets changes gather, unless somebody is waiting for them.
+func (l *lane) takeRest(ctx context.Context) {
+	for began := time.Now(); ; {
+		span, before := l.restLength(), l.queue.arrivals.Load()
+		select {
+		case <-l.queue.urgent:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(span):
+		}
+		if !l.rest.goesOn(l.queue.arrivals.Load()-before, span, time.Since(began)) || isPast(l.wanted) {
+			return
 		}
 	}
 }
@@ -130,12 +143,12 @@ func (l *lane) apply(ctx context.Context, next load) error {
 	var scopes []waits.Scope
 	l.quiet.owed = false
 	for _, s := range next.shares {
-		switch behind := s.writer.Transactional() && s.claim.Position < next.changed; {
+		switch behind := s.transactional && s.claim.Position < next.changed; {
 		case errors.Is(s.broken, catalog.ErrPartitionsChanged): // and the source's catalog is to say which
 			return cmp.Or[error](l.awaitVisible(ctx, []share{s}, nil), &consumerError{s.broken, s.consumer})
 		case s.broken != nil:
 			return &consumerError{s.broken, s.consumer}
-		case s.read > 0, beating, behind && quietsTurn, s.claim.Position < next.awaited, l.tx.wrote(s.consumer) != nil, isDue(s.writer):
+		case s.read > 0, beating, behind && quietsTurn, s.claim.Position < next.awaited, l.tx.wrote(s.consumer) != nil, isPast(s.writer.Due()):
 			due, scopes = append(due, s), append(scopes, waits.Scope(s.claim.ID))
 		case behind:
 			l.quiet.owed = true
@@ -154,10 +167,8 @@ func (l *lane) apply(ctx context.Context, next load) error {
 	return err
 }
 
-func isDue(w Writer) bool {
-	due := w.Due()
-	return !due.IsZero() && !time.Now().Before(due)
-}
+// isPast takes zero for never.
+func isPast(t time.Time) bool { return !t.IsZero() && !time.Now().Before(t) }
 
 // earliestDue returns zero if no writer wants a batch.
 func earliestDue(shares []share) (earliest time.Time) {
@@ -220,7 +231,7 @@ func (l *lane) begin(ctx context.Context, next load) (err error) {
 		l.tx = &transactionOnTarget{begun: time.Now()}
 		l.tx.Tx, err = l.conns.Target.BeginTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN; " + limit})
 		// A cache leaves no dead rows to speak of.
-		if err == nil && slices.ContainsFunc(next.shares, func(s share) bool { return s.writer.Transactional() }) {
+		if err == nil && slices.ContainsFunc(next.shares, func(s share) bool { return s.transactional }) {
 			err = l.rest.watchHorizon(ctx, l.tx)
 		}
 	}
@@ -292,11 +303,8 @@ func (l *lane) commit(ctx context.Context) error {
 	if err := l.tx.Commit(ctx); err != nil {
 		return fmt.Errorf("commit a batch: %w", err)
 	}
-	changed, mostChanges := false, 0
+	changed := false
 	for _, w := range l.tx.writes {
-		if w.writer.Transactional() { // a larger batch saves a cache little
-			mostChanges = max(mostChanges, w.changes)
-		}
 		l.positions.store(w.claim.ID, w.claim.Position)
 		w.took, w.overdue = w.spent, l.tx.timeout > 0 && w.spent > l.tx.timeout
 		if changed = changed || w.firstChanged > 0; w.firstChanged > 0 || w.commits > 0 { // the first batch is often empty
@@ -304,7 +312,7 @@ func (l *lane) commit(ctx context.Context) error {
 		}
 		w.commits++
 	}
-	if l.rest.committed(l.tx.begun, time.Now(), mostChanges); changed {
+	if l.rest.took = time.Since(l.tx.begun); changed {
 		l.Counters.Batch(l.rest.took)
 	}
 	l.tx = nil

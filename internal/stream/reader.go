@@ -148,6 +148,9 @@ func (r *reader) offer(oid uint32, fold func(*table) error) (filled bool) {
 				}
 				c.broken, c.read = fold(t), c.read+1
 				q.size.Add(int64(c.size() - before))
+				if c.transactional {
+					q.arrivals.Add(1)
+				}
 				filled = filled || r.full(q)
 			}
 		}

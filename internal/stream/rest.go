@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,7 +14,7 @@ const (
 	shortestRest = 20 * time.Millisecond
 	longestRest  = 80 * time.Millisecond
 	// longestBusyRest is that under thousands of changes a second, when batches take CPU that the application needs.
-	longestBusyRest = 300 * time.Millisecond
+	longestBusyRest = 350 * time.Millisecond
 	// longestHeldRest is that under a held snapshot, when every version of a node that a commit writes has to be kept.
 	longestHeldRest = 500 * time.Millisecond
 )
@@ -23,34 +22,31 @@ const (
 // A restPace says how long changes gather after a commit, unless somebody is waiting for them. A batch has a
 // cost of its own, and writes each node of the tree once however many changes it has.
 type restPace struct {
-	took  time.Duration // by the latest transaction
-	ended time.Time     // when that committed
-	rates [3]int        // changes a second, for each of the latest transactions
+	took time.Duration // by the latest transaction
+	busy int           // spans of rest in a row during which changes came at a high rate
 
 	// The target's horizon, when it was first seen there, and when last.
 	horizon     string
 	since, seen time.Time
 }
 
-// length grows with the cost of a batch, with a lasting high rate of changes, and with the time for which a
-// snapshot has been held. A slow commit or a single burst cannot take it past longestRest.
+// length grows with the cost of a batch, and with the time for which a snapshot has been held.
 func (p *restPace) length() time.Duration {
-	const (
-		timesCost              = 8
-		calmRate, busyRate     = 3000, 6000
-		briefHold, shareOfHold = 3 * time.Second, 10
-	)
+	const timesCost, briefHold, shareOfHold = 8, 3 * time.Second, 10
 
 	forCost := min(max(timesCost*p.took, shortestRest), longestRest)
-	forRate := longestBusyRest * time.Duration(min(slices.Min(p.rates[:]), busyRate)-calmRate) / (busyRate - calmRate)
-	forHold := min((p.seen.Sub(p.since)-briefHold)/shareOfHold, longestHeldRest)
-	return max(forCost, forRate, forHold)
+	return max(forCost, min((p.seen.Sub(p.since)-briefHold)/shareOfHold, longestHeldRest))
 }
 
-// committed records a transaction, with the most changes that it had for one index.
-func (p *restPace) committed(begun, now time.Time, changes int) {
-	rate := int(float64(changes) / max(now.Sub(p.ended), shortestRest).Seconds())
-	p.took, p.ended, p.rates = now.Sub(begun), now, [...]int{rate, p.rates[0], p.rates[1]}
+// goesOn is told how many changes came during the latest span of a rest, and reports whether to rest for another.
+// Only a lasting rate makes a rest longer, so that a single burst is not delayed.
+func (p *restPace) goesOn(changes int64, span, soFar time.Duration) bool {
+	const busyRate, lasting = 4000, 4
+
+	if p.busy = min(p.busy+1, lasting); float64(changes) < busyRate*span.Seconds() {
+		p.busy = 0
+	}
+	return p.busy == lasting && soFar+span <= longestBusyRest
 }
 
 // watchHorizon looks about once a second. The lane commits between two looks, so only a snapshot keeps the horizon still.

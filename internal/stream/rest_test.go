@@ -1,7 +1,9 @@
 package stream
 
 import (
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -30,23 +32,46 @@ func TestRestGrowsWithCostAndWithAHeldSnapshot(t *testing.T) {
 	}
 }
 
-func TestRestGrowsOnlyWithALastingRate(t *testing.T) {
-	const ms, span = time.Millisecond, 100 * time.Millisecond
+func TestRestIsLongOnlyWhileAHighRateLasts(t *testing.T) {
+	const calm, busy = 2, 8 // changes in a millisecond
 
-	now := time.Now()
-	p := restPace{ended: now}
-	for i, step := range []struct {
-		changes int // in the span
-		want    time.Duration
-	}{
-		{200, longestRest}, {200, longestRest}, {200, longestRest},
-		{100_000, longestRest}, {900, longestRest}, {200, longestRest},
-		{500, longestRest}, {900, longestRest}, {900, 200 * ms}, {900, longestBusyRest},
-		{0, longestRest},
-	} {
-		now = now.Add(span)
-		if p.committed(now.Add(-20*ms), now, step.changes); p.length() != step.want {
-			t.Errorf("after batch %d, of %d changes, the rest is %s, want %s", i+1, step.changes, p.length(), step.want)
+	synctest.Test(t, func(t *testing.T) {
+		l := lane{queue: newQueue(false), rest: restPace{took: time.Second}}
+		var rate atomic.Int64
+		go func() {
+			time.Sleep(time.Millisecond / 2) // so that no change comes just as a rest ends
+			for ; t.Context().Err() == nil; time.Sleep(time.Millisecond) {
+				l.queue.arrivals.Add(rate.Load())
+			}
+		}()
+		t.Cleanup(func() { time.Sleep(time.Millisecond) })
+
+		for _, step := range []struct {
+			name    string
+			rate    int64
+			prepare func()
+			spans   time.Duration
+		}{
+			{"calm", calm, nil, 1},
+			{"a burst", 1000, nil, 1},
+			{"calm again", calm, nil, 1},
+			{"busy once", busy, nil, 1},
+			{"busy twice", busy, nil, 1},
+			{"busy three times", busy, nil, 1},
+			{"busy for long", busy, nil, 4},
+			{"somebody waits", busy, func() { time.AfterFunc(2*longestRest-time.Nanosecond, func() { notify(l.queue.urgent) }) }, 2},
+			{"a writer wants a batch", busy, func() { l.wanted = time.Now().Add(2 * longestRest) }, 2},
+			{"the rate falls", busy, func() { time.AfterFunc(longestRest, func() { rate.Store(calm) }) }, 2},
+		} {
+			rate.Store(step.rate)
+			if l.wanted = (time.Time{}); step.prepare != nil {
+				step.prepare()
+			}
+			began := time.Now()
+			l.takeRest(t.Context())
+			if got, want := time.Since(began).Round(time.Millisecond), step.spans*longestRest; got != want {
+				t.Errorf("%s: the rest took %s, want %s", step.name, got, want)
+			}
 		}
-	}
+	})
 }
