@@ -137,7 +137,7 @@ func (c *connection) leaveToCatchUp(consumer *consumer, from *queue) {
 func (c *connection) addLane(consumer *consumer, from *queue, first *load) {
 	shared := consumer.shares()
 	l := &mainLane{connection: c, shared: shared, lane: lane{
-		Config: &c.main.Config, backlog: c.backlog, queue: newQueue(consumer.writer.Transactional()), positions: c.main.Positions,
+		Config: &c.main.Config, backlog: c.backlog, queue: newQueue(consumer.transactional), positions: c.main.Positions,
 		snapshots: &c.main.snapshots,
 	}}
 	if from != nil && from.detached {

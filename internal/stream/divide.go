@@ -24,7 +24,7 @@ func (l *mainLane) applyDividing(ctx context.Context, next load) error {
 			return err
 		}
 		c, alone := failed.consumer, len(next.shares) == 1
-		heldUp := c.writer.Transactional() && l.onlyHoldsUp(err)
+		heldUp := c.transactional && l.onlyHoldsUp(err)
 		if !heldUp && failure.Of(err) == failure.Retry && !errors.Is(err, catalog.ErrTaken) {
 			return err
 		}

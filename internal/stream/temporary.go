@@ -164,7 +164,7 @@ func (m *Main) renewSender(ctx context.Context, t *temporary) error {
 // main one folds the consumer's changes from there on. If the main stream is between two connections, or
 // loses this one, the consumer is left ready but not followed, and catches up again.
 func (m *Main) takeOver(ctx context.Context, t *temporary, met func() error) error {
-	c, waiting := m.current(), newQueue(t.consumer.writer.Transactional())
+	c, waiting := m.current(), newQueue(t.consumer.transactional)
 	successor := newConsumer(t.consumer.writer, forever)
 	successor.last, successor.awaited = commit{}, false // the temporary stream has yet to bring the last commit
 	onMain := func(work func()) bool { return c != nil && c.backlog.locked(c.ctx, work) == nil }
