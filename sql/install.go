@@ -125,8 +125,12 @@ func Adopt(ctx context.Context, target *pgx.Conn) (Installation, error) {
 	if err != nil || installed.Version == 0 {
 		return installed, err
 	}
+	view := "pgrank.unrecorded"
+	if installed.Version < 4 { // which added that view
+		view = "pgrank.restored"
+	}
 	var restored bool
-	err = target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.restored) AND NOT pg_catalog.pg_is_in_recovery()`).Scan(&restored)
+	err = target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM `+view+`) AND NOT pg_catalog.pg_is_in_recovery()`).Scan(&restored)
 	if err != nil || !restored {
 		return installed, err
 	}

@@ -49,11 +49,13 @@ func checkUpgrade(t *testing.T, create func() *env, install, upgrade func(*env))
 	reader := e.target.as(role)
 	stopReading := reader.keepQuerying(`TABLE podium`, `SELECT * FROM board.by_rank(1, 5)`, `SELECT * FROM board.by_key LIMIT 1`, `SELECT state FROM pgrank.status`)
 	_, endReport := reader.hold(`SELECT count(*) FROM podium, board.by_key, board.partitions WHERE podium.id = by_key.id; TABLE board.entries`)
+	_, endWait := reader.hold(`SELECT pgrank.wait_for('FF/0', '0')`) // with the locks of one who waits for the new daemon
 	stopWriting := e.keepScoring(300, "players")
 	upgrade(e.env)
 	daemon := e.start()
 	waitForLog(t, daemon, "msg=running")
 	endReport()
+	endWait()
 	stopWriting()
 	e.waitUntilRenewed()
 	e.run("run", "--once") // which has the polled index swept

@@ -49,7 +49,7 @@ func (s *session) remember(ctx context.Context) error {
 	}
 	if len(gone) > 0 {
 		var left bool
-		if err := s.conns.Target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.restored WHERE name = ANY ($1))`, gone).Scan(&left); err != nil {
+		if err := s.conns.Target.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pgrank.unrecorded WHERE name = ANY ($1))`, gone).Scan(&left); err != nil {
 			return fmt.Errorf("look at the catalog: %w", err)
 		} else if left {
 			return errEmptied

@@ -41,7 +41,7 @@ BEGIN
     ELSIF wanted_kind = 'cache' THEN
         RAISE EXCEPTION 'cache "%" does not exist', pgrank.parse_name(typed)
             USING ERRCODE = 'undefined_object', HINT = '"replicator cache list" lists the caches.';
-    ELSIF EXISTS (SELECT FROM pgrank.restored r WHERE r.name IN (typed, pgrank.parse_name(typed))) THEN
+    ELSIF EXISTS (SELECT FROM pgrank.unrecorded r WHERE r.name IN (typed, pgrank.parse_name(typed))) THEN
         RAISE EXCEPTION 'rank index "%" was restored, and is not in the catalog yet', pgrank.parse_name(typed)
             USING ERRCODE = 'undefined_object', HINT = 'Run "replicator run", or SELECT pgrank.adopt_all().';
     END IF;

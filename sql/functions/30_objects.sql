@@ -19,7 +19,7 @@ RETURN CASE WHEN schema_name <> 'pgrank' THEN name ^@ '_' OR pgrank.is_public(na
             ELSE kind = 'ROUTINE' OR name IN (
                 'installation', 'templates', 'consumers', 'caches', 'positions', 'passes', 'verified', 'failing_rows', 'waits',
                 'retired', 'recomputations',
-                'release', 'indexes', 'restored', 'status', 'offsets', 'delta', 'answering') END;
+                'release', 'indexes', 'restored', 'unrecorded', 'status', 'offsets', 'delta', 'answering') END;
 
 -- What pgrank made in an index's schema, or in its own. They can be dropped in the order of their steps.
 CREATE OR REPLACE FUNCTION pgrank.objects(schema_name text)

@@ -4,9 +4,9 @@
 -- The indexes that were restored whole but that the catalog has no row for. Anybody could name a
 -- function _definition, so only those of the installation's owner count. It is read and not called,
 -- since a view calls a function with the rights of whoever reads the view.
-CREATE OR REPLACE FUNCTION pgrank.define_restored() RETURNS void
+CREATE OR REPLACE FUNCTION pgrank.define_unrecorded() RETURNS void
 LANGUAGE sql AS $$
-    SELECT pgrank.define_view('pgrank', 'restored', $view$
+    SELECT pgrank.define_view('pgrank', 'unrecorded', $view$
     SELECT name, coalesce(recorded #>> '{layout, table_names, 0}', recorded ->> 'source_table') AS source_table,
            recorded ->> 'capture' AS capture, recorded ->> 'slot' AS slot
     FROM (SELECT n.nspname::text AS name, p.prosrc
@@ -21,7 +21,21 @@ LANGUAGE sql AS $$
 $$;
 
 -- An upgrade leaves it to pgrank.define_status.
-SELECT pgrank.define_restored() WHERE to_regclass('pgrank.restored') IS NULL;
+SELECT pgrank.define_unrecorded() WHERE to_regclass('pgrank.unrecorded') IS NULL;
+
+-- The same view as version 1 had it. That version's wait_for holds this view while it waits for the daemon, and the
+-- daemon waits for the upgrade. So an upgrade that replaced or dropped the view might never get its turn.
+SELECT pgrank.define_view('pgrank', 'restored', $view$
+    SELECT name, recorded ->> 'source_table' AS source_table, recorded ->> 'capture' AS capture, recorded ->> 'slot' AS slot
+    FROM (SELECT n.nspname::text AS name, p.prosrc
+          FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+          WHERE p.proname = '_definition' AND p.proowner = (SELECT nspowner FROM pg_namespace WHERE nspname = 'pgrank')
+            AND NOT EXISTS (SELECT FROM pgrank.consumers c WHERE c.name = n.nspname::text)
+            AND EXISTS (SELECT FROM pg_class WHERE (relname, relnamespace) = ('by_key', n.oid))
+          OFFSET 0) unrecorded,
+         CAST(replace(replace(substring(prosrc FROM '''(.*)'''), '''''', ''''), E'\\\\', E'\\') AS jsonb) recorded
+    WHERE recorded ->> 'name' = name
+$view$) WHERE to_regclass('pgrank.restored') IS NULL;
 
 -- Renders an index's functions and views from the installed templates. If that is impossible, the index
 -- keeps those that it has and waits for a repair, and the caller goes on with the other indexes.
@@ -51,7 +65,7 @@ BEGIN
     PERFORM pg_advisory_xact_lock(hashtext('pgrank install'), 0);
     -- A source's schema-only dump has its publication, which nobody would ever drop under another name.
     INSERT INTO pgrank.installation (version, checksum, slot)
-    SELECT 0, '', r.slot FROM pgrank.restored r JOIN pg_publication p ON p.pubname = r.slot
+    SELECT 0, '', r.slot FROM pgrank.unrecorded r JOIN pg_publication p ON p.pubname = r.slot
     ON CONFLICT DO NOTHING;
     INSERT INTO pgrank.installation AS i (version, checksum) SELECT r.version, r.checksum FROM pgrank.release r
     ON CONFLICT (singleton) DO UPDATE SET version = excluded.version, checksum = excluded.checksum WHERE i.version <= excluded.version;
@@ -98,7 +112,7 @@ CREATE OR REPLACE FUNCTION pgrank.adopt_all() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pgrank.unpack();
-    PERFORM pgrank.record_index(r.name) FROM pgrank.restored r;
+    PERFORM pgrank.record_index(r.name) FROM pgrank.unrecorded r;
 END
 $$;
 
@@ -107,7 +121,7 @@ CREATE OR REPLACE FUNCTION pgrank.take_up(typed text, missing_ok boolean DEFAULT
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pgrank.unpack();
-    PERFORM pgrank.record_index(r.name) FROM pgrank.restored r WHERE r.name IN (typed, pgrank.parse_name(typed));
+    PERFORM pgrank.record_index(r.name) FROM pgrank.unrecorded r WHERE r.name IN (typed, pgrank.parse_name(typed));
     RETURN pgrank.find_index(typed, missing_ok);
 END
 $$;

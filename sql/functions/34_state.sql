@@ -7,7 +7,7 @@
 -- A daemon holds an advisory lock, which a standby cannot see. Between two tries the daemon holds none.
 CREATE OR REPLACE FUNCTION pgrank.define_status() RETURNS void
 LANGUAGE sql AS $$
-    -- A reader locks offsets, status and restored in this order, and would deadlock with any other.
+    -- A reader locks offsets, status and unrecorded in this order, and would deadlock with any other.
     SELECT pgrank.lock_view(to_regclass('pgrank.offsets'));
 
     SELECT pgrank.define_view('pgrank', 'status', $view$
@@ -30,7 +30,7 @@ LANGUAGE sql AS $$
           LEFT JOIN pgrank.consumers r ON r.name ^@ 'pg_' AND r.layout #>> '{version, replaces}' = i.name
           WHERE i.layout #> '{version, replaces}' IS NULL
           UNION ALL
-          SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL, NULL, NULL, NULL, ARRAY[source_table] FROM pgrank.restored) listed
+          SELECT name, 'index', source_table, capture, 'pending', NULL, NULL, NULL, NULL, NULL, NULL, ARRAY[source_table] FROM pgrank.unrecorded) listed
     $view$);
 
     SELECT pgrank.define_view('pgrank', 'offsets', $view$
@@ -42,7 +42,7 @@ LANGUAGE sql AS $$
     FROM pgrank.status s, unnest(s.source_tables) WITH ORDINALITY t (source_table, n)
     $view$);
 
-    SELECT pgrank.define_restored();
+    SELECT pgrank.define_unrecorded();
 $$;
 
 -- An upgrade replaces the views as its last step, so that their readers do not wait while it renders the indexes.

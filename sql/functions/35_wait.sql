@@ -34,7 +34,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT CASE WHEN bool_or(i.state IN ('ready', 'stale'))
                         THEN min(s.name) FILTER (WHERE i.state IN ('ready', 'stale') AND (pgrank.answered_through(p) >= any_behind.lsn) IS NOT TRUE)
-                        ELSE coalesce(min(s.name), (SELECT min(r.name) FROM pgrank.restored r)) END
+                        ELSE coalesce(min(s.name), (SELECT min(r.name) FROM pgrank.unrecorded r)) END
             FROM pgrank.consumers i JOIN pgrank.positions p USING (name),
                  LATERAL (SELECT CASE i.kind WHEN 'index' THEN pgrank.public_name(i.name) ELSE i.name END) s (name)
             WHERE (i.state = 'ready' OR i.kind = 'index' AND i.state <> 'failed') AND pgrank.is_in_service(i.layout));
