@@ -42,7 +42,7 @@ type Options struct {
 }
 
 // batchBytes is the limit of the main stream's backlog. A batch that is being applied exists in three forms,
-// all the jobs together have as much again, and garbage can double the heap. Larger batches are no faster.
+// and all the jobs together have as much again. The remainder is left for garbage. Larger batches are no faster.
 func (o Options) batchBytes() int { return min(o.Memory/10, 32<<20) }
 
 func (o Options) storeOf(c catalog.Consumer) store.Store { return store.For(c, o.Redis) }

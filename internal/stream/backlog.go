@@ -49,7 +49,8 @@ type queue struct {
 	due    chan struct{} // there is something to apply
 	urgent chan struct{} // somebody is waiting for that
 	size   atomic.Int64  // in bytes
-	// arrivals counts every change that an index in it has been given. Larger batches would save a cache little.
+	// arrivals counts the source's changes that were for any index in the queue. Those for a cache
+	// do not count, since larger batches are hardly cheaper for a cache.
 	arrivals atomic.Int64
 
 	consumers  []*consumer

@@ -136,6 +136,7 @@ func (r *reader) begin(ctx context.Context, m *decode.Begin) error {
 func (r *reader) offer(oid uint32, fold func(*table) error) (filled bool) {
 	r.eventful = true
 	for _, q := range r.queues {
+		forIndex := false
 		for _, c := range q.consumers {
 			for _, t := range c.tables {
 				if !c.wants(t, oid, r.current, r.xid) {
@@ -148,11 +149,11 @@ func (r *reader) offer(oid uint32, fold func(*table) error) (filled bool) {
 				}
 				c.broken, c.read = fold(t), c.read+1
 				q.size.Add(int64(c.size() - before))
-				if c.transactional {
-					q.arrivals.Add(1)
-				}
-				filled = filled || r.full(q)
+				filled, forIndex = filled || r.full(q), forIndex || c.transactional
 			}
+		}
+		if forIndex {
+			q.arrivals.Add(1)
 		}
 	}
 	return filled

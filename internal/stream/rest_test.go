@@ -36,7 +36,7 @@ func TestRestIsLongOnlyWhileAHighRateLasts(t *testing.T) {
 	const calm, busy = 2, 8 // changes in a millisecond
 
 	synctest.Test(t, func(t *testing.T) {
-		l := lane{queue: newQueue(false), rest: restPace{took: time.Second}}
+		l := lane{queue: newQueue(false)}
 		var rate atomic.Int64
 		go func() {
 			time.Sleep(time.Millisecond / 2) // so that no change comes just as a rest ends
@@ -61,10 +61,12 @@ func TestRestIsLongOnlyWhileAHighRateLasts(t *testing.T) {
 			{"busy for long", busy, nil, 4},
 			{"somebody waits", busy, func() { time.AfterFunc(2*longestRest-time.Nanosecond, func() { notify(l.queue.urgent) }) }, 2},
 			{"a writer wants a batch", busy, func() { l.wanted = time.Now().Add(2 * longestRest) }, 2},
+			{"cheap batches", busy, func() { l.rest.took = longestRest / 4 }, 2},
+			{"slow batches", busy, func() { l.rest.took = quick - longestRest }, 1},
 			{"the rate falls", busy, func() { time.AfterFunc(longestRest, func() { rate.Store(calm) }) }, 2},
 		} {
 			rate.Store(step.rate)
-			if l.wanted = (time.Time{}); step.prepare != nil {
+			if l.wanted, l.rest.took = (time.Time{}), 2*longestRest; step.prepare != nil {
 				step.prepare()
 			}
 			began := time.Now()
