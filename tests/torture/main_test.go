@@ -88,6 +88,10 @@ const oneVersionEach = `
 
 const releasedStorageServes = `SELECT bool_or(pgrank.storage_format(layout) = 1) FROM pgrank.indexes`
 
+const renewalUnderWay = `
+	SELECT EXISTS (SELECT FROM pgrank.consumers old JOIN pgrank.consumers new ON new.layout #>> '{version, replaces}' = old.name
+	               WHERE pgrank.storage_format(old.layout) = 1)`
+
 func (r *run) torture(random *rand.Rand, released replicator.Binary, count int) {
 	plan := newPlan(random, count)
 	r.setUpGame(released)
@@ -102,7 +106,7 @@ func (r *run) torture(random *rand.Rand, released replicator.Binary, count int) 
 		if building {
 			duringBuilds++
 		}
-		if r.holds(r.target, releasedStorageServes) {
+		if r.holds(r.target, renewalUnderWay) {
 			duringRenewal++
 		}
 		r.t.Logf("%s fault %d: %s (daemons: %d, building: %t)", time.Now().Format("15:04:05.000"), i+1, s, len(r.daemons.running), building)
@@ -126,9 +130,11 @@ func (r *run) torture(random *rand.Rand, released replicator.Binary, count int) 
 	commits, reads := r.load.commits.Load(), r.load.reads.Load()
 	r.t.Logf("survived %d faults, %d of them during builds; %d indexes built, %d replaced, %d commits, %d reads checked",
 		count, duringBuilds, r.indexes.created, r.indexes.replaced, commits, reads)
-	r.t.Logf("%d faults came before the index that the release stored had been replaced", duringRenewal)
+	r.t.Logf("%d faults came while the index that the release stored was being replaced", duringRenewal)
 	if r.holds(r.target, releasedStorageServes) {
-		r.t.Error("that index never was")
+		r.t.Error("that index was never replaced")
+	} else if duringRenewal == 0 && count >= 100 {
+		r.t.Error("a long run must have some")
 	}
 	lanes := r.logged("in a lane of its own")
 	r.t.Logf("an index was given a lane of its own %d times, and caught up from the WAL %d times", lanes, r.logged("will catch up from the WAL"))

@@ -41,7 +41,7 @@ func newPlan(random *rand.Rand, count int) []strike {
 	nextFault, nextMoment := dealer(random, faults), dealer(random, moments)
 	plan := make([]strike, count)
 	daemons, nextLong := 1, 30
-	// The first strikes never let the builds finish, so that they fall on the renewal of what the release stored.
+	// The first strikes do not wait for builds to finish, so that more of them fall on the renewal of what the release stored.
 	opening := max(1, count/20)
 	for i := range plan {
 		if random.IntN(5) == 0 {
