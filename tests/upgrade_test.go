@@ -182,6 +182,7 @@ func TestReleasedStorageFollowsAndAnswersUntilItIsReplaced(t *testing.T) {
 	e := newEnv(t)
 	e.deepTrees()
 	e.fillScores("players", 200)
+	e.source.exec(`INSERT INTO players VALUES (999, 'never deleted', 4)`) // beyond the keys that keepScoring writes
 	definitions := []definition{
 		scoreboard,
 		{name: "tied", table: "players", key: "id", selects: "id % 2 AS side, score % 3 AS level, nullif(id % 4, 0) AS bonus", partitionBy: "side", orderBy: "level DESC, bonus"},
@@ -189,7 +190,7 @@ func TestReleasedStorageFollowsAndAnswersUntilItIsReplaced(t *testing.T) {
 	e.released().buildOnce(definitions...)
 	e.forbidRepairs()
 	_, endReport := e.target.hold(`TABLE board.entries; TABLE tied.entries`)
-	stopReading := e.target.keepQuerying(`SELECT * FROM board.rank_of(1)`, `SELECT * FROM tied.by_rank(1, 5, 9)`, `SELECT * FROM tied.by_key WHERE id = 1`)
+	stopReading := e.target.keepQuerying(`SELECT * FROM board.rank_of(999)`, `SELECT * FROM tied.by_rank(1, 5, 9)`, `SELECT * FROM tied.by_key WHERE id = 999`)
 	e.start()
 	e.waitUntilReplacing("tied")
 
