@@ -63,7 +63,7 @@ func incompressible(salt string, bytes int) string {
 }
 
 // keepScoring is an application that writes to tables made by fillScores until stop is called.
-// It may insert or delete any key below twice rows.
+// It may insert or delete any key below 2*rows.
 func (e *env) keepScoring(rows int, tables ...string) (stop func()) {
 	var statements []string
 	for _, table := range tables {
