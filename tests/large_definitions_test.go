@@ -15,8 +15,8 @@ func numberedList(format string, n int) string {
 	return strings.Join(items, ", ")
 }
 
+// Each command keeps a core busy for seconds, so this test does not run beside the others.
 func TestDefinitionsUpToTheLimitsWork(t *testing.T) {
-	t.Parallel()
 	takesLong(t)
 	e := newPrivateEnv(t) // defining these is a long transaction
 	e.fillScores("players", 30)
@@ -30,4 +30,20 @@ func TestDefinitionsUpToTheLimitsWork(t *testing.T) {
 	e.run("run", "--once")
 	e.compareRanks(long)
 	e.compareRanks(wide)
+}
+
+func TestCastOnEveryItemOfAListIsLookedUpOnce(t *testing.T) {
+	t.Parallel()
+	e := newEnv(t)
+	e.source.exec(installScript(t) + `; CREATE TABLE scores (id bigint PRIMARY KEY)`)
+	session := e.source.connect()
+	_, err := session.Exec(t.Context(), `BEGIN; SET LOCAL track_functions = pl;
+		SELECT pgrank.plan_expression(pgrank.describe('scores'::regclass), 'id IN (`+numberedList("%d", 100)+`)')`)
+	must(t, err)
+	var lookUps int
+	must(t, session.QueryRow(t.Context(), `SELECT calls FROM pg_stat_xact_user_functions WHERE funcname = 'gives_no_null'`).Scan(&lookUps))
+	must(t, session.Close(t.Context())) // its transaction would hold up the slots of other tests
+	if lookUps > 2 {
+		t.Errorf("%d look-ups for one operator and one cast", lookUps)
+	}
 }

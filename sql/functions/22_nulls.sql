@@ -24,6 +24,9 @@ $$;
 CREATE OR REPLACE FUNCTION pgrank.can_give_null(tree text, required smallint[]) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    -- Each function is looked up once, since a list can have the same cast on thousands of items.
+    trusted CONSTANT oid[] := ARRAY(
+        SELECT f FROM unnest(ARRAY(SELECT DISTINCT unnest(pgrank.oids_in(tree, 'funcid|opfuncid')))) f WHERE pgrank.gives_no_null(f));
     open_nodes text[];     -- each with its fields, as far as its first child
     first_child integer[]; -- for each of those, where the verdicts on its children start
     depth integer := 0;
@@ -57,7 +60,7 @@ BEGIN
             WHEN 'TARGETENTRY', 'CASEEXPR', 'CASE', 'BOOLEXPR', 'RELABELTYPE', 'COLLATEEXPR', 'COLLATE', 'COERCETODOMAIN' THEN
                 verdict := true = ANY (children);
             WHEN 'OPEXPR', 'FUNCEXPR' THEN
-                verdict := true = ANY (children) OR NOT pgrank.gives_no_null(substring(node FROM 'funcid (\d+)')::oid);
+                verdict := true = ANY (children) OR NOT trusted @> ARRAY[substring(node FROM 'funcid (\d+)')::oid];
             ELSE
                 verdict := true;
             END CASE;
