@@ -8,7 +8,9 @@ func TestValueIsTakenForNotNullOnlyWhereThatIsProven(t *testing.T) {
 	e.source.exec(installScript(t) + `;
 		CREATE TABLE scores (id int PRIMARY KEY, a int, b int NOT NULL, "{note}" text NOT NULL, ends timestamp NOT NULL);
 		INSERT INTO scores VALUES (1, 1, 1, 'x', '2026-01-01'), (2, NULL, 0, '', 'infinity');
-		CREATE FUNCTION pg_catalog.round(int, text) RETURNS int LANGUAGE sql IMMUTABLE RETURN nullif($1, 0)`)
+		CREATE FUNCTION pg_catalog.round(int, text) RETURNS int LANGUAGE sql IMMUTABLE RETURN nullif($1, 0);
+		CREATE FUNCTION pg_catalog.matches(int, text) RETURNS boolean LANGUAGE sql IMMUTABLE RETURN nullif($1, 0) > 0;
+		CREATE OPERATOR pg_catalog.= (LEFTARG = int, RIGHTARG = text, FUNCTION = pg_catalog.matches)`)
 
 	for expression, nullable := range map[string]bool{
 		`coalesce(a, nullif(b, 0))`:                      true,
@@ -21,6 +23,8 @@ func TestValueIsTakenForNotNullOnlyWhereThatIsProven(t *testing.T) {
 		`a > 0 OR b > 0`:                                 true,
 		`ends::time`:                                     true,
 		`extract(month FROM ends)`:                       true,
+		`b IS DISTINCT FROM "{note}"`:                    true,
+		`a IS DISTINCT FROM b`:                           false,
 		`coalesce(a, 0)`:                                 false,
 		`coalesce(a, coalesce(nullif(b, 0), 0)) + 1`:     false,
 		`coalesce(b, nullif(a, 0))`:                      false,

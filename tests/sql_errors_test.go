@@ -19,6 +19,18 @@ var boardReads = []string{
 	`entries`, `partitions`, `by_key`, `by_key WHERE id = -1`, `ranked`, `ranked WHERE league = 'none'`,
 }
 
+// boardJoins would each give rows, or leave them out, if a view with no answer passed for an empty one.
+var boardJoins = []string{
+	`JOIN VIEW v USING (league)`,
+	`LEFT JOIN VIEW v USING (league)`,
+	`FULL JOIN VIEW v USING (league)`,
+	`LEFT JOIN VIEW v USING (league) WHERE v.league IS NULL`,
+	`LEFT JOIN LATERAL (SELECT * FROM VIEW v WHERE v.league = wanted.league) v ON true`,
+	`LEFT JOIN (VIEW v LEFT JOIN (VALUES ('gold'), ('silver')) other (league) USING (league)) USING (league)`,
+	`WHERE EXISTS (SELECT FROM VIEW v WHERE v.league = wanted.league)`,
+	`WHERE NOT EXISTS (SELECT FROM VIEW v WHERE v.league = wanted.league)`,
+}
+
 func (d *database) readsBoard() {
 	d.t.Helper()
 	for _, read := range boardReads {
@@ -31,6 +43,11 @@ func (d *database) cannotReadBoard(sqlstate string) {
 	for _, read := range boardReads {
 		d.refuses(sqlstate, "SELECT * FROM board."+read)
 		d.refuses(sqlstate, "SELECT count(*) FROM board."+read)
+	}
+	for _, view := range []string{"entries", "partitions", "by_key", "ranked"} {
+		for _, join := range boardJoins {
+			d.refuses(sqlstate, "SELECT * FROM (VALUES ('gold'), ('none')) wanted (league) "+strings.ReplaceAll(join, "VIEW", "board."+view))
+		}
 	}
 }
 

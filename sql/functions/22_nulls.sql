@@ -51,8 +51,10 @@ BEGIN
                 verdict := substring(node FROM ':varattno (\d+)')::smallint <> ALL (required);
             WHEN 'CONST' THEN
                 verdict := strpos(node, ':constisnull false') = 0;
-            WHEN 'NULLTEST', 'BOOLEANTEST', 'DISTINCTEXPR' THEN
+            WHEN 'NULLTEST', 'BOOLEANTEST' THEN
                 verdict := false;
+            WHEN 'DISTINCTEXPR' THEN  -- NULL only if its = gives NULL for two values, which none of PostgreSQL's own does
+                verdict := substring(node FROM ':opfuncid (\d+)')::oid >= 16384;
             WHEN 'COALESCEEXPR', 'COALESCE', 'MINMAXEXPR', 'MINMAX' THEN
                 verdict := true = ALL (children);
             WHEN 'CASEWHEN', 'WHEN' THEN  -- its condition, then its result

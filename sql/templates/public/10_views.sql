@@ -1,7 +1,8 @@
+-- The views of format 1 stay as they were released, since a change to a view makes an upgrade wait for its readers.
 SELECT pgrank.define_view({{index_name}}, 'entries', $body$
 SELECT {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
 FROM {{own}}entry e
-WHERE {{> guard}} AND e.keyed AND e.ordered
+WHERE {{> guard}} AND {{#slotted}}EXISTS (SELECT WHERE e.keyed AND e.ordered){{/slotted}}{{^slotted}}e.keyed AND e.ordered{{/slotted}}
 $body$);
 
 SELECT pgrank.define_view({{index_name}}, 'partitions', $body$
@@ -10,7 +11,7 @@ SELECT {{#partition}}b.{{column}}::{{type}}{{collate}} AS {{identifier}}, {{/par
 FROM {{own}}bucket b
 {{#slotted}}CROSS JOIN LATERAL (SELECT n.entries FROM {{own}}node n WHERE n.id = b.id {{> newest}} LIMIT 1) root{{/slotted}}
 {{^slotted}}JOIN {{own}}node root USING (id){{/slotted}}
-WHERE {{> guard}} AND b.kind = 0
+WHERE {{> guard}} AND {{#slotted}}EXISTS (SELECT WHERE b.kind = 0){{/slotted}}{{^slotted}}b.kind = 0{{/slotted}}
 $body$);
 
 -- A filter on the rank ends each partition's scan early. The planner does not price that in, but

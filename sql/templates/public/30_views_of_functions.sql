@@ -3,7 +3,7 @@
 SELECT pgrank.define_view({{index_name}}, 'by_key', $body$
 SELECT r.rank, r.dense_rank, r.row_number, {{#outputs , }}e.{{column}} AS {{identifier}}{{/outputs}}
 {{#slotted}}
-FROM (SELECT {{#fetching_all}}{{fetched}}{{/fetching_all}} FROM {{own}}entry e WHERE {{> guard}} AND e.keyed AND e.ordered) e
+FROM (SELECT {{#fetching_all}}{{fetched}}{{/fetching_all}} FROM {{own}}entry e WHERE {{> guard}} AND EXISTS (SELECT WHERE e.keyed AND e.ordered)) e
 LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
                    FROM {{schema}}.rank_of({{#key , }}e.{{column}}{{/key}}) r) r ON true
 {{/slotted}}

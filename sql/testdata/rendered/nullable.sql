@@ -829,7 +829,7 @@ coalesce(nullif(
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
  AND current_setting('pgrank.link_shapes', true) IS NULL, false),
          (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND e.keyed AND e.ordered
+ AND EXISTS (SELECT WHERE e.keyed AND e.ordered)
 $body$);
 
 SELECT pgrank.define_view('board', 'partitions', $body$
@@ -844,7 +844,7 @@ coalesce(nullif(
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
  AND current_setting('pgrank.link_shapes', true) IS NULL, false),
          (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND b.kind = 0
+ AND EXISTS (SELECT WHERE b.kind = 0)
 $body$);
 
 SELECT pgrank.define_view('board', 'ranked', $body$
@@ -1428,7 +1428,7 @@ coalesce(nullif(
 (SELECT i.state FROM pgrank.consumers i WHERE i.name = 'board') IN ('ready', 'stale')
  AND current_setting('pgrank.link_shapes', true) IS NULL, false),
          (SELECT ARRAY['board']::text)::pgrank.answering[] IS NOT NULL)
- AND e.keyed AND e.ordered) e
+ AND EXISTS (SELECT WHERE e.keyed AND e.ordered)) e
 LEFT JOIN LATERAL (SELECT min(r.rank) AS rank, min(r.dense_rank) AS dense_rank, min(r.row_number) AS row_number
                    FROM board.rank_of(e.c1) r) r ON true
 $body$);
