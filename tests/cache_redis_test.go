@@ -6,6 +6,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/pgrank/pgrank/tests/internal/redistemp"
 )
 
@@ -63,18 +65,29 @@ func TestRedisInTroubleHoldsNothingUp(t *testing.T) {
 
 func TestFullRedisIsRidOfAnAbandonedFill(t *testing.T) {
 	t.Parallel()
-	const abandoned, megabyte = "pgrank:players:abandoned0:0", 1 << 20
+	const abandoned, buckets, megabyte = "pgrank:players:abandoned0:", 900, 1 << 20
 	e := newEnv(t).withRedis()
 	e.fillScores("players", 50)
 	e.fillCache("players", "players")
 	e.run("cache", "rebuild", "players")
-	must(t, e.redis.HSet(t.Context(), abandoned, "1", strings.Repeat("x", 8*megabyte)).Err())
-	must(t, e.redis.ConfigSet(t.Context(), "maxmemory", itoa(6*megabyte)).Err())
+	// Buckets of many long rows, which Redis would free only in the background if they were unlinked.
+	// One huge value would not do: for a while Redis keeps a buffer as large, which counts as used.
+	rows := map[string]string{}
+	for key := range 100 {
+		rows[itoa(key)] = strings.Repeat("x", 100)
+	}
+	for bucket := range buckets {
+		must(t, e.redis.HSet(t.Context(), abandoned+itoa(bucket), rows).Err())
+	}
+	must(t, e.redis.ConfigSet(t.Context(), "maxmemory", itoa(4*megabyte)).Err())
+	if err := e.redis.Set(t.Context(), "probe", "", 0).Err(); !redis.IsOOMError(err) {
+		t.Fatalf("Redis is not full: a write gave %v", err)
+	}
 
 	e.run("run", "--once")
 	e.expectCached("players", "id", "TABLE players")
-	if left := e.redisKeys(abandoned); len(left) > 0 {
-		t.Errorf("Redis still has %q", left)
+	if left := e.redisKeys(abandoned + "*"); len(left) > 0 {
+		t.Errorf("Redis still has %d abandoned buckets", len(left))
 	}
 }
 

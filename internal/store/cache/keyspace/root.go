@@ -114,6 +114,7 @@ func (c Cache) Drop(ctx context.Context, owner Owner) error {
 }
 
 // sweep removes every generation but one. It goes by the keys' names, since a header can be lost.
+// It uses DEL, since UNLINK would free the room only later, and the next write may need it.
 func (c Cache) sweep(ctx context.Context, kept string) error {
 	var nodes []redis.Cmdable
 	err := c.ask(ctx, func(ctx context.Context) (err error) {
@@ -130,7 +131,7 @@ func (c Cache) sweep(ctx context.Context, kept string) error {
 			if err == nil {
 				err = c.pipeline(ctx, len(keys), func(p redis.Pipeliner, i int) {
 					if generation, _, _ := strings.Cut(keys[i][len(c.root+":"):], ":"); generation != kept {
-						p.Unlink(ctx, keys[i])
+						p.Del(ctx, keys[i])
 					}
 				})
 			}
